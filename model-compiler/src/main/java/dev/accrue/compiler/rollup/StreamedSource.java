@@ -1,0 +1,37 @@
+package dev.accrue.compiler.rollup;
+
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.TableName;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dbt source whose rows are the events of a topic.
+ *
+ * @param name as commands take it: {@code source.table}
+ * @param columns what models see, without the raw table's offsets
+ * @param land whether the raw events are kept in {@code table}
+ */
+public record StreamedSource(
+    String name,
+    TableName table,
+    String topic,
+    Format format,
+    @Nullable Path schemaFile,
+    List<Column> columns,
+    @Nullable String eventTime,
+    boolean land,
+    boolean requirePartitionFilter) {
+  public static final String PARTITION_COLUMN = "_kafka_partition";
+  public static final String OFFSET_COLUMN = "_kafka_offset";
+
+  public enum Format {
+    AVRO,
+    JSON
+  }
+
+  public StreamedSource {
+    columns = List.copyOf(columns);
+  }
+}

@@ -1,0 +1,29 @@
+package dev.accrue.warehouse;
+
+import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.compiler.type.UpdateJob;
+import java.util.List;
+
+/** A table that a {@link Writer} changes. */
+public sealed interface Destination {
+  TableSpec table();
+
+  /** Staged rows have the table's columns, and are added. */
+  record Appended(TableSpec table) implements Destination {}
+
+  /**
+   * Staged rows have the table's columns, then {@link #DELETED} and {@link #VERSION}. For each key
+   * the row of the highest version replaces the table's, or removes it. NULL matches NULL, and with
+   * no key columns all rows are one key.
+   *
+   * @param jobIsPinned whether {@code job} must run even if another is cheaper
+   */
+  record Keyed(TableSpec table, List<String> keyColumns, UpdateJob job, boolean jobIsPinned)
+      implements Destination {
+    /** A boolean. */
+    public static final String DELETED = "_accrue_deleted";
+
+    /** A long that, for one key, grows over the whole life of the ledger entry. */
+    public static final String VERSION = "_accrue_version";
+  }
+}

@@ -1,0 +1,55 @@
+package dev.accrue.warehouse;
+
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * A connection to a warehouse, safe for many threads. A call fails with an {@code OutageException}
+ * if trying again may help, and otherwise with an {@code AccrueException}.
+ */
+public interface Warehouse extends AutoCloseable {
+  Dialect dialect();
+
+  /** Hands over a result of any size in batches; at least one, so that the columns are known. */
+  void query(String select, Consumer<Batch> rows);
+
+  /** A result that fits in memory. */
+  Batch query(String select);
+
+  /** Runs a user's query, which must not write or read files. */
+  void queryReadOnly(String select, Consumer<Batch> rows);
+
+  /** Sends SQL as written, outside any transaction. */
+  Work execute(String sql);
+
+  /** Runs DML statements all or not at all. */
+  Work transact(List<String> statements);
+
+  Optional<TableInfo> describe(TableName name);
+
+  /** The tables and views of a schema; none if it doesn't exist. */
+  List<TableName> list(String schema);
+
+  /** Creates the table, and its schema, unless they exist. */
+  void create(TableSpec table);
+
+  /**
+   * Makes {@code name} the given thing, whatever it was. Readers see the old or the new, a failure
+   * leaves the old, and views and grants on it survive.
+   */
+  Work replace(TableName name, Definition definition);
+
+  /** Drops a table or view of any kind, if it exists. */
+  void drop(TableName name);
+
+  /** The ledger in this schema, which is created on the first write. */
+  Ledger ledger(String schema);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,31 @@
+package dev.accrue.warehouse;
+
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.UpdateJob;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Stages rows in bulk, outside the heap, and applies them in one transaction with a move of the
+ * ledger. For one thread. After a failure or a refused commit, close it and open another.
+ */
+public interface Writer extends AutoCloseable {
+  /** {@code jobs} says which job updated each keyed destination that had rows, by position. */
+  record Committed(Ledger.Entry entry, Work work, Map<Integer, UpdateJob> jobs) {}
+
+  /** Stages rows for the destination at this position. */
+  void stage(int destination, Batch rows);
+
+  /** A relation, fit for a FROM clause of the next commit, of the rows staged for a destination. */
+  String staged(int destination);
+
+  /**
+   * Applies all that was staged, runs the statements, and moves the entry; or changes nothing if
+   * the entry no longer was {@code from}.
+   */
+  Optional<Committed> commit(Ledger.Entry from, String state, List<String> statements);
+
+  @Override
+  void close();
+}
