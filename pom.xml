@@ -134,6 +134,12 @@
         <version>5.4</version>
       </dependency>
       <dependency>
+        <!-- Jinjava asks for a version too old for commons-compress. -->
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.yaml</groupId>
         <artifactId>snakeyaml</artifactId>
         <version>2.7</version>
