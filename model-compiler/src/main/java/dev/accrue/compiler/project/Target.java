@@ -1,0 +1,21 @@
+package dev.accrue.compiler.project;
+
+import dev.accrue.compiler.type.Dialect;
+import java.util.Map;
+
+/**
+ * The warehouse that a command works on.
+ *
+ * @param settings the profile's output, rendered; it holds secrets. The built-in target has {@code
+ *     type}, {@code schema} and a {@code path} relative to the project.
+ */
+public record Target(
+    String name, Dialect dialect, String schema, int threads, Map<String, Object> settings) {
+  /** The name of the DuckDB target that every project has. */
+  public static final String LOCAL = "local";
+
+  @Override
+  public String toString() {
+    return name + " (" + dialect.adapterType() + ")";
+  }
+}
