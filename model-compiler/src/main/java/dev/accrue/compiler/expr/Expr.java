@@ -56,4 +56,55 @@ public sealed interface Expr {
       return new Call(function, arguments.stream().map(change).toList(), type);
     }
   }
+
+  /**
+   * An aggregate or window function of the function table, by its own name.
+   *
+   * @param filter if present, only rows where it is true count
+   * @param order the order in which rows are taken, where that matters
+   */
+  record AggregateCall(
+      String function,
+      List<Expr> arguments,
+      boolean distinct,
+      @Nullable Expr filter,
+      List<SortKey> order,
+      SqlType type)
+      implements Expr {
+    public AggregateCall {
+      arguments = List.copyOf(arguments);
+      order = List.copyOf(order);
+    }
+
+    /** An aggregate of all rows, in any order. */
+    public AggregateCall(String function, List<Expr> arguments, SqlType type) {
+      this(function, arguments, false, null, List.of(), type);
+    }
+
+    @Override
+    public List<Expr> children() {
+      return Stream.of(
+              arguments.stream(), Stream.ofNullable(filter), order.stream().map(SortKey::expr))
+          .flatMap(part -> part)
+          .toList();
+    }
+
+    @Override
+    public Expr mapChildren(UnaryOperator<Expr> change) {
+      return new AggregateCall(
+          function,
+          arguments.stream().map(change).toList(),
+          distinct,
+          filter == null ? null : change.apply(filter),
+          order.stream().map(key -> key.map(change)).toList(),
+          type);
+    }
+  }
+
+  /** One term of an ORDER BY. The place of NULLs is explicit because dialects differ on it. */
+  record SortKey(Expr expr, boolean descending, boolean nullsFirst) {
+    public SortKey map(UnaryOperator<Expr> change) {
+      return new SortKey(change.apply(expr), descending, nullsFirst);
+    }
+  }
 }

@@ -1,0 +1,125 @@
+package dev.accrue.compiler.function;
+
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Call;
+import dev.accrue.compiler.expr.Expr.SortKey;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The way into the function table. Its errors have no location; the caller knows the place. */
+@SuppressWarnings("DoNotCallSuggester")
+public final class Functions {
+  private Functions() {}
+
+  /**
+   * What a function or operator means in {@code dialect}. Constant calls come back as literals.
+   * Spellings ignore letter case. Syntax other than {@code name(arguments)} is spelt so:
+   *
+   * <ul>
+   *   <li>{@code + - * / // % ^ ** || & | # << >> = <> != < <= > >= ~ ~* !~ !~* -> ->> #> #>>}: the
+   *       operands; {@code - + ~} also take one
+   *   <li>{@code and}, {@code or}: any number of operands; {@code not}: one. Each negated form (NOT
+   *       IN, IS NOT NULL, ...) is {@code not} of the plain one
+   *   <li>{@code is null}, {@code is true}, {@code is false}, {@code is distinct from}
+   *   <li>{@code in}: value, candidates...; {@code in array}: value, array (for {@code IN UNNEST}
+   *       and {@code = ANY}); {@code between}: value, low, high
+   *   <li>{@code like}, {@code ilike}, {@code similar to}: value, pattern[, escape]
+   *   <li>{@code case}: condition, result, ...[, else]; a simple CASE is spelt out with {@code =}
+   *   <li>{@code extract}: part, value; {@code at time zone}: value, zone
+   *   <li>{@code interval}: text, or quantity and unit, or text and two units ({@code HOUR TO
+   *       SECOND})
+   *   <li>{@code substring}: text, from[, for]; {@code position}: needle, text; {@code trim},
+   *       {@code ltrim}, {@code rtrim}: text[, characters]
+   *   <li>{@code .}: struct, field name; {@code struct}: name, value, ...; {@code array}: elements
+   *   <li>{@code []}: array, map, struct or JSON, then the index; {@code [offset]}, {@code
+   *       [safe_offset]}, {@code [ordinal]}, {@code [safe_ordinal]}: array, index
+   *   <li>{@code current_date}, {@code current_timestamp}, {@code sysdate} and the like: nothing
+   *   <li>{@code safe.name}: BigQuery's prefix
+   * </ul>
+   *
+   * Date parts, units and field names are string literals, such as {@code week(sunday)}.
+   */
+  public static Expr bind(Dialect dialect, String spelling, List<Expr> arguments) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Whether a bare word at this position (from 0) is a date part rather than a column. */
+  public static boolean isDatePart(Dialect dialect, String spelling, int position) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** A cast as the dialect does it. A safe one gives NULL where the other fails. */
+  public static Expr cast(Dialect dialect, Expr value, SqlType type, boolean safe) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** The type to which the dialect brings the branches of a CASE or a UNION. */
+  public static SqlType commonType(Dialect dialect, List<Expr> values) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Whether the spelling is an aggregate, which may also stand before OVER. */
+  public static boolean isAggregate(Dialect dialect, String spelling) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Whether the spelling needs an OVER clause. */
+  public static boolean isWindowOnly(Dialect dialect, String spelling) {
+    throw new UnsupportedOperationException();
+  }
+
+  /**
+   * What an aggregate or window function means: an expression over {@link Expr.AggregateCall}s, to
+   * each of which an OVER clause applies. {@code count(*)} has no arguments. IGNORE NULLS is a
+   * suffix of the spelling ({@code last_value ignore nulls}), {@code ANY_VALUE(x HAVING MAX y)} is
+   * {@code max_by}, and WITHIN GROUP gives {@code order}.
+   */
+  public static Expr bindAggregate(
+      Dialect dialect,
+      String spelling,
+      List<Expr> arguments,
+      boolean distinct,
+      @Nullable Expr filter,
+      List<SortKey> order) {
+    throw new UnsupportedOperationException();
+  }
+
+  /**
+   * The SQL of a call or an aggregate call, with no parentheses around it.
+   *
+   * @param operand writes an argument, likewise without parentheses; see {@link #enclose}
+   * @param over empty, or an OVER clause with a space before it
+   */
+  public static String write(
+      Expr call, Dialect target, Function<Expr, String> operand, String over) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** A term of an ORDER BY, which orders text by code point and puts NULLs where the key says. */
+  public static String write(SortKey key, Dialect target, Function<Expr, String> operand) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** The SQL of an expression, in parentheses if an operator beside it could split it. */
+  public static String enclose(Dialect target, String sql) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Whether this call itself, apart from its arguments, reads the current time. */
+  public static boolean readsClock(Call call) {
+    return call.function().equals("now");
+  }
+
+  /** Whether this call itself gives another value each time, as random numbers do. */
+  public static boolean isVolatile(Call call) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Whether the JVM can evaluate this call itself. If not, its model runs in the warehouse. */
+  public static boolean runsOnJvm(Call call) {
+    throw new UnsupportedOperationException();
+  }
+}
