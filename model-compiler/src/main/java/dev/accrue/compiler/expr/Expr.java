@@ -1,6 +1,9 @@
 package dev.accrue.compiler.expr;
 
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.type.SqlType;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -21,7 +24,19 @@ public sealed interface Expr {
 
   /** This node and all below it. */
   default Stream<Expr> descendants() {
-    return Stream.concat(Stream.of(this), children().stream().flatMap(Expr::descendants));
+    Stream.Builder<Expr> all = Stream.builder();
+    Deque<Expr> pending = new ArrayDeque<>(List.of(this));
+    while (!pending.isEmpty()) {
+      Expr next = pending.pop();
+      all.add(next);
+      Lists.reverse(next.children()).forEach(pending::push);
+    }
+    return all.build();
+  }
+
+  /** The nodes of one kind, from this one down, in the order they were written. */
+  default <T extends Expr> List<T> find(Class<T> kind) {
+    return descendants().filter(kind::isInstance).map(kind::cast).toList();
   }
 
   /** A column: its id within a query's plan, or its position in the batch that is evaluated. */
@@ -107,4 +122,93 @@ public sealed interface Expr {
       return new SortKey(change.apply(expr), descending, nullsFirst);
     }
   }
+
+  /**
+   * A function over a window. Its children are the function's operands and the window's keys, not
+   * the function itself, so only a true aggregate of the query shows up as an AggregateCall.
+   *
+   * @param frame null for SQL's default
+   */
+  record WindowCall(
+      AggregateCall function, List<Expr> partitionBy, List<SortKey> orderBy, @Nullable Frame frame)
+      implements Expr {
+    public WindowCall {
+      partitionBy = List.copyOf(partitionBy);
+      orderBy = List.copyOf(orderBy);
+    }
+
+    @Override
+    public SqlType type() {
+      return function.type();
+    }
+
+    @Override
+    public List<Expr> children() {
+      return Stream.of(
+              function.children().stream(),
+              partitionBy.stream(),
+              orderBy.stream().map(SortKey::expr))
+          .flatMap(part -> part)
+          .toList();
+    }
+
+    @Override
+    public Expr mapChildren(UnaryOperator<Expr> change) {
+      return new WindowCall(
+          (AggregateCall) function.mapChildren(change),
+          partitionBy.stream().map(change).toList(),
+          orderBy.stream().map(key -> key.map(change)).toList(),
+          frame);
+    }
+  }
+
+  /** SQL's GROUPING: 1 in the rows of a grouping set that lacks this key, else 0. */
+  record RolledUp(Expr key) implements Expr {
+    @Override
+    public SqlType type() {
+      return SqlType.INT64;
+    }
+
+    @Override
+    public List<Expr> children() {
+      return List.of(key);
+    }
+
+    @Override
+    public Expr mapChildren(UnaryOperator<Expr> change) {
+      return new RolledUp(change.apply(key));
+    }
+  }
+
+  /** A query inside an expression. Its children are only the operands, which stand outside it. */
+  record Subquery(Kind kind, List<Expr> operands, Rows rows, SqlType type) implements Expr {
+    /** What is made of the rows. */
+    public enum Kind {
+      /** The one value, or NULL if there is no row. */
+      SCALAR,
+      /** Whether there is a row. */
+      EXISTS,
+      /** Whether the one operand is among the values, which have its type. */
+      IN,
+      /** The values, in the query's order. */
+      ARRAY
+    }
+
+    public Subquery {
+      operands = List.copyOf(operands);
+    }
+
+    @Override
+    public List<Expr> children() {
+      return operands;
+    }
+
+    @Override
+    public Expr mapChildren(UnaryOperator<Expr> change) {
+      return new Subquery(kind, operands.stream().map(change).toList(), rows, type);
+    }
+  }
+
+  /** A subquery's plan. Plans hold expressions, so this package can't name their type. */
+  interface Rows {}
 }

@@ -1,0 +1,38 @@
+package dev.accrue.compiler.bind;
+
+import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Tables;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.write.SqlWriter;
+import java.util.List;
+
+/** Reads SQL. What it can't carry over faithfully is an AccrueException with file and line. */
+@SuppressWarnings("DoNotCallSuggester")
+public final class SqlCompiler {
+  private SqlCompiler() {}
+
+  /** Columns that an expression may name, alone or after {@code alias} and a dot. */
+  public record NamedColumns(String alias, List<Column> columns) {}
+
+  /** The plan of one query. */
+  public static Plan plan(SqlText sql, Dialect dialect, Tables tables) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** A query of one dialect as the SQL that means the same in another. */
+  public static String translate(SqlText sql, Dialect from, Dialect to, Tables tables) {
+    return SqlWriter.write(plan(sql, from, tables), to, to::quote);
+  }
+
+  /**
+   * One expression. A column's id is its position among all the scopes' columns, from 0; a name
+   * without an alias means the first scope that has it.
+   */
+  public static Expr expression(
+      SqlText sql, Dialect dialect, List<NamedColumns> scopes, Tables tables) {
+    throw new UnsupportedOperationException();
+  }
+}
