@@ -1,0 +1,31 @@
+package dev.accrue.schemas;
+
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.schemas.registry.SchemaRegistry;
+import dev.accrue.schemas.value.Limits;
+import dev.accrue.schemas.value.RowBuffer;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Makes the decoder of a source's events. */
+public final class EventDecoders {
+  private EventDecoders() {}
+
+  /**
+   * A decoder whose batches have the {@code kept} ones of the source's columns, in that order.
+   *
+   * @param registry asked only once an Avro event needs it
+   * @param target an event that this warehouse couldn't hold is invalid
+   */
+  public static EventDecoder create(
+      StreamedSource source, List<Column> kept, Supplier<SchemaRegistry> registry, Dialect target) {
+    Limits limits = new Limits(target);
+    RowBuffer rows = new RowBuffer(source.columns(), kept, limits);
+    return switch (source.format()) {
+      case AVRO -> new AvroEventDecoder(source, rows, limits, registry);
+      case JSON -> new JsonEventDecoder(rows, limits);
+    };
+  }
+}

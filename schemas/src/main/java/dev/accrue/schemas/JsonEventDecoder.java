@@ -1,0 +1,41 @@
+package dev.accrue.schemas;
+
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.schemas.json.JsonRows;
+import dev.accrue.schemas.value.InvalidValue;
+import dev.accrue.schemas.value.Limits;
+import dev.accrue.schemas.value.RowBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** JSON objects, bare or behind the prefix that Confluent's JSON Schema serializer writes. */
+final class JsonEventDecoder implements EventDecoder {
+  private final RowBuffer rows;
+  private final Limits limits;
+  private final JsonRows json;
+
+  JsonEventDecoder(RowBuffer rows, Limits limits) {
+    this.rows = rows;
+    this.limits = limits;
+    this.json = new JsonRows(rows.columns(), limits);
+  }
+
+  @Override
+  public @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
+    int prefix =
+        length > Framing.ID_LENGTH && bytes[offset] == Framing.ID_MAGIC ? Framing.ID_LENGTH : 0;
+    try {
+      limits.checkEventSize(length);
+      json.read(bytes, offset + prefix, length - prefix, rows.vectors());
+      rows.commit();
+      return null;
+    } catch (InvalidValue e) {
+      rows.rollBack();
+      return e.reason();
+    }
+  }
+
+  @Override
+  public Batch take() {
+    return rows.take();
+  }
+}

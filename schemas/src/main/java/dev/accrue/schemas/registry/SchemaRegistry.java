@@ -1,0 +1,178 @@
+package dev.accrue.schemas.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.schemas.registry.RegistryConnection.Reply;
+import java.net.URLEncoder;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaParseException;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A client of a Confluent-compatible schema registry, for any number of threads. Each call throws
+ * {@link OutageException} within seconds if no registry answers; the caller decides how long to go
+ * on trying.
+ */
+public final class SchemaRegistry {
+  /** A subject's version. */
+  public record Version(int number, int id, Schema schema) {}
+
+  private final RegistrySettings settings;
+  private final RegistryConnection connection;
+  private final Consumer<String> warnings;
+  private final Map<String, RegisteredSchema> byPath = new ConcurrentHashMap<>();
+
+  /** Takes the {@code schema_registry} settings of accrue.yml, and connects to nothing yet. */
+  public SchemaRegistry(Map<String, ?> settings, Consumer<String> warnings) {
+    this.settings = new RegistrySettings(settings);
+    this.connection = new RegistryConnection(this.settings);
+    this.warnings = warnings;
+  }
+
+  /** As the other constructor, with warnings sent to the log. */
+  public SchemaRegistry(Map<String, ?> settings) {
+    this(settings, LoggerFactory.getLogger(SchemaRegistry.class)::warn);
+  }
+
+  public static SchemaRegistry at(String url) {
+    return new SchemaRegistry(Map.of("url", url));
+  }
+
+  /** Throws unless the registry answers and takes the credentials. */
+  public void check() {
+    require(connection.send("/subjects", null), "list its subjects");
+  }
+
+  /** The schema that an event of this topic names by id; empty if the registry has none. */
+  public Optional<RegisteredSchema> byId(String topic, int id) {
+    return cached("/schemas/ids/" + id + "?subject=" + encode(settings.subject(topic)));
+  }
+
+  public Optional<RegisteredSchema> byGuid(UUID guid) {
+    return cached("/schemas/guids/" + guid);
+  }
+
+  /** The newest schema of a topic's values; empty if none is registered. */
+  public Optional<Version> latest(String topic) {
+    return version(topic, "latest");
+  }
+
+  /** The newest of a topic's Avro schemas that passes a test. */
+  public Optional<Version> latest(String topic, Predicate<Schema> test) {
+    Optional<Version> found = latest(topic);
+    int number = found.map(Version::number).orElse(0);
+    while (found.filter(version -> test.test(version.schema())).isEmpty()) {
+      if (--number < 1) {
+        return Optional.empty();
+      }
+      found = version(topic, number + "?deleted=true");
+    }
+    return found;
+  }
+
+  private Optional<Version> version(String topic, String version) {
+    String subject = settings.subject(topic);
+    Reply reply = connection.send("/subjects/" + encode(subject) + "/versions/" + version, null);
+    if (reply.notFound()) {
+      return Optional.empty();
+    }
+    JsonNode document = require(reply, "give the schema of " + subject);
+    RegisteredSchema found = parse(document);
+    if (found instanceof RegisteredSchema.Unusable unusable) {
+      throw new AccrueException("the schema of " + subject + " " + unusable.reason());
+    }
+    Schema schema = ((RegisteredSchema.Avro) found).schema();
+    return Optional.of(new Version(document.path("version").asInt(), id(document), schema));
+  }
+
+  /** The id of a schema for a topic's values, which is registered if it is new. */
+  public int register(String topic, Schema schema) {
+    String subject = settings.subject(topic);
+    String path = "/subjects/" + encode(subject);
+    JsonNode body = RegistryConnection.JSON.createObjectNode().put("schema", schema.toString());
+    // Looking it up first needs no right to write.
+    Reply reply = connection.send(path, body);
+    if (reply.notFound()) {
+      reply = connection.send(path + "/versions", body);
+    }
+    return id(require(reply, "register the schema under " + subject));
+  }
+
+  /** Whether an event that names a schema unknown to the registry is set aside or stops all. */
+  public boolean deadLettersUnknownIds() {
+    return settings.deadLettersUnknownIds();
+  }
+
+  @Override
+  public String toString() {
+    return connection.name();
+  }
+
+  private Optional<RegisteredSchema> cached(String path) {
+    RegisteredSchema found = byPath.get(path);
+    if (found == null) {
+      Reply reply = connection.send(path, null);
+      if (reply.notFound()) {
+        return Optional.empty();
+      }
+      found = parse(require(reply, "give " + path));
+      byPath.put(path, found);
+    }
+    return Optional.of(found);
+  }
+
+  private RegisteredSchema parse(JsonNode document) {
+    if (!document.path("schema").isTextual()) {
+      throw new OutageException(this + " answered without a schema", null);
+    }
+    String type = SchemaText.type(document);
+    if (!type.equals("AVRO")) {
+      return new RegisteredSchema.Unusable("is " + type + ", not Avro");
+    }
+    try {
+      Schema schema = new SchemaText().parse(document, this::reference);
+      if (!document.path("ruleSet").isEmpty()) {
+        warnings.accept(
+            "the schema "
+                + schema.getFullName()
+                + " has rules, which Accrue doesn't run: fields are read as they were written");
+      }
+      return new RegisteredSchema.Avro(schema);
+    } catch (SchemaParseException e) {
+      return new RegisteredSchema.Unusable("is not valid Avro: " + e.getMessage());
+    }
+  }
+
+  private JsonNode reference(String subject, String version) {
+    String path = "/subjects/" + encode(subject) + "/versions/" + version + "?deleted=true";
+    return require(
+        connection.send(path, null), "give the referenced schema " + subject + " v" + version);
+  }
+
+  private int id(JsonNode document) {
+    if (!document.path("id").isInt()) {
+      throw new OutageException(this + " answered without a schema id", null);
+    }
+    return document.path("id").asInt();
+  }
+
+  private JsonNode require(Reply reply, String action) {
+    if (!reply.ok()) {
+      throw new AccrueException(this + " refused to " + action + ": " + reply.message());
+    }
+    return reply.body();
+  }
+
+  private static String encode(String subject) {
+    return URLEncoder.encode(subject, UTF_8).replace("+", "%20");
+  }
+}

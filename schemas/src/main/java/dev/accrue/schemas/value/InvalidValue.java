@@ -1,0 +1,31 @@
+package dev.accrue.schemas.value;
+
+/** Why an event is invalid. It has no stack trace, so that a flood of them costs little. */
+public final class InvalidValue extends RuntimeException {
+  private static final int MAX_PATH_LENGTH = 200;
+
+  private final String path;
+  private final String problem;
+
+  public InvalidValue(String problem) {
+    this("", problem);
+  }
+
+  private InvalidValue(String path, String problem) {
+    super(path.isEmpty() ? problem : "field '" + path + "': " + problem, null, false, false);
+    this.path = path;
+    this.problem = problem;
+  }
+
+  /** The same problem, seen from the record that holds the field. */
+  public InvalidValue in(String field) {
+    if (path.length() > MAX_PATH_LENGTH) {
+      return this;
+    }
+    return new InvalidValue(path.isEmpty() ? field : field + "." + path, problem);
+  }
+
+  public String reason() {
+    return String.valueOf(getMessage());
+  }
+}

@@ -1,0 +1,82 @@
+package dev.accrue.schemas;
+
+import dev.accrue.schemas.broker.EmbeddedBroker;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** One real broker for all the tests in a JVM. Tests keep apart by their topics' names. */
+public final class TestKafka {
+  private static TestKafka shared;
+
+  private final AtomicInteger topics = new AtomicInteger();
+  private final EmbeddedBroker broker =
+      EmbeddedBroker.start(
+          TestDirectories.create("accrue-kafka"),
+          Map.of(
+              "log.flush.interval.messages",
+              Long.toString(Long.MAX_VALUE),
+              "broker.session.timeout.ms",
+              "60000"));
+  private final Admin admin = Admin.create(settings());
+  private final Producer<byte[], byte[]> producer =
+      new KafkaProducer<>(settings(), new ByteArraySerializer(), new ByteArraySerializer());
+
+  private TestKafka() {}
+
+  public static synchronized TestKafka shared() {
+    if (shared == null) {
+      shared = new TestKafka();
+      TestDirectories.closeAtExit(shared.broker);
+    }
+    return shared;
+  }
+
+  public String bootstrapServers() {
+    return broker.bootstrapServers();
+  }
+
+  /** The properties that a client needs. */
+  public Map<String, Object> settings() {
+    return Map.of("bootstrap.servers", bootstrapServers());
+  }
+
+  /** Shared: don't close it. */
+  public Admin admin() {
+    return admin;
+  }
+
+  /** Creates a topic whose name starts with {@code prefix}, and returns the name. */
+  public String createTopic(String prefix, int partitions) {
+    String name = prefix + "-" + topics.incrementAndGet();
+    await(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1))).all());
+    return name;
+  }
+
+  /** Sends values without keys to one partition, and waits until the broker has them. */
+  public void send(String topic, int partition, List<byte[]> values) {
+    send(
+        values.stream()
+            .map(value -> new ProducerRecord<byte[], byte[]>(topic, partition, null, value))
+            .toList());
+  }
+
+  public void send(List<ProducerRecord<byte[], byte[]>> records) {
+    records.stream().map(producer::send).toList().forEach(TestKafka::await);
+  }
+
+  public static <T> T await(Future<T> future) {
+    try {
+      return future.get();
+    } catch (Exception e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}
