@@ -1,4 +1,7 @@
-/** A project together with the services that it runs on. */
+/**
+ * A project together with the services that it runs on. Start with {@link
+ * dev.accrue.engine.workspace.Workspace}.
+ */
 @NullMarked
 package dev.accrue.engine.workspace;
 

@@ -1,0 +1,155 @@
+package dev.accrue.engine.workspace;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Suppliers;
+import com.google.common.hash.Hashing;
+import dev.accrue.compiler.Catalog;
+import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.ProjectOptions;
+import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.schemas.SourceSchemas;
+import dev.accrue.schemas.registry.SchemaRegistry;
+import dev.accrue.warehouse.Warehouse;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.CommonClientConfigs;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A project as it was read at one moment, and the services that it runs on. Everything is read or
+ * started on first use, so a command that needs no broker starts none. Safe for many threads. It
+ * owns nothing: don't close what it returns.
+ */
+public final class Workspace {
+  /** Where a project keeps its embedded state. */
+  public static final String STATE_DIRECTORY = ".accrue";
+
+  /** PostgreSQL's limit, which is the lowest. */
+  private static final int LONGEST_NAME = 63;
+
+  private final ProjectOptions options;
+  private final Services services;
+  private final Reporter reporter;
+  private final Supplier<Project> project;
+  private final Supplier<CompiledProject> compiled;
+  private final Supplier<SchemaRegistry> registry;
+
+  public Workspace(ProjectOptions options, Services services, Reporter reporter) {
+    this.options = options;
+    this.services = services;
+    this.reporter = reporter;
+    project = Suppliers.memoize(() -> Project.load(options));
+    compiled = Suppliers.memoize(() -> CompiledProject.of(project(), new LiveCatalog()));
+    registry = Suppliers.memoize(this::connectRegistry);
+  }
+
+  /** The same services, with the project's files and the warehouse's tables read again. */
+  public Workspace reload() {
+    return new Workspace(options, services, reporter);
+  }
+
+  public ProjectOptions options() {
+    return options;
+  }
+
+  public Reporter reporter() {
+    return reporter;
+  }
+
+  public Project project() {
+    return project.get();
+  }
+
+  public CompiledProject compiled() {
+    return compiled.get();
+  }
+
+  public Warehouse warehouse() {
+    return services.warehouse(project());
+  }
+
+  /** The client and Streams properties of {@code accrue.yml}, always with bootstrap servers. */
+  public Map<String, Object> kafka() {
+    Map<String, Object> properties = new LinkedHashMap<>(project().settings().kafka());
+    properties.computeIfAbsent(
+        CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, key -> services.embeddedBroker());
+    return properties;
+  }
+
+  public SchemaRegistry registry() {
+    return registry.get();
+  }
+
+  private SchemaRegistry connectRegistry() {
+    if (usesEmbeddedRegistry()) {
+      return SchemaRegistry.at(services.embeddedRegistry());
+    }
+    return new SchemaRegistry(
+        project().settings().schemaRegistry(),
+        warning -> reporter.warn(new Diagnostic(warning, null, null)));
+  }
+
+  public Path stateDirectory() {
+    return options.dir().resolve(STATE_DIRECTORY);
+  }
+
+  /** The schema of the ledger and the control tables. Projects that share a schema get one each. */
+  public String controlSchema() {
+    return plainName(project().target().schema() + "_accrue_" + project().name());
+  }
+
+  /** The project and the target, in characters that a topic's name may hold. */
+  public String deploymentName() {
+    return plainName(project().name()) + "-" + plainName(project().target().name());
+  }
+
+  public boolean usesEmbeddedBroker() {
+    return !project().settings().kafka().containsKey(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG);
+  }
+
+  public boolean usesEmbeddedRegistry() {
+    return project().settings().schemaRegistry().isEmpty();
+  }
+
+  /** Whether no other process can be working on this deployment. */
+  public boolean exclusive() {
+    return usesEmbeddedBroker() || project().target().dialect() == Dialect.DUCKDB;
+  }
+
+  /** What templates may ask of the warehouse. */
+  public WarehouseAccess templateAccess() {
+    return new TemplateAccess(this);
+  }
+
+  private final class LiveCatalog implements Catalog {
+    @Override
+    public WarehouseAccess warehouse() {
+      return templateAccess();
+    }
+
+    @Override
+    public List<Column> avroColumns(@Nullable Path schemaFile, String topic) {
+      return SourceSchemas.columns(schemaFile, topic, registry);
+    }
+  }
+
+  /** A name that needs no quotes. One that loses characters gains a hash, and so stays its own. */
+  private static String plainName(String name) {
+    String lowerCase = name.toLowerCase(Locale.ROOT);
+    String plain = lowerCase.replaceAll("[^a-z0-9_]", "_");
+    if (plain.equals(lowerCase) && plain.length() <= LONGEST_NAME) {
+      return plain;
+    }
+    String hash = "_" + Hashing.sha256().hashString(name, UTF_8).toString().substring(0, 8);
+    return plain.substring(0, Math.min(plain.length(), LONGEST_NAME - hash.length())) + hash;
+  }
+}
