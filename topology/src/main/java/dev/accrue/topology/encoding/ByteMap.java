@@ -1,0 +1,183 @@
+package dev.accrue.topology.encoding;
+
+import java.util.Arrays;
+
+/**
+ * A hash table from bytes to bytes with no object for an entry, so that millions of entries cost
+ * the garbage collector nothing. Entries are reached by address, and never removed.
+ */
+public final class ByteMap {
+  /** No entry has this address. */
+  public static final int ABSENT = 0;
+
+  private static final int PAGE_BITS = 18;
+  private static final int PAGE_BYTES = 1 << PAGE_BITS;
+
+  /** Each holds a key's hash above its entry's address, in the order of the hashes or nearly. */
+  private long[] slots;
+
+  /** An entry is a flag byte, the key as a chunk, the room for the value, and that as a chunk. */
+  private byte[][] pages = {new byte[1024]};
+
+  private int page;
+  private int pageUsed = 1;
+  private long pageBytes = 1024;
+  private int size;
+
+  public ByteMap(int expectedEntries) {
+    slots = new long[Integer.highestOneBit(Math.max(16, expectedEntries) * 3)];
+  }
+
+  public static int hash(Slice key) {
+    return (int) (key.hash() >>> 32);
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public long memoryBytes() {
+    return pageBytes + (long) slots.length * Long.BYTES;
+  }
+
+  /** The slot that holds the key, or where it would go. A slot is good until the next put. */
+  public int slotOf(Slice key, int hash) {
+    int mask = slots.length - 1;
+    for (int slot = home(hash); ; slot = (slot + 1) & mask) {
+      long held = slots[slot];
+      if (held == ABSENT || ((int) (held >>> 32) == hash && key((int) held).hasSameBytes(key))) {
+        return slot;
+      }
+    }
+  }
+
+  public int address(int slot) {
+    return (int) slots[slot];
+  }
+
+  public Slice key(int address) {
+    return afterFlag(address).readChunk();
+  }
+
+  /** The value, until its key is put again. */
+  public Slice value(int address) {
+    Slice entry = afterFlag(address);
+    entry.readChunk();
+    entry.readInt();
+    return entry.readChunk();
+  }
+
+  public boolean isFlagged(int address) {
+    return afterFlag(address).array()[address & (PAGE_BYTES - 1)] != 0;
+  }
+
+  /** Sets the value and flag of the key that {@link #slotOf} was asked for; returns its address. */
+  public int put(int slot, Slice key, int hash, Slice value, boolean flag) {
+    int address = address(slot);
+    int room = chunkBytes(value.length());
+    if (address != ABSENT) {
+      Slice entry = afterFlag(address);
+      entry.readChunk();
+      if (room <= entry.readInt()) {
+        entry.array()[address & (PAGE_BYTES - 1)] = (byte) (flag ? 1 : 0);
+        writeChunk(entry.array(), entry.position(), value);
+        return address;
+      }
+      // What has grown once will grow again.
+      room += room / 2;
+    } else {
+      size++;
+    }
+    address = allocate(1 + chunkBytes(key.length()) + chunkBytes(room));
+    byte[] bytes = pages[page];
+    int at = address & (PAGE_BYTES - 1);
+    bytes[at] = (byte) (flag ? 1 : 0);
+    writeChunk(bytes, writeLength(bytes, writeChunk(bytes, at + 1, key), room), value);
+    slots[slot] = ((long) hash << 32) | address;
+    if (size > slots.length / 4 * 3) {
+      grow();
+    }
+    return address;
+  }
+
+  /** The addresses of the flagged entries, by unsigned hash and then by key. */
+  public int[] flaggedInOrder() {
+    long[] sorted = new long[size];
+    int count = 0;
+    for (long held : slots) {
+      if (held != ABSENT && isFlagged((int) held)) {
+        sorted[count++] = held ^ Long.MIN_VALUE;
+      }
+    }
+    Arrays.sort(sorted, 0, count);
+    int[] addresses = new int[count];
+    for (int i = 0; i < count; i++) {
+      int address = (int) sorted[i];
+      int at = i;
+      while (at > 0
+          && sorted[at - 1] >>> 32 == sorted[i] >>> 32
+          && key(addresses[at - 1]).compareBytes(key(address)) > 0) {
+        addresses[at] = addresses[at - 1];
+        at--;
+      }
+      addresses[at] = address;
+    }
+    return addresses;
+  }
+
+  private int home(int hash) {
+    return hash >>> (Integer.numberOfLeadingZeros(slots.length) + 1);
+  }
+
+  private Slice afterFlag(int address) {
+    byte[] bytes = pages[address >>> PAGE_BITS];
+    return new Slice(bytes, (address & (PAGE_BYTES - 1)) + 1, bytes.length);
+  }
+
+  private int allocate(int bytes) {
+    if (pageUsed + bytes > pages[page].length) {
+      int length = Math.max(bytes, Math.min(PAGE_BYTES, pages[page].length * 2));
+      if (++page == pages.length) {
+        pages = Arrays.copyOf(pages, page * 2);
+      }
+      pages[page] = new byte[length];
+      pageBytes += length;
+      pageUsed = 0;
+    }
+    pageUsed += bytes;
+    return Math.multiplyExact(page, PAGE_BYTES) + pageUsed - bytes;
+  }
+
+  private void grow() {
+    long[] old = slots;
+    slots = new long[old.length * 2];
+    int mask = slots.length - 1;
+    for (long held : old) {
+      if (held != ABSENT) {
+        int slot = home((int) (held >>> 32));
+        while (slots[slot] != ABSENT) {
+          slot = (slot + 1) & mask;
+        }
+        slots[slot] = held;
+      }
+    }
+  }
+
+  private static int chunkBytes(int length) {
+    return length + 1 + (31 - Integer.numberOfLeadingZeros(length | 1)) / 7;
+  }
+
+  private static int writeChunk(byte[] bytes, int at, Slice chunk) {
+    int start = writeLength(bytes, at, chunk.length());
+    chunk.copyTo(bytes, start);
+    return start + chunk.length();
+  }
+
+  private static int writeLength(byte[] bytes, int at, int length) {
+    for (; length >= 0x80; length >>>= 7) {
+      bytes[at++] = (byte) (length | 0x80);
+    }
+    bytes[at] = (byte) length;
+    return at + 1;
+  }
+}

@@ -1,0 +1,41 @@
+package dev.accrue.topology.encoding;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+
+/** What every record of the shuffle, changelog and changes topics has in common. */
+public final class Format {
+  /** Raise it with any change to these bytes, or to {@link Slice#hash}. */
+  public static final int VERSION = 1;
+
+  /** The most that the generation's topics take in one record. Hosted clusters allow this much. */
+  public static final int MAX_RECORD_BYTES = 8_000_000;
+
+  /** A record that can be cut anywhere is cut once it has passed this size. */
+  public static final int FULL_RECORD_BYTES = 256 << 10;
+
+  private Format() {}
+
+  /** Starts a record in an empty sink. */
+  public static Sink begin(Sink record) {
+    record.writeByte(VERSION);
+    return record;
+  }
+
+  /** What follows a record's version. */
+  public static Slice open(byte[] record, String what) {
+    Slice bytes = Slice.of(record);
+    int version = bytes.isEmpty() ? 0 : bytes.readByte();
+    if (version != VERSION) {
+      throw new AccrueException(
+              what + " has format " + version + ", and this Accrue reads format " + VERSION)
+          .withHelp("use the Accrue that wrote it, or rebuild with `accrue run --full-refresh`");
+    }
+    return bytes;
+  }
+
+  /** The reducer that keeps the groups with this shuffle key. */
+  public static int reducerOf(Slice shuffleKey, int reducers) {
+    // Hash tables use the high half, which must stay evenly spread within one reducer.
+    return (int) (((shuffleKey.hash() & 0xFFFFFFFFL) * reducers) >>> 32);
+  }
+}

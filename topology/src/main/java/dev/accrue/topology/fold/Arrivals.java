@@ -1,0 +1,204 @@
+package dev.accrue.topology.fold;
+
+import dev.accrue.compiler.eval.Selection;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Feed;
+import dev.accrue.compiler.type.Vector;
+import dev.accrue.topology.aggregate.Aggregate;
+import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.encoding.Sink;
+import dev.accrue.topology.encoding.Slice;
+import dev.accrue.topology.encoding.ValueCodec;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Groups one batch. An <i>arrival</i> is an event coming through a feed. Keys are numbered and the
+ * arrivals are sorted by counting, so each group is a run that is summed straight into its pack.
+ */
+final class Arrivals {
+  /** The mark of an arrival whose feed takes every event. */
+  private static final int UNMARKED = 0;
+
+  private final List<Feeds.Wired> feeds;
+  private final GroupState[] states;
+  private final Aggregate[][] aggregates;
+  private final Vector[][][] arguments;
+  private final KeyNumbers shuffleKeys;
+  private final KeyNumbers cellKeys = new KeyNumbers(0);
+  private final KeyNumbers markKeys = new KeyNumbers(0);
+  private final int[] feedOf;
+  private final int[] rowOf;
+  private final int[] shuffleKeyOf;
+  private final int[] cellOf;
+  private final int[] markOf;
+  private final int[] order;
+
+  Arrivals(Family family, List<Feeds.Wired> feeds, Feeds.Values values, GroupState[] states) {
+    this.feeds = feeds;
+    this.states = states;
+    List<Selection> selections = feeds.stream().map(values::rows).toList();
+    int size = selections.stream().mapToInt(Selection::size).sum();
+    shuffleKeys = new KeyNumbers(family.shuffleKeys() == 0 ? 0 : size / feeds.size());
+    aggregates = new Aggregate[feeds.size()][];
+    arguments = new Vector[feeds.size()][][];
+    feedOf = new int[size];
+    rowOf = new int[size];
+    shuffleKeyOf = new int[size];
+    cellOf = new int[size];
+    markOf = new int[size];
+    Map<List<Object>, int[]> numbered = new HashMap<>();
+    for (int index = 0, start = 0; index < feeds.size(); index++) {
+      Feeds.Wired feed = feeds.get(index);
+      Selection rows = selections.get(index);
+      aggregates[index] =
+          feed.feed().contributions().stream()
+              .map(contribution -> states[feed.grouping()].aggregate(contribution.accumulator()))
+              .toArray(Aggregate[]::new);
+      arguments[index] =
+          Arrays.stream(feed.arguments()).map(values::vectors).toArray(Vector[][]::new);
+      Arrays.fill(feedOf, start, start + rows.size(), index);
+      for (int i = 0; i < rows.size(); i++) {
+        rowOf[start + i] = rows.row(i);
+      }
+      numberKeys(family, feed, values, rows, start, numbered);
+      start += rows.size();
+    }
+    int[] sorted = new int[size];
+    Arrays.setAll(sorted, arrival -> arrival);
+    sorted = sort(sorted, markOf, markKeys.size() + 1);
+    sorted = sort(sorted, cellOf, cellKeys.size());
+    order = sort(sorted, shuffleKeyOf, shuffleKeys.size());
+  }
+
+  private void numberKeys(
+      Family family,
+      Feeds.Wired feed,
+      Feeds.Values values,
+      Selection rows,
+      int start,
+      Map<List<Object>, int[]> numbered) {
+    int shared = family.shuffleKeys();
+    Vector[] keys = values.vectors(feed.keys());
+    ValueCodec[] codecs = ValueCodec.forKeys(family.groupings().get(feed.grouping()).keys());
+    int[] shuffleNumbers =
+        numbered.computeIfAbsent(
+            List.of(feed.filter(), feed.feed().keys().subList(0, shared)),
+            unused ->
+                shuffleKeys.number(KeyNumbers.NO_TAG, Arrays.copyOf(keys, shared), codecs, rows));
+    System.arraycopy(shuffleNumbers, 0, shuffleKeyOf, start, rows.size());
+    int[] cellNumbers =
+        numbered.computeIfAbsent(
+            List.of(feed.filter(), feed.feed().keys(), feed.grouping()),
+            unused ->
+                cellKeys.number(
+                    feed.grouping(),
+                    Arrays.copyOfRange(keys, shared, keys.length),
+                    Arrays.copyOfRange(codecs, shared, keys.length),
+                    rows));
+    System.arraycopy(cellNumbers, 0, cellOf, start, rows.size());
+    Feed.Once once = feed.feed().once();
+    if (once != null) {
+      ValueCodec[] onceCodecs =
+          ValueCodec.forKeys(once.values().stream().map(value -> value.type()).toList());
+      int[] marks = markKeys.number(once.set(), values.vectors(feed.once()), onceCodecs, rows);
+      for (int i = 0; i < marks.length; i++) {
+        markOf[start + i] = marks[i] + 1;
+      }
+    }
+  }
+
+  /** A stable counting sort of arrivals by a number below {@code limit}. */
+  private static int[] sort(int[] arrivals, int[] numberOf, int limit) {
+    if (limit <= 1) {
+      return arrivals;
+    }
+    int[] next = new int[limit + 1];
+    for (int number : numberOf) {
+      next[number + 1]++;
+    }
+    for (int number = 1; number < limit; number++) {
+      next[number] += next[number - 1];
+    }
+    int[] sorted = new int[arrivals.length];
+    for (int arrival : arrivals) {
+      sorted[next[numberOf[arrival]]++] = arrival;
+    }
+    return sorted;
+  }
+
+  /** Appends each shuffle key's cells to its reducer's pack, unless one passes {@code maxBytes}. */
+  boolean writeTo(Sink[] packs, int maxBytes) {
+    for (int at = 0; at < order.length; ) {
+      int number = shuffleKeyOf[order[at]];
+      Slice key = shuffleKeys.key(number);
+      Sink pack = packs[Format.reducerOf(key, packs.length)];
+      pack.writeChunk(key);
+      int cells = pack.beginChunk();
+      while (at < order.length && shuffleKeyOf[order[at]] == number) {
+        at = writeCell(at, pack);
+        if (pack.size() > maxBytes) {
+          return false;
+        }
+      }
+      pack.endChunk(cells);
+    }
+    return true;
+  }
+
+  /** Writes the run of one group that starts at {@code at}, and returns where it ends. */
+  private int writeCell(int at, Sink pack) {
+    int first = order[at];
+    GroupState state = states[feeds.get(feedOf[first]).grouping()];
+    state.reset();
+    for (; isSameCell(at, first) && markOf[order[at]] == UNMARKED; at++) {
+      contribute(order[at]);
+    }
+    pack.writeChunk(cellKeys.key(cellOf[first]));
+    int partial = pack.beginChunk();
+    state.write(pack);
+    for (int mark = UNMARKED; isSameCell(at, first); at++) {
+      if (markOf[order[at]] != mark) {
+        mark = markOf[order[at]];
+        writeMark(order[at], pack);
+      }
+    }
+    pack.endChunk(partial);
+    return at;
+  }
+
+  private void writeMark(int arrival, Sink pack) {
+    Aggregate[] fed = aggregates[feedOf[arrival]];
+    for (Aggregate aggregate : fed) {
+      aggregate.reset();
+    }
+    contribute(arrival);
+    pack.writeChunk(markKeys.key(markOf[arrival] - 1));
+    int contribution = pack.beginChunk();
+    pack.writeUnsigned(feeds.get(feedOf[arrival]).position());
+    for (Aggregate aggregate : fed) {
+      aggregate.write(pack);
+    }
+    pack.endChunk(contribution);
+  }
+
+  private boolean isSameCell(int at, int first) {
+    return at < order.length
+        && cellOf[order[at]] == cellOf[first]
+        && shuffleKeyOf[order[at]] == shuffleKeyOf[first];
+  }
+
+  private void contribute(int arrival) {
+    int row = rowOf[arrival];
+    Aggregate[] fed = aggregates[feedOf[arrival]];
+    Vector[][] values = arguments[feedOf[arrival]];
+    for (int i = 0; i < fed.length; i++) {
+      if (values[i].length == 0 || !values[i][values[i].length - 1].isNull(row)) {
+        fed[i].add(values[i], row);
+      }
+    }
+  }
+}

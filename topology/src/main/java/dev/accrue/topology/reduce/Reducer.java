@@ -1,0 +1,134 @@
+package dev.accrue.topology.reduce;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Feed;
+import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.change.ChangeWriter;
+import dev.accrue.topology.change.Progress;
+import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.encoding.Sink;
+import dev.accrue.topology.encoding.Slice;
+import dev.accrue.topology.state.KeySpace;
+import dev.accrue.topology.state.ReducerStore;
+import java.util.function.Consumer;
+
+/** Merges packs into one store, and writes out the state of each group that changed. */
+public final class Reducer {
+  private static final Slice SEEN = Slice.of(new byte[0]);
+
+  private final Family family;
+  private final ReducerStore store;
+  private final KeyCells cells;
+  private final ChangeWriter changes;
+  private final GroupState[] states;
+  private final boolean hasMarks;
+  private final Sink merged = new Sink();
+  private final Sink markKey = new Sink();
+  private final Sink changed = new Sink();
+
+  /** Takes a store that has been restored; {@code changes} gets the changes topic's records. */
+  public Reducer(Family family, ReducerStore store, Consumer<byte[]> changes) {
+    this.family = family;
+    this.store = store;
+    this.changes = new ChangeWriter(changes);
+    cells = new KeyCells(store);
+    states = GroupState.of(family);
+    hasMarks =
+        family.groupings().stream()
+            .flatMap(grouping -> grouping.feeds().stream())
+            .anyMatch(feed -> feed.once() != null);
+    if (store.get(KeySpace.BIRTH.begin(new Sink()).slice()) == null) {
+      throw broken("their changelog topic has been emptied");
+    }
+    store.beginWriting();
+  }
+
+  /** Applies a pack that {@link dev.accrue.topology.fold.Fold} made. */
+  public void reduce(byte[] packBytes) {
+    Slice pack = Format.open(packBytes, "a record of the shuffle topic");
+    int partition = pack.readInt();
+    long firstOffset = pack.readUnsigned();
+    Progress progress = new Progress(partition, pack.readUnsigned());
+    advance(firstOffset, progress);
+    Slice setAside = pack.readChunk();
+    while (!pack.isEmpty()) {
+      mergeKey(pack.readChunk(), pack.readChunk());
+    }
+    changes.end(progress, setAside);
+    store.flush();
+  }
+
+  /** Refuses events that were counted before, as after someone has reset the group's offsets. */
+  private void advance(long firstOffset, Progress progress) {
+    Sink key = KeySpace.PROGRESS.begin(new Sink());
+    key.writeUnsigned(progress.sourcePartition());
+    Slice counted = store.get(key.slice());
+    if (counted != null && firstOffset < counted.readUnsigned()) {
+      throw broken(
+          "partition "
+              + progress.sourcePartition()
+              + " went back to offset "
+              + firstOffset
+              + ", which is counted already");
+    }
+    merged.clear().writeUnsigned(progress.nextOffset());
+    store.put(key.slice(), merged.slice());
+  }
+
+  private void mergeKey(Slice shuffleKey, Slice partials) {
+    if (!cells.open(shuffleKey) && !hasMarks && cells.putAll(partials)) {
+      changes.addCells(shuffleKey, partials);
+      return;
+    }
+    changed.clear();
+    while (!partials.isEmpty()) {
+      mergeCell(partials.readChunk(), partials.readChunk());
+      if (changed.size() > (partials.isEmpty() ? 0 : Format.FULL_RECORD_BYTES)) {
+        changes.addCells(shuffleKey, changed.slice());
+        changed.clear();
+      }
+    }
+    cells.save();
+  }
+
+  private void mergeCell(Slice key, Slice partial) {
+    int grouping = key.copy().readInt();
+    GroupState state = states[grouping];
+    Slice before = cells.get(key);
+    state.reset();
+    if (before != null) {
+      state.merge(before.copy());
+    }
+    state.merge(partial);
+    while (!partial.isEmpty()) {
+      mergeMark(grouping, key, partial.readChunk(), partial.readChunk());
+    }
+    state.write(merged.clear());
+    Slice after = merged.slice();
+    if (before == null || !before.hasSameBytes(after)) {
+      cells.put(key, after);
+      changed.writeChunk(key);
+      changed.writeChunk(after);
+    }
+  }
+
+  /** A value that its group has seen is a cell with no state, under the group's key and its own. */
+  private void mergeMark(int grouping, Slice groupKey, Slice mark, Slice contribution) {
+    markKey.clear().write(groupKey);
+    markKey.write(mark);
+    if (cells.get(markKey.slice()) == null) {
+      cells.put(markKey.slice(), SEEN);
+      Feed feed = family.groupings().get(grouping).feeds().get(contribution.readInt());
+      for (Feed.Contribution to : feed.contributions()) {
+        states[grouping].aggregate(to.accumulator()).merge(contribution);
+      }
+    }
+  }
+
+  private AccrueException broken(String cause) {
+    return new AccrueException(
+            "can't go on with " + String.join(", ", family.models()) + ": " + cause)
+        .withHelp("rebuild with `accrue run --full-refresh`");
+  }
+}

@@ -1,0 +1,144 @@
+package dev.accrue.topology.seed;
+
+import dev.accrue.compiler.rollup.Accumulator;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Vector;
+import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.encoding.Sink;
+import dev.accrue.topology.encoding.Slice;
+import dev.accrue.topology.encoding.ValueCodec;
+import dev.accrue.topology.reduce.KeyCells;
+import dev.accrue.topology.state.Changelog;
+import dev.accrue.topology.state.Entries;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the seed query's sorted rows into changelog entries, holding one group at a time. */
+final class SeedEntries {
+  /** Columns of a row that go to one accumulator. */
+  @SuppressWarnings("ArrayRecordComponent") // Read for every row, and never compared.
+  private record Input(int accumulator, Vector[] columns) {}
+
+  /** A part, with the vectors of the batch at hand. */
+  @SuppressWarnings("ArrayRecordComponent") // As above.
+  private record Bound(
+      SeedLayout.Part part, Vector[] columns, ValueCodec[] codecs, int keys, List<Input> inputs) {}
+
+  private final Family family;
+  private final SeedLayout layout;
+  private final List<Changelog> changelogs;
+  private final KeyCells cells = new KeyCells(new Appender());
+  private final GroupState[] states;
+  private final Sink scratch = new Sink();
+  private final Sink shuffleKey = new Sink();
+  private final Sink groupKey = new Sink();
+  private final Sink stateBytes = new Sink();
+  private @Nullable GroupState group;
+  private int reducer = -1;
+
+  SeedEntries(Family family, SeedLayout layout, List<Changelog> changelogs) {
+    this.family = family;
+    this.layout = layout;
+    this.changelogs = changelogs;
+    states = GroupState.of(family);
+  }
+
+  void accept(Batch rows) {
+    Bound[] parts = layout.parts().stream().map(part -> bind(part, rows)).toArray(Bound[]::new);
+    Vector partNumbers = rows.vector(SeedLayout.PART);
+    for (int row = 0; row < rows.size(); row++) {
+      accept(parts[(int) partNumbers.getLong(row)], row);
+    }
+  }
+
+  private void accept(Bound bound, int row) {
+    scratch.clear();
+    writeValues(bound, 0, family.shuffleKeys(), row);
+    if (reducer < 0 || !scratch.slice().hasSameBytes(shuffleKey.slice())) {
+      endKey();
+      shuffleKey.clear().write(scratch.slice());
+      reducer = Format.reducerOf(shuffleKey.slice(), changelogs.size());
+      cells.open(shuffleKey.slice());
+    }
+    scratch.clear().writeUnsigned(bound.part().grouping());
+    writeValues(bound, family.shuffleKeys(), bound.keys(), row);
+    if (bound.part().kind() == SeedLayout.Kind.MARKS) {
+      scratch.writeUnsigned(bound.part().subject());
+      writeValues(bound, bound.keys(), bound.columns().length, row);
+      cells.put(scratch.slice(), stateBytes.clear().slice());
+      return;
+    }
+    if (group == null || !scratch.slice().hasSameBytes(groupKey.slice())) {
+      endGroup();
+      groupKey.clear().write(scratch.slice());
+      group = states[bound.part().grouping()];
+      group.reset();
+    }
+    for (Input input : bound.inputs()) {
+      if (!input.columns()[input.columns().length - 1].isNull(row)) {
+        group.aggregate(input.accumulator()).seed(input.columns(), row);
+      }
+    }
+  }
+
+  void finish() {
+    endKey();
+    changelogs.forEach(Changelog::flush);
+  }
+
+  private void writeValues(Bound bound, int from, int to, int row) {
+    for (int i = from; i < to; i++) {
+      bound.codecs()[i].write(bound.columns()[i], row, scratch);
+    }
+  }
+
+  private void endGroup() {
+    if (group != null) {
+      group.write(stateBytes.clear());
+      cells.put(groupKey.slice(), stateBytes.slice());
+      group = null;
+    }
+  }
+
+  private void endKey() {
+    endGroup();
+    cells.save();
+  }
+
+  private Bound bind(SeedLayout.Part part, Batch rows) {
+    List<Vector> columns = part.columns().stream().map(rows::vector).toList();
+    List<Accumulator> accumulators = family.groupings().get(part.grouping()).accumulators();
+    int keys = family.groupings().get(part.grouping()).keys().size();
+    List<Input> inputs = new ArrayList<>();
+    if (part.kind() == SeedLayout.Kind.SKETCH_VALUES) {
+      inputs.add(new Input(part.subject(), new Vector[] {columns.get(keys)}));
+    } else if (part.kind() == SeedLayout.Kind.GROUPS) {
+      for (int index = 0, from = keys; index < accumulators.size(); index++) {
+        int to = from + SeedLayout.partialTypes(accumulators.get(index)).size();
+        if (to > from) {
+          inputs.add(new Input(index, columns.subList(from, to).toArray(Vector[]::new)));
+        }
+        from = to;
+      }
+    }
+    ValueCodec[] codecs =
+        ValueCodec.forKeys(part.columns().stream().map(layout.types()::get).toList());
+    return new Bound(part, columns.toArray(Vector[]::new), codecs, keys, inputs);
+  }
+
+  /** Each key comes once, so there is never anything to read. */
+  private final class Appender implements Entries {
+    @Override
+    public @Nullable Slice get(Slice key) {
+      return null;
+    }
+
+    @Override
+    public void put(Slice key, Slice value) {
+      changelogs.get(reducer).append(key, value, null);
+    }
+  }
+}

@@ -1,0 +1,140 @@
+package dev.accrue.topology.seed;
+
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.rollup.Accumulator;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Feed;
+import dev.accrue.compiler.rollup.Grouping;
+import dev.accrue.compiler.type.SqlType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * The rows of the seed query. They are of several parts, which share columns of the same type, so
+ * that a family of many groupings still has narrow rows.
+ */
+final class SeedLayout {
+  /** The column with the number of a row's part. */
+  static final int PART = 0;
+
+  static final int GROUPING = 1;
+
+  enum Kind {
+    /** A row for each group, with the partial aggregates of all but sketches. */
+    GROUPS,
+    /** A row for each value that a group has seen in the set that is the part's subject. */
+    MARKS,
+    /** A row for each distinct value of the sketch that is the part's subject. */
+    SKETCH_VALUES
+  }
+
+  /**
+   * @param columns where the grouping's keys are, followed by the part's other values
+   */
+  record Part(Kind kind, int grouping, int subject, List<Integer> columns) {}
+
+  private final List<SqlType> types = new ArrayList<>(List.of(SqlType.INT32, SqlType.INT32));
+  private final List<Part> parts = new ArrayList<>();
+  private final List<Integer> order;
+
+  // Apart, since sorting by a column of keys must not split a group by its values.
+  private final List<Integer> keyColumns = new ArrayList<>();
+  private final List<Integer> valueColumns = new ArrayList<>();
+
+  SeedLayout(Family family) {
+    SortedSet<Integer> sketchKeys = new TreeSet<>();
+    for (int number = 0; number < family.groupings().size(); number++) {
+      Grouping grouping = family.groupings().get(number);
+      List<Accumulator> accumulators = grouping.accumulators();
+      List<SqlType> partials =
+          accumulators.stream().flatMap(each -> partialTypes(each).stream()).toList();
+      add(Kind.GROUPS, number, 0, grouping, partials);
+      for (Map.Entry<Integer, List<SqlType>> set : setTypes(grouping).entrySet()) {
+        add(Kind.MARKS, number, set.getKey(), grouping, set.getValue());
+      }
+      for (int index = 0; index < accumulators.size(); index++) {
+        if (accumulators.get(index).kind() == Accumulator.Kind.APPROX_DISTINCT) {
+          add(Kind.SKETCH_VALUES, number, index, grouping, accumulators.get(index).arguments());
+          sketchKeys.add(GROUPING);
+          sketchKeys.addAll(
+              parts.get(parts.size() - 1).columns().subList(0, grouping.keys().size()));
+        }
+      }
+    }
+    order = new ArrayList<>(parts.get(0).columns().subList(0, family.shuffleKeys()));
+    // A sketch's values must come together with their group, which nothing else needs.
+    sketchKeys.removeAll(order);
+    order.addAll(sketchKeys);
+  }
+
+  private void add(Kind kind, int number, int subject, Grouping grouping, List<SqlType> values) {
+    List<Integer> columns = new ArrayList<>();
+    grouping.keys().forEach(type -> columns.add(freeColumn(type, columns, keyColumns)));
+    values.forEach(type -> columns.add(freeColumn(type, columns, valueColumns)));
+    parts.add(new Part(kind, number, subject, List.copyOf(columns)));
+  }
+
+  private int freeColumn(SqlType type, List<Integer> taken, List<Integer> pool) {
+    for (int column : pool) {
+      if (types.get(column).equals(type) && !taken.contains(column)) {
+        return column;
+      }
+    }
+    pool.add(types.size());
+    types.add(type);
+    return types.size() - 1;
+  }
+
+  List<SqlType> types() {
+    return types;
+  }
+
+  List<Part> parts() {
+    return parts;
+  }
+
+  /** The columns that rows are sorted by. */
+  List<Integer> order() {
+    return order;
+  }
+
+  /** What {@link dev.accrue.topology.aggregate.Aggregate#seed} takes. */
+  static List<SqlType> partialTypes(Accumulator accumulator) {
+    return switch (accumulator.kind()) {
+      case COUNT -> List.of(SqlType.INT64);
+      case SUM -> List.of(sumType(accumulator));
+      case MIN, MAX, MIN_BY, MAX_BY -> accumulator.arguments();
+      case SQUARED_DEVIATIONS ->
+          List.of(SqlType.INT64, SqlType.FLOAT64, SqlType.FLOAT64, SqlType.FLOAT64);
+      case APPROX_DISTINCT -> List.of();
+    };
+  }
+
+  private static SqlType sumType(Accumulator sum) {
+    return sum.result().isFloat() ? SqlType.FLOAT64 : sum.result();
+  }
+
+  static List<Expr> onceValues(Feed feed) {
+    Feed.Once once = feed.once();
+    return once == null ? List.of() : once.values();
+  }
+
+  static List<Integer> sets(Grouping grouping) {
+    return List.copyOf(setTypes(grouping).keySet());
+  }
+
+  private static Map<Integer, List<SqlType>> setTypes(Grouping grouping) {
+    Map<Integer, List<SqlType>> sets = new TreeMap<>();
+    for (Feed feed : grouping.feeds()) {
+      Feed.Once once = feed.once();
+      if (once != null) {
+        sets.put(once.set(), once.values().stream().map(Expr::type).toList());
+      }
+    }
+    return sets;
+  }
+}

@@ -1,0 +1,227 @@
+package dev.accrue.topology.state;
+
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.topology.encoding.ByteMap;
+import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.encoding.Sink;
+import dev.accrue.topology.encoding.Slice;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.SstFileWriter;
+import org.rocksdb.Status;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A store's entries in RocksDB, each under its key's hash and the key. They arrive as whole sorted
+ * files, each with the changelog offset that it brings the database up to, so a crash at any moment
+ * leaves entries and offset in step.
+ */
+final class DiskEntries implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(DiskEntries.class);
+
+  /** Sorts before every entry. */
+  private static final byte[] OFFSET_KEY = {0};
+
+  /** A read costs about as much as passing this many keys, so filling the filter pays its way. */
+  private static final int KEYS_LEARNT_A_MISS = 16;
+
+  private static final int MISSES_A_LESSON = 1024;
+
+  private final Path directory;
+  private final MemoryBudget budget;
+  private final RocksDB database;
+  private final @Nullable Long offsetAtOpen;
+  private KeyFilter filter = new KeyFilter(0);
+  private int misses;
+  private boolean isDamaged;
+
+  // Of RocksDB's ways to get, only this one reports an absent key without a C++ exception.
+  private ByteBuffer keyBuffer = ByteBuffer.allocateDirect(256);
+  private ByteBuffer valueBuffer = ByteBuffer.allocateDirect(1024);
+
+  private DiskEntries(Path directory, MemoryBudget budget) throws RocksDBException, IOException {
+    this.directory = directory;
+    this.budget = budget;
+    Files.createDirectories(directory);
+    database = RocksDB.open(RocksOptions.DATABASE, directory.toString());
+    try {
+      byte[] stored = database.get(OFFSET_KEY);
+      Slice offset = stored == null ? null : Format.open(stored, "the state in " + directory);
+      offsetAtOpen = offset == null || offset.isEmpty() ? null : offset.readSigned();
+      resizeFilter();
+    } catch (RocksDBException | RuntimeException e) {
+      database.close();
+      throw e;
+    }
+  }
+
+  /** Opens the directory, and starts it afresh if it can't be read: the changelog has it all. */
+  static DiskEntries open(Path directory, MemoryBudget budget) {
+    try {
+      try {
+        return new DiskEntries(directory, budget);
+      } catch (RocksDBException e) {
+        log.warn("Restoring {} from its changelog: {}", directory, e.getMessage());
+        Utils.delete(directory.toFile());
+        return new DiskEntries(directory, budget);
+      }
+    } catch (RocksDBException | IOException e) {
+      throw unusable(directory, e);
+    }
+  }
+
+  @Nullable Long offsetAtOpen() {
+    return offsetAtOpen;
+  }
+
+  @Nullable Slice get(Slice key, int hash) {
+    if (!filter.mayContain(hash)) {
+      return null;
+    }
+    try {
+      int length = database.get(RocksOptions.GET, diskKey(key, hash), valueBuffer.clear());
+      if (length == RocksDB.NOT_FOUND) {
+        if (++misses % MISSES_A_LESSON == 0) {
+          fillFilter();
+        }
+        return null;
+      }
+      if (length > valueBuffer.capacity()) {
+        valueBuffer = withRoom(valueBuffer, length);
+        return get(key, hash);
+      }
+      byte[] value = new byte[length];
+      valueBuffer.get(0, value);
+      return Slice.of(value);
+    } catch (RocksDBException e) {
+      throw failed(e);
+    }
+  }
+
+  /** Adds the map's flagged entries, which hold all that is logged up to {@code offset}. */
+  void add(ByteMap entries, @Nullable Long offset) {
+    String file = directory.resolve("incoming.tmp").toString();
+    Sink position = Format.begin(new Sink());
+    if (offset != null) {
+      position.writeSigned(offset);
+    }
+    try (SstFileWriter writer = new SstFileWriter(RocksOptions.FILES, RocksOptions.DATABASE)) {
+      // What a crash left may be a second link to a file that the database has taken.
+      Files.deleteIfExists(Path.of(file));
+      writer.open(file);
+      writer.put(OFFSET_KEY, position.take());
+      for (int address : entries.flaggedInOrder()) {
+        Slice key = entries.key(address);
+        Slice value = entries.value(address);
+        int hash = ByteMap.hash(key);
+        valueBuffer = withRoom(valueBuffer, value.length());
+        writer.put(diskKey(key, hash), put(valueBuffer, value));
+        filter.add(hash);
+      }
+      writer.finish();
+      database.ingestExternalFile(List.of(file), RocksOptions.INGEST);
+      if (filter.isFull() && budget.filterLimit(filter.bytes()) > filter.bytes() * 3 / 2) {
+        resizeFilter();
+      }
+    } catch (RocksDBException e) {
+      throw failed(e);
+    } catch (IOException e) {
+      throw unusable(directory, e);
+    }
+  }
+
+  /** Passes about {@code bytes} of entries; returns where to go on from, or null at the end. */
+  byte @Nullable [] scan(byte[] from, long bytes, BiConsumer<Slice, Slice> entries) {
+    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
+      for (iterator.seek(from); iterator.isValid(); iterator.next()) {
+        byte[] key = iterator.key();
+        if (bytes <= 0) {
+          return key;
+        }
+        if (key.length > Integer.BYTES) {
+          byte[] value = iterator.value();
+          entries.accept(Slice.of(key, Integer.BYTES, key.length - Integer.BYTES), Slice.of(value));
+          bytes -= key.length + value.length;
+        }
+      }
+      iterator.status();
+      return null;
+    } catch (RocksDBException e) {
+      throw failed(e);
+    }
+  }
+
+  private void resizeFilter() throws RocksDBException {
+    long wanted = KeyFilter.bytesFor(database.getLongProperty("rocksdb.estimate-num-keys"));
+    KeyFilter resized = new KeyFilter(Math.min(wanted, budget.filterLimit(filter.bytes())));
+    budget.addFilterBytes(resized.bytes() - filter.bytes());
+    filter = resized;
+  }
+
+  private void fillFilter() throws RocksDBException {
+    if (filter.knownBelow() == KeyFilter.ALL_HASHES) {
+      return;
+    }
+    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
+      iterator.seek(keyBuffer.clear().putInt((int) filter.knownBelow()).flip());
+      for (int left = MISSES_A_LESSON * KEYS_LEARNT_A_MISS; iterator.isValid(); iterator.next()) {
+        iterator.key(keyBuffer.clear());
+        int hash = keyBuffer.getInt(0);
+        filter.add(hash);
+        if (--left == 0) {
+          filter.knownBelow(Integer.toUnsignedLong(hash));
+          return;
+        }
+      }
+      iterator.status();
+      filter.knownBelow(KeyFilter.ALL_HASHES);
+    }
+  }
+
+  private ByteBuffer diskKey(Slice key, int hash) {
+    keyBuffer = withRoom(keyBuffer, Integer.BYTES + key.length());
+    return put(keyBuffer.putInt(hash), key);
+  }
+
+  private static ByteBuffer withRoom(ByteBuffer buffer, int bytes) {
+    return bytes <= buffer.capacity() ? buffer.clear() : ByteBuffer.allocateDirect(bytes * 2);
+  }
+
+  private static ByteBuffer put(ByteBuffer buffer, Slice bytes) {
+    return buffer.put(bytes.array(), bytes.position(), bytes.length()).flip();
+  }
+
+  private OutageException failed(RocksDBException e) {
+    isDamaged |= e.getStatus() != null && e.getStatus().getCode() == Status.Code.Corruption;
+    return unusable(directory, e);
+  }
+
+  private static OutageException unusable(Path directory, Exception e) {
+    return new OutageException("can't use the state in " + directory + ": " + e.getMessage(), e);
+  }
+
+  /** Also deletes a database that proved corrupt, so that it is restored from the changelog. */
+  @Override
+  public void close() {
+    database.cancelAllBackgroundWork(true);
+    database.close();
+    budget.addFilterBytes(-filter.bytes());
+    if (isDamaged) {
+      try {
+        Utils.delete(directory.toFile());
+      } catch (IOException e) {
+        throw unusable(directory, e);
+      }
+    }
+  }
+}

@@ -1,0 +1,12 @@
+package dev.accrue.topology.state;
+
+import dev.accrue.topology.encoding.Slice;
+import org.jspecify.annotations.Nullable;
+
+/** Bytes by key. Nothing is ever removed. */
+public interface Entries {
+  /** The value, which is good until its key is put. */
+  @Nullable Slice get(Slice key);
+
+  void put(Slice key, Slice value);
+}

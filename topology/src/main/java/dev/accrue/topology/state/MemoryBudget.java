@@ -1,0 +1,49 @@
+package dev.accrue.topology.state;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The heap that stores share. A busy store may use what the idle ones leave. */
+public final class MemoryBudget {
+  /** A quarter of the heap for recent entries, and half as much again for key filters. */
+  public static final MemoryBudget PROCESS = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+
+  /** What a store holds only in memory is read from the changelog again after a crash. */
+  private static final long MAX_STORE_BYTES = 64 << 20;
+
+  private final long bytes;
+  private final AtomicInteger stores = new AtomicInteger();
+  private final AtomicLong entryBytes = new AtomicLong();
+  private final AtomicLong filterBytes = new AtomicLong();
+
+  public MemoryBudget(long bytes) {
+    this.bytes = bytes;
+  }
+
+  void addStores(int change) {
+    stores.addAndGet(change);
+  }
+
+  void addEntryBytes(long change) {
+    entryBytes.addAndGet(change);
+  }
+
+  long storeLimit() {
+    return Math.min(MAX_STORE_BYTES, bytes / 4);
+  }
+
+  /** Whether a store that holds this much should move it to disk. */
+  boolean isExceededBy(long storeBytes) {
+    return storeBytes > storeLimit()
+        || (entryBytes.get() > bytes && storeBytes * stores.get() > bytes);
+  }
+
+  /** The most that a filter could have in place of the {@code held} bytes; others get some too. */
+  long filterLimit(long held) {
+    return Math.max(0, bytes / 2 - filterBytes.get() + held) / 3;
+  }
+
+  void addFilterBytes(long change) {
+    filterBytes.addAndGet(change);
+  }
+}

@@ -1,0 +1,199 @@
+package dev.accrue.topology.state;
+
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.topology.encoding.ByteMap;
+import dev.accrue.topology.encoding.Slice;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One reducer's entries. A put goes to the changelog and to a table in memory, and only a commit
+ * <i>spills</i> that table to RocksDB. So the disk never holds what a transaction might still take
+ * back, and after a crash only the changelog since the last spill is read again. For one thread.
+ */
+public final class ReducerStore implements Entries, AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(ReducerStore.class);
+
+  /** Replaying a record takes about as long as this many bytes of entries. */
+  private static final int RECORD_WEIGHT = 2048;
+
+  /** Less than this is read from the changelog sooner than RocksDB opens. */
+  private static final int SMALLEST_SPILL_WEIGHT = 64 << 10;
+
+  private final Path directory;
+  private final MemoryBudget budget;
+  private final Changelog changelog;
+
+  /** Entries read or written since the last spill; the written ones are flagged. */
+  private ByteMap recent = new ByteMap(0);
+
+  private @Nullable DiskEntries disk;
+  private @Nullable Long committedOffset;
+  private long budgetedBytes;
+  private long unspilledWeight;
+  private long unflushedBytes;
+  private boolean hasUncommitted;
+
+  /** The disk has all that was logged before this record. */
+  private long spilledSequence;
+
+  private boolean sweepAwaitsSpill;
+
+  public ReducerStore(Path directory, MemoryBudget budget, Changelog.Records records) {
+    this.directory = directory;
+    this.budget = budget;
+    changelog = new Changelog(records);
+    if (Files.exists(directory)) {
+      disk = DiskEntries.open(directory, budget);
+      committedOffset = disk.offsetAtOpen();
+    }
+    budget.addStores(1);
+  }
+
+  /** The last changelog offset that the store has, if any. */
+  public @Nullable Long committedOffset() {
+    return committedOffset;
+  }
+
+  /** Applies a committed record of the changelog. */
+  public void restore(byte @Nullable [] record) {
+    if (record == null) {
+      return;
+    }
+    Changelog.read(
+        record,
+        (key, value) -> {
+          int hash = ByteMap.hash(key);
+          recent.put(recent.slotOf(key, hash), key, hash, value, true);
+        });
+    unspilledWeight += record.length + RECORD_WEIGHT;
+    account();
+    if (budget.isExceededBy(budgetedBytes)) {
+      // The offset lags behind these entries, which is safe: replaying them again ends the same.
+      spill();
+    }
+  }
+
+  /** Call after restoring and before the first put. */
+  public void beginWriting() {
+    Slice state = get(Changelog.stateKey());
+    if (state != null) {
+      changelog.resume(state);
+    }
+  }
+
+  @Override
+  public @Nullable Slice get(Slice key) {
+    int hash = ByteMap.hash(key);
+    int slot = recent.slotOf(key, hash);
+    if (recent.address(slot) != ByteMap.ABSENT) {
+      return recent.value(recent.address(slot));
+    }
+    Slice value = disk == null ? null : disk.get(key, hash);
+    if (value != null) {
+      recent.put(slot, key, hash, value, false);
+    }
+    return value;
+  }
+
+  @Override
+  public void put(Slice key, Slice value) {
+    hasUncommitted = true;
+    int hash = ByteMap.hash(key);
+    int slot = recent.slotOf(key, hash);
+    int address = recent.address(slot);
+    changelog.append(key, value, address == ByteMap.ABSENT ? null : recent.value(address));
+    recent.put(slot, key, hash, value, true);
+    unflushedBytes += key.length() + value.length();
+  }
+
+  /** Sends what was put to the changelog. Nothing may stay unflushed over a commit. */
+  public void flush() {
+    hasUncommitted = true;
+    sweep();
+    Slice key = Changelog.stateKey();
+    int hash = ByteMap.hash(key);
+    recent.put(recent.slotOf(key, hash), key, hash, changelog.flush(), true);
+    unspilledWeight += unflushedBytes + RECORD_WEIGHT;
+    unflushedBytes = 0;
+    account();
+  }
+
+  /** Logs a few entries again, about as many bytes as were put, while a sweep is under way. */
+  private void sweep() {
+    long start = changelog.sweepStart(budget.storeLimit() / 4);
+    if (start == Changelog.NOT_SWEEPING) {
+      return;
+    }
+    if (disk == null || spilledSequence < start) {
+      sweepAwaitsSpill = true;
+      return;
+    }
+    changelog.sweptTo(
+        disk.scan(
+            changelog.sweptTo(),
+            unflushedBytes + RECORD_WEIGHT,
+            (key, value) -> {
+              // What was written since the spill is in the log after the sweep's start already.
+              int address = recent.address(recent.slotOf(key, ByteMap.hash(key)));
+              if (address == ByteMap.ABSENT || !recent.isFlagged(address)) {
+                changelog.append(key, value, value);
+              }
+            }));
+  }
+
+  /** Whether the store waits for a commit, to spill. */
+  public boolean wantsCommit() {
+    return sweepAwaitsSpill
+        || budget.isExceededBy(budgetedBytes)
+        || unspilledWeight > budget.storeLimit();
+  }
+
+  /** Tells that all puts so far are committed, in the changelog up to {@code offset}. */
+  public void commit(long offset) {
+    committedOffset = offset;
+    hasUncommitted = false;
+    if (wantsCommit()) {
+      spill();
+    }
+  }
+
+  private void spill() {
+    if (disk == null) {
+      disk = DiskEntries.open(directory, budget);
+    }
+    disk.add(recent, committedOffset);
+    recent = new ByteMap(0);
+    spilledSequence = changelog.nextSequence();
+    sweepAwaitsSpill = false;
+    unspilledWeight = 0;
+    account();
+  }
+
+  private void account() {
+    budget.addEntryBytes(recent.memoryBytes() - budgetedBytes);
+    budgetedBytes = recent.memoryBytes();
+  }
+
+  /** Drops what isn't committed. */
+  @Override
+  public void close() {
+    try {
+      if (!hasUncommitted && unspilledWeight >= SMALLEST_SPILL_WEIGHT) {
+        spill();
+      }
+    } catch (OutageException e) {
+      log.warn("The next start reads more of the changelog: {}", e.getMessage());
+    } finally {
+      recent = new ByteMap(0);
+      budget.addEntryBytes(-budgetedBytes);
+      budget.addStores(-1);
+      if (disk != null) {
+        disk.close();
+      }
+    }
+  }
+}

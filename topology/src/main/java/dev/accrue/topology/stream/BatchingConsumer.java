@@ -1,0 +1,151 @@
+package dev.accrue.topology.stream;
+
+import dev.accrue.topology.fold.EventBatch;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Streams' main consumer, giving each source partition's poll as one record. Streams has no hook
+ * before a commit, so a batch must be whole within one {@code process()} call. An interceptor could
+ * do this too, but Kafka swallows its exceptions, and it can't seek.
+ */
+final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
+  private final String sourceTopic;
+  private final PollLimit limit;
+  private boolean owesRebalance;
+
+  /**
+   * @param rebalance whether to ask for one after joining, as a static member that returns gets its
+   *     old partitions and none that were added meanwhile
+   */
+  static BatchingConsumer create(
+      Map<String, Object> properties, String sourceTopic, long pollBytes, boolean rebalance) {
+    return new BatchingConsumer(properties, sourceTopic, new PollLimit(pollBytes), rebalance);
+  }
+
+  private BatchingConsumer(
+      Map<String, Object> properties, String sourceTopic, PollLimit limit, boolean rebalance) {
+    super(properties, new ByteArrayDeserializer(), limit);
+    this.sourceTopic = sourceTopic;
+    this.limit = limit;
+    owesRebalance = rebalance;
+  }
+
+  /** The batch that a source record stands for. It can be taken once. */
+  static EventBatch takeBatch(Headers headers) {
+    Carrier carrier = (Carrier) headers.lastHeader(Carrier.KEY);
+    EventBatch batch = Objects.requireNonNull(carrier.batch);
+    // Streams keeps the last record's headers, and would keep the events with them.
+    carrier.batch = null;
+    return batch;
+  }
+
+  @Override
+  public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    if (owesRebalance && groupMetadata().generationId() > 0) {
+      owesRebalance = false;
+      enforceRebalance("the source topic has new partitions");
+    }
+    limit.taken = 0;
+    try {
+      return batched(super.poll(timeout));
+    } catch (NoOffsetForPartitionException e) {
+      startNewPartitions(e);
+      return ConsumerRecords.empty();
+    }
+  }
+
+  /** Offsets are lost all together, so while partition 0 has one, a partition without is new. */
+  private void startNewPartitions(NoOffsetForPartitionException missing) {
+    TopicPartition first = new TopicPartition(sourceTopic, 0);
+    if (!missing.partitions().stream().allMatch(partition -> partition.topic().equals(sourceTopic))
+        || committed(Set.of(first)).get(first) == null) {
+      throw missing;
+    }
+    missing.partitions().forEach(partition -> seek(partition, 0));
+  }
+
+  private ConsumerRecords<byte[], byte[]> batched(ConsumerRecords<byte[], byte[]> polled) {
+    Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> records = new HashMap<>();
+    polled.partitions().forEach(partition -> records.put(partition, polled.records(partition)));
+    // A poll that only passed transaction markers makes an empty batch, so that progress shows it.
+    polled
+        .nextOffsets()
+        .forEach(
+            (partition, next) -> {
+              if (partition.topic().equals(sourceTopic)) {
+                records.put(
+                    partition, List.of(carry(partition, polled.records(partition), next.offset())));
+              }
+            });
+    return new ConsumerRecords<>(records, polled.nextOffsets());
+  }
+
+  private static ConsumerRecord<byte[], byte[]> carry(
+      TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> events, long nextOffset) {
+    // Streams commits the offset of the first record still queued, so this must be the first one.
+    long offset = events.isEmpty() ? nextOffset - 1 : events.get(0).offset();
+    ConsumerRecord<byte[], byte[]> record =
+        new ConsumerRecord<>(partition.topic(), partition.partition(), offset, null, new byte[0]);
+    record.headers().add(new Carrier(new EventBatch(partition.partition(), events, nextOffset)));
+    return record;
+  }
+
+  /** Takes a batch through Streams without copying it. */
+  private static final class Carrier implements Header {
+    static final String KEY = "accrue.batch";
+
+    private @Nullable EventBatch batch;
+
+    Carrier(EventBatch batch) {
+      this.batch = batch;
+    }
+
+    @Override
+    public String key() {
+      return KEY;
+    }
+
+    @Override
+    public byte[] value() {
+      return new byte[0];
+    }
+  }
+
+  /**
+   * Ends a poll by its size, which no property does: fetch limits count compressed bytes. When a
+   * deserializer throws, the consumer returns what it has and starts the next poll at that record.
+   */
+  private static final class PollLimit implements Deserializer<byte[]> {
+    private final long bytes;
+    private long taken;
+
+    PollLimit(long bytes) {
+      this.bytes = bytes;
+    }
+
+    @Override
+    public byte[] deserialize(String topic, byte[] value) {
+      if (taken > bytes) {
+        throw new SerializationException("this poll is full; the next one goes on from here");
+      }
+      taken += value.length;
+      return value;
+    }
+  }
+}

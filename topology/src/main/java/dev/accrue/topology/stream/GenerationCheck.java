@@ -1,0 +1,133 @@
+package dev.accrue.topology.stream;
+
+import static dev.accrue.topology.stream.KafkaFailures.await;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/** Looks whether Kafka still has all that a generation needs to go on without losing an event. */
+final class GenerationCheck {
+  private static final String UNREACHABLE = "can't reach Kafka";
+
+  /**
+   * A broker may not have heard of a topic yet that was just made, or that it is catching up on.
+   */
+  private static final int LOOKS_FOR_A_TOPIC = 10;
+
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+
+  private final Admin admin;
+  private final StreamSettings settings;
+  private final Map<String, Uuid> topicIds = new HashMap<>();
+
+  GenerationCheck(Admin admin, StreamSettings settings) {
+    this.admin = admin;
+    this.settings = settings;
+  }
+
+  /** Throws if a topic is gone, or is another than when this object first saw it. */
+  void requireTopics() {
+    describe(settings.sourceTopic());
+    settings.ownTopics().forEach(this::describe);
+  }
+
+  /** Throws if reading can't go on where it stopped; returns whether the source has grown. */
+  boolean requireOffsets() {
+    List<TopicPartition> partitions = inputPartitions();
+    // In this order, so that another instance's progress can't look like a loss.
+    Map<TopicPartition, Long> earliest = offsets(partitions, OffsetSpec.earliest());
+    Map<TopicPartition, OffsetAndMetadata> committed = committedOffsets();
+    Map<TopicPartition, Long> latest = offsets(partitions, OffsetSpec.latest());
+    for (TopicPartition partition : partitions) {
+      OffsetAndMetadata position = committed.get(partition);
+      boolean mayBeNew =
+          partition.topic().equals(settings.sourceTopic()) && partition.partition() > 0;
+      if (position == null && !mayBeNew) {
+        throw lost(
+            "the stream's offsets in topic %s are gone: they expired, or the topic was made anew",
+            partition.topic());
+      }
+      long next = position == null ? 0 : position.offset();
+      long start = Objects.requireNonNull(earliest.get(partition));
+      if (next < start) {
+        throw lost(
+            "offsets %s to %s of partition %s of topic %s were deleted before the stream read them",
+            next, start - 1, partition.partition(), partition.topic());
+      }
+      if (next > Objects.requireNonNull(latest.get(partition))) {
+        throw lost(
+            "partition %s of topic %s ends before offset %s, where the stream stopped",
+            partition.partition(), partition.topic(), next);
+      }
+    }
+    return !committed.keySet().containsAll(partitions);
+  }
+
+  /** The partitions that the application reads. */
+  List<TopicPartition> inputPartitions() {
+    List<TopicPartition> partitions = new ArrayList<>();
+    for (String topic : List.of(settings.sourceTopic(), settings.shuffleTopic())) {
+      describe(topic)
+          .partitions()
+          .forEach(info -> partitions.add(new TopicPartition(topic, info.partition())));
+    }
+    return partitions;
+  }
+
+  Map<TopicPartition, OffsetAndMetadata> committedOffsets() {
+    Map<TopicPartition, OffsetAndMetadata> offsets =
+        new HashMap<>(
+            await(
+                UNREACHABLE,
+                admin
+                    .listConsumerGroupOffsets(settings.applicationId())
+                    .partitionsToOffsetAndMetadata()));
+    offsets.values().removeIf(Objects::isNull);
+    return offsets;
+  }
+
+  private Map<TopicPartition, Long> offsets(List<TopicPartition> partitions, OffsetSpec spec) {
+    ListOffsetsResult listed =
+        admin.listOffsets(partitions.stream().collect(Collectors.toMap(p -> p, p -> spec)));
+    return await(UNREACHABLE, listed.all()).entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
+  }
+
+  private TopicDescription describe(String topic) {
+    for (int look = 0; look < LOOKS_FOR_A_TOPIC; look++) {
+      KafkaFuture<Map<String, TopicDescription>> answer =
+          admin.describeTopics(List.of(topic)).allTopicNames();
+      if (KafkaFailures.succeeds(UNREACHABLE, answer, UnknownTopicOrPartitionException.class)) {
+        TopicDescription found = Objects.requireNonNull(await(UNREACHABLE, answer).get(topic));
+        if (!topicIds.computeIfAbsent(topic, name -> found.topicId()).equals(found.topicId())) {
+          throw lost("topic %s was deleted and made anew", topic);
+        }
+        return found;
+      }
+      LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+    }
+    throw lost("topic %s doesn't exist", topic);
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation's library isn't a dependency.
+  private static AccrueException lost(String reason, Object... values) {
+    return new AccrueException(reason.formatted(values))
+        .withHelp("`accrue run --full-refresh` rebuilds the stream from the warehouse");
+  }
+}

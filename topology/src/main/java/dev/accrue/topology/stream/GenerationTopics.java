@@ -1,0 +1,135 @@
+package dev.accrue.topology.stream;
+
+import static dev.accrue.topology.stream.KafkaFailures.await;
+import static dev.accrue.topology.stream.KafkaFailures.succeeds;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.state.Changelog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.utils.Utils;
+
+/**
+ * Makes and removes all that a generation has in Kafka. Each call can be repeated, and throws an
+ * {@link OutageException} if that may help.
+ */
+public final class GenerationTopics {
+  /** Small, because only whole segments are purged or compacted. */
+  private static final int SEGMENT_BYTES = 64 << 20;
+
+  private GenerationTopics() {}
+
+  /**
+   * Creates the topics and commits where to start: at the given offsets, or else at zero. Only for
+   * a new generation; on one that has lost its topics, this would hide the loss.
+   */
+  public static void create(Admin admin, StreamSettings settings, Map<Integer, Long> startOffsets) {
+    String what = "can't create the topics of " + settings.applicationId();
+    List<NewTopic> topics =
+        settings.ownTopics().stream().map(name -> topic(name, settings)).toList();
+    admin
+        .createTopics(topics)
+        .values()
+        .values()
+        .forEach(created -> succeeds(what, created, TopicExistsException.class));
+    try (ChangelogProducer changelog = new ChangelogProducer(settings)) {
+      for (int reducer = 0; reducer < settings.reducers(); reducer++) {
+        Changelog.sendBirth(changelog.to(reducer));
+      }
+      changelog.finish();
+    }
+    GenerationCheck check = new GenerationCheck(admin, settings);
+    Map<TopicPartition, OffsetAndMetadata> committed = check.committedOffsets();
+    Map<TopicPartition, OffsetAndMetadata> starts = new HashMap<>();
+    for (TopicPartition partition : check.inputPartitions()) {
+      boolean isSource = partition.topic().equals(settings.sourceTopic());
+      long offset = isSource ? startOffsets.getOrDefault(partition.partition(), 0L) : 0;
+      starts.put(partition, new OffsetAndMetadata(offset));
+    }
+    starts.keySet().removeAll(committed.keySet());
+    if (!starts.isEmpty()) {
+      await(what, admin.alterConsumerGroupOffsets(settings.applicationId(), starts).all());
+    }
+  }
+
+  private static NewTopic topic(String name, StreamSettings settings) {
+    Optional<Short> copies =
+        Optional.ofNullable(settings.kafka().get("replication.factor"))
+            .map(factor -> Short.valueOf(factor.toString()));
+    Map<String, String> configs = new HashMap<>();
+    configs.put("segment.bytes", String.valueOf(SEGMENT_BYTES));
+    settings
+        .kafka()
+        .forEach(
+            (property, value) -> {
+              if (property.startsWith("topic.")) {
+                configs.put(property.substring("topic.".length()), value.toString());
+              }
+            });
+    configs.put("cleanup.policy", name.equals(settings.changelogTopic()) ? "compact" : "delete");
+    configs.put("retention.ms", "-1");
+    configs.put("retention.bytes", "-1");
+    configs.put("max.message.bytes", String.valueOf(Format.MAX_RECORD_BYTES));
+    return new NewTopic(name, Optional.of(settings.reducers()), copies).configs(configs);
+  }
+
+  /** Whether the generation's own topics are all there. */
+  public static boolean exist(Admin admin, StreamSettings settings) {
+    return succeeds(
+        "can't look for the topics of " + settings.applicationId(),
+        admin.describeTopics(settings.ownTopics()).allTopicNames(),
+        UnknownTopicOrPartitionException.class);
+  }
+
+  /** Removes the topics, the consumer group and this machine's state. */
+  public static void delete(Admin admin, StreamSettings settings) {
+    String group = settings.applicationId();
+    String what = "can't delete the topics and group of " + group;
+    admin
+        .deleteTopics(settings.ownTopics())
+        .topicNameValues()
+        .values()
+        .forEach(deleted -> succeeds(what, deleted, UnknownTopicOrPartitionException.class));
+    if (!deleteGroup(admin, group, what)) {
+      // A static member that crashed stays until its session ends.
+      RemoveMembersFromConsumerGroupOptions everyone = new RemoveMembersFromConsumerGroupOptions();
+      succeeds(
+          what,
+          admin.removeMembersFromConsumerGroup(group, everyone).all(),
+          UnknownMemberIdException.class,
+          IllegalArgumentException.class);
+      // If another instance has joined again, it stops at the missing topics and the group expires.
+      deleteGroup(admin, group, what);
+    }
+    Path state = settings.stateDirectory().resolve(group);
+    try {
+      Utils.delete(state.toFile());
+    } catch (IOException e) {
+      throw new AccrueException("can't delete " + state + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static boolean deleteGroup(Admin admin, String group, String what) {
+    return succeeds(
+        what,
+        admin.deleteConsumerGroups(List.of(group)).all(),
+        GroupIdNotFoundException.class,
+        GroupNotEmptyException.class);
+  }
+}

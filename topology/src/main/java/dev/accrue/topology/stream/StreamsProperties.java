@@ -1,0 +1,99 @@
+package dev.accrue.topology.stream;
+
+import dev.accrue.topology.encoding.Format;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
+
+/** A generation's Kafka properties: tuned defaults, then the user's, then what results rest on. */
+final class StreamsProperties {
+  private static final Map<String, Object> REQUIRED =
+      Map.ofEntries(
+          Map.entry("processing.guarantee", "exactly_once_v2"),
+          Map.entry("enable.transactional.statestores", true),
+          Map.entry("auto.offset.reset", "none"),
+          Map.entry("acks", "all"),
+          Map.entry("max.request.size", Format.MAX_RECORD_BYTES),
+          Map.entry("default.timestamp.extractor", WallclockTimestampExtractor.class),
+          Map.entry("statestore.cache.max.bytes", 0));
+
+  /** Streams' defaults are the only right values for these. */
+  private static final Set<String> WITHHELD =
+      Set.of(
+          "group.id",
+          "group.instance.id",
+          "group.protocol",
+          "isolation.level",
+          "transactional.id",
+          "deserialization.exception.handler",
+          "processing.exception.handler",
+          "production.exception.handler");
+
+  private static final int MIB = 1 << 20;
+
+  private StreamsProperties() {}
+
+  static Map<String, Object> of(StreamSettings settings) {
+    Map<String, Object> properties = defaults(settings);
+    settings
+        .kafka()
+        .forEach(
+            (name, value) -> {
+              String bare =
+                  name.replaceFirst("^((main\\.|restore\\.)?consumer|producer)\\.", "")
+                      .replaceFirst("^default\\.(?=.*handler$)", "");
+              if (!REQUIRED.containsKey(bare) && !WITHHELD.contains(bare)) {
+                properties.put(name, value);
+              }
+            });
+    properties.putAll(REQUIRED);
+    properties.put("application.id", settings.applicationId());
+    properties.put("state.dir", settings.stateDirectory().toString());
+    properties.put("main.consumer.group.instance.id", settings.instanceId());
+    // Clients of one process that share an id overwrite each other's metrics.
+    properties.put("client.id", settings.applicationId() + "-" + settings.instanceId());
+    return properties;
+  }
+
+  /** The most bytes of events that one thread takes from one poll. */
+  static long pollBytes(StreamSettings settings) {
+    long threads = (long) threads(settings) * settings.families();
+    return Math.max(4 * MIB, Math.min(64 * MIB, Runtime.getRuntime().maxMemory() / 8 / threads));
+  }
+
+  private static int threads(StreamSettings settings) {
+    int cores = Runtime.getRuntime().availableProcessors();
+    return Math.max(1, Math.min(settings.reducers(), cores / settings.families()));
+  }
+
+  private static Map<String, Object> defaults(StreamSettings settings) {
+    int pollBytes = (int) pollBytes(settings);
+    Map<String, Object> properties = new HashMap<>();
+    properties.put("num.stream.threads", threads(settings));
+    // An event passes two commits on its way to the changes topic.
+    properties.put("commit.interval.ms", 200);
+    properties.put("transaction.timeout.ms", 30_000);
+    properties.put("max.task.idle.ms", -1);
+    // A poll returns what is there at once, so these sizes only matter under backlog.
+    properties.put("max.poll.records", pollBytes / 512);
+    properties.put("fetch.max.bytes", Math.max(MIB, pollBytes / 8));
+    properties.put("max.partition.fetch.bytes", Math.max(MIB, pollBytes / 16));
+    properties.put("receive.buffer.bytes", MIB);
+    properties.put("send.buffer.bytes", MIB);
+    properties.put("buffer.memory", Math.max(Format.MAX_RECORD_BYTES + MIB, pollBytes / 2));
+    properties.put("linger.ms", 5);
+    properties.put("session.timeout.ms", 15_000);
+    properties.put("heartbeat.interval.ms", 1_000);
+    // How soon a new source partition is noticed.
+    properties.put("metadata.max.age.ms", 10_000);
+    properties.put("repartition.purge.interval.ms", 10_000);
+    // A changelog record holds thousands of entries, so the default would pass gigabytes as near.
+    properties.put("acceptable.recovery.lag", 2_000);
+    properties.put("probing.rebalance.interval.ms", 60_000);
+    properties.put("enable.metrics.push", false);
+    properties.put("metric.reporters", "");
+    properties.put("log.summary.interval.ms", -1);
+    return properties;
+  }
+}
