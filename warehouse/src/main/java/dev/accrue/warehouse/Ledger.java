@@ -12,7 +12,11 @@ import java.util.Optional;
  */
 public interface Ledger {
   /** Names are lower-case letters, digits and underscores. Each change adds one to the revision. */
-  record Entry(String name, long revision, String state) {}
+  record Entry(String name, long revision, String state) {
+    public Entry next(String nextState) {
+      return new Entry(name, revision + 1, nextState);
+    }
+  }
 
   /** A table to be given the rows and columns of its shadow. */
   record Swap(TableName shadow, TableSpec table) {}

@@ -19,7 +19,9 @@ public interface Warehouse extends AutoCloseable {
   void query(String select, Consumer<Batch> rows);
 
   /** A result that fits in memory. */
-  Batch query(String select);
+  default Batch query(String select) {
+    return Batches.collect(rows -> query(select, rows));
+  }
 
   /** Runs a user's query, which must not write or read files. */
   void queryReadOnly(String select, Consumer<Batch> rows);
@@ -43,6 +45,19 @@ public interface Warehouse extends AutoCloseable {
    * leaves the old, and views and grants on it survive.
    */
   Work replace(TableName name, Definition definition);
+
+  /** Brings a materialized view up to date, and applies the options that can change in place. */
+  Work refresh(TableName name, Definition.MaterializedView definition);
+
+  /** The bytes that a statement would bill, without running it; 0 where bytes aren't billed. */
+  default long estimateBytes(String sql) {
+    return 0;
+  }
+
+  /** The size of each of a table's partitions, the newest first; none where bytes aren't billed. */
+  default List<Long> partitionBytes(TableName name) {
+    return List.of();
+  }
 
   /** Drops a table or view of any kind, if it exists. */
   void drop(TableName name);

@@ -21,6 +21,12 @@ public interface Writer extends AutoCloseable {
   String staged(int destination);
 
   /**
+   * Shows all that was staged in each keyed table's {@code NAME_live} view, at no charge, until a
+   * commit overtakes {@code from}. Only a warehouse that bills its commits has such views.
+   */
+  default void reveal(Ledger.Entry from) {}
+
+  /**
    * Applies all that was staged, runs the statements, and moves the entry; or changes nothing if
    * the entry no longer was {@code from}.
    */

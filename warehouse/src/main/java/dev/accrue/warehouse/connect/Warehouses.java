@@ -1,0 +1,26 @@
+package dev.accrue.warehouse.connect;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.Profile;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.duckdb.DuckDb;
+import dev.accrue.warehouse.postgres.Postgres;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** The four adapters. Each one's client library is loaded only when it is opened. */
+public final class Warehouses {
+  private Warehouses() {}
+
+  /** Connects with one output of {@code profiles.yml}, whose paths start at the project. */
+  public static Warehouse open(Dialect dialect, Map<String, Object> settings, Path projectDir) {
+    Profile profile = new Profile(settings);
+    return switch (dialect) {
+      case DUCKDB -> DuckDb.open(profile, projectDir);
+      case POSTGRES -> Postgres.open(profile, projectDir);
+      case REDSHIFT, BIGQUERY ->
+          throw new AccrueException(dialect.adapterType() + " can't be a target yet");
+    };
+  }
+}

@@ -1,0 +1,182 @@
+package dev.accrue.warehouse.jdbc;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Ledger;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.Work;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** A warehouse whose DDL is transactional, and which has temporary tables to stage rows in. */
+public final class JdbcWarehouse implements Warehouse {
+  private final Vendor vendor;
+  private final Catalog catalog;
+  private final Supplier<Loader> loaders;
+  private final Sessions sessions;
+
+  /** Connects at once, so that wrong settings show at the start. */
+  public JdbcWarehouse(Vendor vendor, Catalog catalog, Supplier<Loader> loaders) {
+    this.vendor = vendor;
+    this.catalog = catalog;
+    this.loaders = loaders;
+    sessions = new Sessions(vendor);
+    sessions.call(Session::connection);
+  }
+
+  @Override
+  public Dialect dialect() {
+    return vendor.dialect();
+  }
+
+  @Override
+  public void query(String select, Consumer<Batch> rows) {
+    sessions.run(session -> vendor.query(session, select, rows));
+  }
+
+  @Override
+  public void queryReadOnly(String select, Consumer<Batch> rows) {
+    Session own = sessions.open();
+    try {
+      sessions.run(own, session -> vendor.queryReadOnly(session, select, rows));
+    } finally {
+      sessions.discard(own);
+    }
+  }
+
+  @Override
+  public Work execute(String sql) {
+    return new Work(sessions.call(session -> session.update(sql)), 0);
+  }
+
+  @Override
+  public Work transact(List<String> statements) {
+    return sessions.transaction(
+        session -> {
+          long rows = 0;
+          for (String statement : statements) {
+            rows += session.update(statement);
+          }
+          return new Work(rows, 0);
+        });
+  }
+
+  @Override
+  public Optional<TableInfo> describe(TableName name) {
+    return sessions.call(session -> catalog.describe(session, name));
+  }
+
+  @Override
+  public List<TableName> list(String schema) {
+    return sessions.call(session -> catalog.list(session, schema));
+  }
+
+  @Override
+  public void create(TableSpec table) {
+    createSchemaOf(table.name());
+    change(
+        session -> {
+          if (catalog.kind(session, table.name()).isEmpty()) {
+            catalog.create(session, table);
+          }
+        });
+  }
+
+  @Override
+  public Work replace(TableName name, Definition definition) {
+    createSchemaOf(name);
+    Optional<String> view = catalog.viewSql(name, definition);
+    if (view.isPresent()) {
+      change(session -> catalog.succeed(session, name, view.get()));
+      return Work.NONE;
+    }
+    Definition.Table table =
+        definition instanceof Definition.MaterializedView materialized
+            ? new Definition.Table(materialized.select(), materialized.layout())
+            : (Definition.Table) definition;
+    // Built apart, so that readers wait only for the rename.
+    TableName built = DerivedNames.beside(name, "__accrue_new");
+    long rows =
+        sessions.transaction(
+            session -> {
+              catalog.drop(session, built);
+              return catalog.createAs(session, built, table);
+            });
+    try {
+      change(session -> rename(session, built, name));
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      drop(built);
+      throw e;
+    }
+    return new Work(rows, 0);
+  }
+
+  @Override
+  public Work refresh(TableName name, Definition.MaterializedView definition) {
+    return catalog.viewSql(name, definition).isEmpty()
+        ? replace(name, definition)
+        : execute("refresh materialized view " + dialect().quote(name));
+  }
+
+  @Override
+  public void drop(TableName name) {
+    change(session -> catalog.drop(session, name));
+  }
+
+  @Override
+  public Ledger ledger(String schema) {
+    return new JdbcLedger(this, schema);
+  }
+
+  @Override
+  public void close() {
+    sessions.close();
+  }
+
+  Sessions sessions() {
+    return sessions;
+  }
+
+  Vendor vendor() {
+    return vendor;
+  }
+
+  Loader newLoader() {
+    return loaders.get();
+  }
+
+  boolean exists(TableName name) {
+    return sessions.call(session -> catalog.kind(session, name)).isPresent();
+  }
+
+  /** Puts a table in the place of whatever has the other name. */
+  void rename(Session session, TableName from, TableName to) throws SQLException {
+    if (!from.schema().equals(to.schema())) {
+      throw new IllegalArgumentException(from + " must be in the schema of " + to);
+    }
+    catalog.succeed(
+        session,
+        to,
+        "alter table " + dialect().quote(from) + " rename to " + dialect().quote(to.name()));
+  }
+
+  private void createSchemaOf(TableName name) {
+    change(session -> catalog.createSchemaOf(session, name));
+  }
+
+  private void change(Session.Action change) {
+    sessions.transaction(change.asTask());
+  }
+}

@@ -1,0 +1,122 @@
+package dev.accrue.warehouse.jdbc;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A connection in the hands of one thread. */
+public final class Session implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+
+  /** Work on a session. */
+  public interface Task<T> {
+    T run(Session session) throws SQLException;
+  }
+
+  /** Work with no result. */
+  interface Action {
+    void run(Session session) throws SQLException;
+
+    default Task<Session> asTask() {
+      return session -> {
+        run(session);
+        return session;
+      };
+    }
+  }
+
+  private final Connection connection;
+
+  public Session(Connection connection) {
+    this.connection = connection;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  /** A statement that sends SQL untouched by JDBC's escapes. */
+  public Statement statement() throws SQLException {
+    Statement statement = connection.createStatement();
+    statement.setEscapeProcessing(false);
+    return statement;
+  }
+
+  /** Runs any statement, and returns how many rows it changed. */
+  public long update(String sql) throws SQLException {
+    LOG.debug("{}", sql);
+    try (Statement statement = statement()) {
+      return statement.execute(sql) ? 0 : Math.max(0, statement.getLargeUpdateCount());
+    }
+  }
+
+  public long update(String sql, Object... parameters) throws SQLException {
+    try (PreparedStatement statement = prepare(sql, parameters)) {
+      return statement.executeUpdate();
+    }
+  }
+
+  /** A small result as text, with NULL as the empty string. */
+  public List<List<String>> rows(String sql, Object... parameters) throws SQLException {
+    try (PreparedStatement statement = prepare(sql, parameters);
+        ResultSet result = statement.executeQuery()) {
+      List<List<String>> rows = new ArrayList<>();
+      int columns = result.getMetaData().getColumnCount();
+      while (result.next()) {
+        List<String> row = new ArrayList<>();
+        for (int column = 1; column <= columns; column++) {
+          row.add(Objects.requireNonNullElse(result.getString(column), ""));
+        }
+        rows.add(row);
+      }
+      return rows;
+    }
+  }
+
+  /** The first column of {@link #rows}. */
+  public List<String> values(String sql, Object... parameters) throws SQLException {
+    return rows(sql, parameters).stream().map(row -> row.get(0)).toList();
+  }
+
+  /** Runs the task all or not at all. */
+  public <T> T transaction(Task<T> task) throws SQLException {
+    // Plain statements, as DuckDB's driver loses track of its transaction when a commit fails.
+    update("begin");
+    try {
+      T result = task.run(this);
+      update("commit");
+      return result;
+    } catch (SQLException | RuntimeException e) {
+      try {
+        update("rollback");
+      } catch (SQLException alreadyEnded) {
+        e.addSuppressed(alreadyEnded);
+      }
+      throw e;
+    }
+  }
+
+  private PreparedStatement prepare(String sql, Object... parameters) throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(sql);
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    return statement;
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      LOG.debug("closing a broken connection failed", e);
+    }
+  }
+}

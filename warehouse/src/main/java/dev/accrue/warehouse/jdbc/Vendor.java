@@ -1,0 +1,43 @@
+package dev.accrue.warehouse.jdbc;
+
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.function.Consumer;
+
+/** How to talk to one kind of database. */
+public interface Vendor extends AutoCloseable {
+  enum Failure {
+    /** Another transaction was in the way, and this one changed nothing. */
+    CONFLICT,
+    OUTAGE,
+    /** Trying again won't help. */
+    REFUSAL
+  }
+
+  Dialect dialect();
+
+  /** The database as messages name it, with no secret. */
+  String address();
+
+  /** A new connection, in UTC. */
+  Connection connect() throws SQLException;
+
+  Failure classify(SQLException failure);
+
+  /** As {@link Warehouse#query(String, Consumer)}. */
+  void query(Session session, String select, Consumer<Batch> rows) throws SQLException;
+
+  /** As {@link Warehouse#queryReadOnly}. The session is not used again. */
+  void queryReadOnly(Session session, String select, Consumer<Batch> rows) throws SQLException;
+
+  /** Keeps other processes from adding to the ledger until this transaction ends. */
+  default void lockLedger(Session session, String ledger) throws SQLException {}
+
+  /** Comes first in each transaction that moves a ledger entry. */
+  default void guardLedger(Session session, String ledger) throws SQLException {}
+
+  @Override
+  default void close() {}
+}

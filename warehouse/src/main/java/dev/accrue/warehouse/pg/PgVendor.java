@@ -1,0 +1,182 @@
+package dev.accrue.warehouse.pg;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Throwables;
+import dev.accrue.compiler.function.ValueText;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.warehouse.Batches;
+import dev.accrue.warehouse.Profile;
+import dev.accrue.warehouse.ReadOnly;
+import dev.accrue.warehouse.jdbc.Results;
+import dev.accrue.warehouse.jdbc.Session;
+import dev.accrue.warehouse.jdbc.Vendor;
+import java.net.URLEncoder;
+import java.security.GeneralSecurityException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A server that speaks PostgreSQL's protocol and reports its SQLSTATEs. */
+public abstract class PgVendor implements Vendor {
+  private static final Pattern OUTAGE =
+      Pattern.compile("08(?!004|P01)...|53...|57P0.|58...|25P03|55P03");
+
+  /** Serialization failure, deadlock, and a table or schema that another just created. */
+  private static final Set<String> CONFLICTS = Set.of("40001", "40P01", "42P06");
+
+  private static final Pattern TRAILING_SEMICOLON = Pattern.compile(";(?:[\\s;]|--[^\\n']*+)*+$");
+
+  /** What reaches files, other servers or other sessions even in a read-only transaction. */
+  private static final Pattern FORBIDDEN =
+      Pattern.compile(
+          "(?i)\\b(?:(pg_read_\\w*file|pg_ls_\\w+|pg_stat_file|pg_file_\\w+|lo_(?:import|export)|dblink\\w*"
+              + "|query_to_xml\\w*|ts_stat|ts_rewrite|set_config|pg_(?:terminate|cancel)_backend|pg_reload_conf"
+              + "|pg_(?:create|drop|copy|replication|logical|stat_reset|promote|switch|backup|rotate)\\w*)"
+              + "\"?\\s*[(/-]|(u&)\")");
+
+  protected final Profile profile;
+  private final Dialect dialect;
+
+  protected PgVendor(Dialect dialect, Profile profile) {
+    this.dialect = dialect;
+    this.profile = profile;
+  }
+
+  /** Opens a connection with these properties and the driver's own. */
+  protected abstract Connection connect(Properties properties) throws SQLException;
+
+  /** Whether the driver would send this as one statement. */
+  protected abstract boolean isOneStatement(Connection connection, String sql) throws SQLException;
+
+  @Override
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  @Override
+  public String address() {
+    return (dialect == Dialect.REDSHIFT ? "Redshift" : "PostgreSQL")
+        + " at "
+        + location(database());
+  }
+
+  /** The part of a JDBC URL after its two slashes. */
+  protected String url() {
+    return location(URLEncoder.encode(database(), UTF_8));
+  }
+
+  @Override
+  public Connection connect() throws SQLException {
+    Properties properties = new Properties();
+    profile.text("user").ifPresent(user -> properties.put("user", user));
+    profile.text("password", "pass").ifPresent(password -> properties.put("password", password));
+    properties.put("ApplicationName", "accrue");
+    properties.put("tcpKeepAlive", "true");
+    properties.put("connectTimeout", profile.number("connect_timeout").orElse(10L).toString());
+    // Statements that the server keeps prepared go stale when a table is swapped.
+    properties.put("prepareThreshold", "0");
+    Session session = new Session(connect(properties));
+    try {
+      session.update("set timezone to 'UTC'");
+      prepare(session);
+    } catch (SQLException e) {
+      session.close();
+      throw e;
+    }
+    return session.connection();
+  }
+
+  /** Applies the profile to a new connection. */
+  protected void prepare(Session session) throws SQLException {}
+
+  @Override
+  public Failure classify(SQLException failure) {
+    String state = String.valueOf(failure.getSQLState());
+    String message = String.valueOf(failure.getMessage());
+    // Redshift reports its error 1023 as an internal error.
+    if (CONFLICTS.contains(state)
+        || (state.equals("23505") && message.contains("\"pg_"))
+        || message.contains("tuple concurrently")
+        || message.contains("Serializable isolation violation")
+        || message.contains("conflict with concurrent transaction")) {
+      return Failure.CONFLICT;
+    }
+    boolean distrusted =
+        Throwables.getCausalChain(failure).stream()
+            .anyMatch(GeneralSecurityException.class::isInstance);
+    return OUTAGE.matcher(state).matches() && !distrusted ? Failure.OUTAGE : Failure.REFUSAL;
+  }
+
+  @Override
+  public void query(Session session, String select, Consumer<Batch> rows) throws SQLException {
+    // The driver fetches in pieces only inside a transaction.
+    session.connection().setAutoCommit(false);
+    read(session, select, rows);
+    session.connection().setAutoCommit(true);
+  }
+
+  @Override
+  public void queryReadOnly(Session session, String select, Consumer<Batch> rows)
+      throws SQLException {
+    Matcher forbidden = FORBIDDEN.matcher(select);
+    if (forbidden.find()) {
+      throw ReadOnly.forbidden(
+          Objects.requireNonNullElse(forbidden.group(1), "a name in U& escapes"));
+    }
+    // Only a query can stand in parentheses.
+    String query = "(" + TRAILING_SEMICOLON.matcher(select).replaceFirst("") + "\n)";
+    String inner = query.substring(1, query.length() - 1);
+    if (!isOneStatement(session.connection(), query)
+        || !isOneStatement(session.connection(), inner)
+        || select.matches("(?is)\\s*(?!select|with|values|table)[a-z].*")) {
+      throw ReadOnly.notOneSelect();
+    }
+    session.update("begin read only");
+    session.connection().setAutoCommit(false);
+    read(session, query, rows);
+  }
+
+  /** Reads a value of a type on which the drivers differ. */
+  protected @Nullable Object read(ResultSet result, int column, SqlType type) throws SQLException {
+    if (type.kind() == SqlType.Kind.DATE) {
+      return result.getObject(column, LocalDate.class);
+    }
+    String text = result.getString(column);
+    return text == null ? null : ValueText.parse(type, text);
+  }
+
+  private void read(Session session, String select, Consumer<Batch> rows) throws SQLException {
+    try (Statement statement = session.statement()) {
+      statement.setFetchSize(Batches.ROWS);
+      if (statement.execute(select)) {
+        ResultSet result = statement.getResultSet();
+        Results.read(result, Results.columns(dialect, result.getMetaData()), this::read, rows);
+      } else {
+        new Batches(List.of(), rows).finish();
+      }
+    }
+  }
+
+  private String database() {
+    return profile.required("dbname", "database");
+  }
+
+  private String location(String database) {
+    String host = profile.required("host");
+    long port = profile.number("port").orElse(dialect == Dialect.REDSHIFT ? 5439L : 5432L);
+    return (host.contains(":") ? "[" + host + "]" : host) + ":" + port + "/" + database;
+  }
+}

@@ -1,0 +1,5 @@
+/** PostgreSQL. */
+@NullMarked
+package dev.accrue.warehouse.postgres;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,92 @@
+package dev.accrue.warehouse.publish;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** How each warehouse tells whether two rows have the same key. */
+public final class KeySql {
+  private KeySql() {}
+
+  /**
+   * What PostgreSQL indexes for a key column, if anything. An index entry holds only 2,704 bytes,
+   * so values of any length go in as hashes.
+   */
+  public static Optional<String> indexTerm(Column key, String value) {
+    return switch (key.type().kind()) {
+      case STRING -> Optional.of("hashtextextended(" + value + ", 0)");
+      case BYTES -> Optional.of("sha256(" + value + ")");
+      case JSON, ARRAY, MAP, STRUCT, OTHER -> Optional.empty();
+      default -> Optional.of(value);
+    };
+  }
+
+  static String isNull(Dialect dialect, Column key, String value) {
+    return (dialect == Dialect.POSTGRES ? indexTerm(key, value).orElse(value) : value) + " is null";
+  }
+
+  /** Expressions that are equal for two rows exactly when the key column is. */
+  static String identity(Dialect dialect, Column key) {
+    String name = dialect.quote(key.name());
+    if (dialect == Dialect.BIGQUERY && (key.type().isFloat() || isComposite(key))) {
+      // BigQuery partitions a window by none of these.
+      return "to_json_string(" + name + ")";
+    }
+    return ignoresTrailingBlanks(dialect, key) ? name + ", octet_length(" + name + ")" : name;
+  }
+
+  /** Equality that a warehouse can hash or look up in an index. */
+  static String same(Dialect dialect, Column key, String left, String right, boolean mayBeNull) {
+    UnaryOperator<String> both = form -> form.replace("?", left) + " = " + form.replace("?", right);
+    String notDistinct = left + " is not distinct from " + right;
+    if (dialect == Dialect.BIGQUERY && isComposite(key)) {
+      return both.apply("to_json_string(?)");
+    }
+    if (dialect == Dialect.BIGQUERY || dialect == Dialect.DUCKDB) {
+      // BigQuery's = is false for NaN, and DuckDB's may be NULL for a NULL inside a value.
+      return mayBeNull || key.type().isFloat() || isComposite(key) ? notDistinct : both.apply("?");
+    }
+    // PostgreSQL runs IS NOT DISTINCT FROM as a nested loop, and Redshift doesn't have it.
+    String value =
+        !mayBeNull
+            ? "?"
+            : isComposite(key) ? "coalesce(cast(? as varchar), '')" : orZero(dialect, key);
+    List<String> forms = new ArrayList<>(List.of(value));
+    if (mayBeNull) {
+      forms.add("(? is null)");
+    } else if (dialect == Dialect.POSTGRES) {
+      indexTerm(key, "?").filter(term -> !term.equals("?")).ifPresent(forms::add);
+    }
+    if (ignoresTrailingBlanks(dialect, key)) {
+      forms.add("octet_length(" + value + ")");
+    }
+    return forms.stream().map(both).collect(joining(" and "));
+  }
+
+  private static String orZero(Dialect dialect, Column key) {
+    String zero =
+        switch (key.type().kind()) {
+          case BOOLEAN -> "false";
+          case STRING, BYTES, OTHER, NULL -> "''";
+          case DATE, DATETIME, TIMESTAMP -> "'2000-01-01'";
+          case TIME, INTERVAL -> "'00:00:00'";
+          default -> "0";
+        };
+    return "coalesce(?, cast(" + zero + " as " + TypeNames.write(dialect, key.type()) + "))";
+  }
+
+  private static boolean isComposite(Column key) {
+    return key.type().isNested() || key.type().kind() == SqlType.Kind.JSON;
+  }
+
+  private static boolean ignoresTrailingBlanks(Dialect dialect, Column key) {
+    return dialect == Dialect.REDSHIFT && key.type().kind() == SqlType.Kind.STRING;
+  }
+}

@@ -1,0 +1,124 @@
+package dev.accrue.warehouse.publish;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableSpec;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** Pieces of DDL, with the layout that each warehouse has a use for. */
+public final class TableSql {
+  private static final Set<String> DIST_STYLES = Set.of("all", "even", "auto");
+
+  private TableSql() {}
+
+  public static String names(Dialect dialect, List<Column> columns) {
+    return quoted(dialect, columns.stream().map(Column::name).toList());
+  }
+
+  /** Names with their types, in parentheses. */
+  public static String columns(Dialect dialect, List<Column> columns) {
+    return columns.stream()
+        .map(column -> dialect.quote(column.name()) + " " + TypeNames.write(dialect, column.type()))
+        .collect(joining(", ", "(", ")"));
+  }
+
+  public static String create(Dialect dialect, TableSpec table) {
+    Layout.Partitioning partitioning = table.layout().partitioning();
+    SqlType partitionType = Partitions.of(table).map(p -> p.column().type()).orElse(null);
+    Layout layout = table.layout();
+    if (partitioning != null && partitionType != null) {
+      // The column's real type counts, whatever data_type says.
+      layout =
+          new Layout(
+              new Layout.Partitioning(
+                  partitioning.column(),
+                  partitionType,
+                  partitioning.granularity(),
+                  partitioning.range()),
+              layout.requirePartitionFilter(),
+              layout.clusterBy(),
+              layout.dist(),
+              layout.sort(),
+              layout.interleavedSort());
+    }
+    return "create table if not exists "
+        + dialect.quote(table.name())
+        + " "
+        + columns(dialect, table.columns())
+        + layout(dialect, layout);
+  }
+
+  /** The clauses between a table's name or columns and its {@code AS SELECT}. */
+  public static String layout(Dialect dialect, Layout layout) {
+    boolean needsFilter = layout.requirePartitionFilter() && layout.partitioning() != null;
+    return switch (dialect) {
+      case BIGQUERY ->
+          arrangement(layout) + (needsFilter ? "\noptions (require_partition_filter = true)" : "");
+      case REDSHIFT -> distribution(layout) + sortKey(layout);
+      case POSTGRES, DUCKDB -> "";
+    };
+  }
+
+  /** BigQuery's partitioning and clustering. */
+  public static String arrangement(Layout layout) {
+    Layout.Partitioning partitioning = layout.partitioning();
+    return (partitioning == null ? "" : "\npartition by " + partitionExpression(partitioning))
+        + (layout.clusterBy().isEmpty()
+            ? ""
+            : "\ncluster by " + quoted(Dialect.BIGQUERY, layout.clusterBy()));
+  }
+
+  /** Redshift's distribution. */
+  public static String distribution(Layout layout) {
+    String dist = layout.dist();
+    if (dist == null) {
+      return "";
+    }
+    String style = dist.toLowerCase(Locale.ROOT);
+    return DIST_STYLES.contains(style)
+        ? "\ndiststyle " + style
+        : "\ndiststyle key distkey (" + Dialect.REDSHIFT.quote(dist) + ")";
+  }
+
+  /** Redshift has no partitions, but skips blocks by their sort key. */
+  private static String sortKey(Layout layout) {
+    Layout.Partitioning partitioning = layout.partitioning();
+    List<String> sort =
+        layout.sort().isEmpty() && partitioning != null
+            ? List.of(partitioning.column())
+            : layout.sort();
+    if (sort.isEmpty()) {
+      return "";
+    }
+    return (layout.interleavedSort() ? "\ninterleaved" : "\ncompound")
+        + " sortkey ("
+        + quoted(Dialect.REDSHIFT, sort)
+        + ")";
+  }
+
+  private static String partitionExpression(Layout.Partitioning partitioning) {
+    String column = Dialect.BIGQUERY.quote(partitioning.column());
+    Layout.Range range = partitioning.range();
+    if (range != null) {
+      return "range_bucket(%s, generate_array(%s, %s, %s))"
+          .formatted(column, range.start(), range.end(), range.interval());
+    }
+    String unit = partitioning.granularity().name().toLowerCase(Locale.ROOT);
+    return switch (partitioning.type().kind()) {
+      case TIMESTAMP -> "timestamp_trunc(" + column + ", " + unit + ")";
+      case DATETIME -> "datetime_trunc(" + column + ", " + unit + ")";
+      default -> unit.equals("day") ? column : "date_trunc(" + column + ", " + unit + ")";
+    };
+  }
+
+  private static String quoted(Dialect dialect, List<String> names) {
+    return names.stream().map(dialect::quote).collect(joining(", "));
+  }
+}

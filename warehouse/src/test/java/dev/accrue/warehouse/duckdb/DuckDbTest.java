@@ -1,0 +1,125 @@
+package dev.accrue.warehouse.duckdb;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.Profile;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Warehouse;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DuckDbTest {
+  @TempDir Path directory;
+  private Warehouse warehouse;
+
+  @BeforeEach
+  void open() {
+    warehouse = DuckDb.open(new Profile(Map.of("path", "new/folder/db.duckdb")), directory);
+  }
+
+  @AfterEach
+  void close() {
+    warehouse.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "select * from read_csv('data.csv')",
+        "select * from 'data.csv'",
+        "select * from data.csv",
+        "select (select count(*) from READ_TEXT('data.csv'))",
+        "with t as (from glob('*')) select * from t",
+        "summarize 'data.csv'",
+        "select * from query('from read_csv(''data.csv'')')",
+        "copy (select 1) to 'FOLDER/out.csv'",
+        "attach 'FOLDER/other.duckdb'"
+      })
+  void readOnlyQueryTouchesNoFile(String sql) throws IOException {
+    Files.writeString(directory.resolve("data.csv"), "secret\n1\n");
+    assertThat(warehouse.query("select * from 'data.csv'").size())
+        .as("a model's query")
+        .isEqualTo(1);
+
+    assertThatThrownBy(
+            () -> warehouse.queryReadOnly(sql.replace("FOLDER", directory.toString()), rows -> {}))
+        .isExactlyInstanceOf(AccrueException.class);
+    assertThat(directory.toFile().list()).containsExactlyInAnyOrder("new", "data.csv");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "show tables",
+        "describe main.t",
+        "from db.main.t",
+        "from db.t",
+        "from information_schema.tables",
+        "from range(1)"
+      })
+  void readOnlyQueryCanLookAround(String sql) {
+    warehouse.execute("create table t as select 1 as id");
+    List<Batch> read = new ArrayList<>();
+
+    warehouse.queryReadOnly(sql, read::add);
+
+    assertThat(read.get(0).size()).isEqualTo(1);
+  }
+
+  @Test
+  void failureLateInAResultIsNotTakenForItsEnd() {
+    String select =
+        "select case when i < 900000 then i else error('late') end from range(1000000) t(i)";
+
+    assertThatThrownBy(() -> warehouse.query(select, rows -> {}))
+        .isInstanceOf(AccrueException.class)
+        .hasMessageContaining("late");
+  }
+
+  @Test
+  void viewWhoseTableIsGoneCanStillBeReplaced() {
+    TableName view = TableName.of("main", "v");
+    warehouse.execute("create table t as select 1 as id; create view v as from t; drop table t");
+
+    assertThat(warehouse.describe(view).orElseThrow().kind()).isEqualTo(TableInfo.Kind.VIEW);
+    warehouse.replace(view, new Definition.Table("select 2 as id;", Layout.NONE));
+    assertThat(warehouse.query("from v").rows()).containsExactly(List.of(2L));
+  }
+
+  @Test
+  void profileSetsOptionsAndAttachesFiles() {
+    Profile profile =
+        new Profile(
+            Map.of(
+                "settings",
+                Map.of("threads", 1),
+                "extensions",
+                List.of("json"),
+                "attach",
+                List.of(Map.of("path", "lake.duckdb", "alias", "archive", "read_only", false))));
+
+    try (Warehouse configured = DuckDb.open(profile, directory)) {
+      configured.replace(
+          new TableName("archive", "old", "t"),
+          new Definition.Table("select current_setting('threads') as n", Layout.NONE));
+      assertThat(configured.query("from archive.old.t").rows()).containsExactly(List.of(1L));
+    }
+    assertThat(directory.resolve("lake.duckdb")).exists();
+  }
+}
