@@ -21,6 +21,12 @@
       <artifactId>avro</artifactId>
     </dependency>
     <dependency>
+      <!-- The one codec of Avro files that neither Avro nor Kafka brings. -->
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-csv</artifactId>
     </dependency>

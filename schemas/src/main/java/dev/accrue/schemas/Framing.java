@@ -3,7 +3,7 @@ package dev.accrue.schemas;
 import java.nio.ByteBuffer;
 
 /** How an event names its schema in Confluent's wire format: a magic byte, then an id or GUID. */
-public final class Framing {
+final class Framing {
   static final byte ID_MAGIC = 0;
   static final int ID_LENGTH = 5;
   static final byte GUID_MAGIC = 1;
@@ -12,7 +12,7 @@ public final class Framing {
   private Framing() {}
 
   /** What goes before an Avro body that was written with the schema of this id. */
-  public static byte[] prefix(int schemaId) {
+  static byte[] prefix(int schemaId) {
     return ByteBuffer.allocate(ID_LENGTH).put(ID_MAGIC).putInt(schemaId).array();
   }
 }

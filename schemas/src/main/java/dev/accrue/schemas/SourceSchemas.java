@@ -69,10 +69,12 @@ public final class SourceSchemas {
         return Optional.of(schema);
       }
     }
-    return registry
-        .get()
-        .latest(source.topic(), schema -> gives(schema, source))
-        .map(SchemaRegistry.Version::schema);
+    return registered(source, registry).map(SchemaRegistry.Version::schema);
+  }
+
+  static Optional<SchemaRegistry.Version> registered(
+      StreamedSource source, Supplier<SchemaRegistry> registry) {
+    return registry.get().latest(source.topic(), schema -> gives(schema, source));
   }
 
   private static boolean gives(Schema schema, StreamedSource source) {

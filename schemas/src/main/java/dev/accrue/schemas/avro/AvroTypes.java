@@ -3,6 +3,7 @@ package dev.accrue.schemas.avro;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.schemas.value.EpochUnit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** The columns that an Avro schema gives. */
 public final class AvroTypes {
@@ -38,6 +40,23 @@ public final class AvroTypes {
   public static List<Column> columns(Schema schema) {
     SqlType type = of(schema);
     return spreads(schema) ? type.fields() : List.of(new Column("value", type));
+  }
+
+  /** The field of a top-level record that gives a column; null for any other schema. */
+  public static Schema.@Nullable Field field(@Nullable Schema schema, String column) {
+    return schema != null && isRecord(schema) ? schema.getField(column) : null;
+  }
+
+  /** Null unless the field is a timestamp. */
+  public static @Nullable EpochUnit epochUnit(Schema.@Nullable Field field) {
+    List<Schema> branches = field == null ? List.of() : branches(field.schema());
+    AvroKind kind = branches.size() == 1 ? AvroKind.of(branches.get(0)) : AvroKind.NULL;
+    if (!SqlType.TIMESTAMP.equals(kind.type()) && !SqlType.DATETIME.equals(kind.type())) {
+      return null;
+    }
+    return kind.inMillis()
+        ? EpochUnit.MILLISECONDS
+        : kind.inNanos() ? EpochUnit.NANOSECONDS : EpochUnit.MICROSECONDS;
   }
 
   /** Whether a top-level schema's parts are columns. */
@@ -71,7 +90,7 @@ public final class AvroTypes {
     };
   }
 
-  static boolean isRecord(Schema schema) {
+  public static boolean isRecord(Schema schema) {
     return schema.getType() == Schema.Type.RECORD;
   }
 

@@ -12,6 +12,7 @@ import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import kafka.server.KafkaConfig;
@@ -82,9 +83,19 @@ public final class EmbeddedBroker implements AutoCloseable {
   }
 
   /** As {@link #start(Path)}, with broker properties that take the place of the usual ones. */
-  public static EmbeddedBroker start(Path directory, Map<String, String> overrides) {
-    Path absolute = directory.toAbsolutePath();
-    explainHalts(absolute);
+  public static synchronized EmbeddedBroker start(Path directory, Map<String, String> overrides) {
+    explainHalts(directory.toAbsolutePath());
+    // Kafka reads its settings by the default locale's case rules, and can't start in Turkish.
+    Locale locale = Locale.getDefault();
+    Locale.setDefault(Locale.ROOT);
+    try {
+      return formatAndStart(directory.toAbsolutePath(), overrides);
+    } finally {
+      Locale.setDefault(locale);
+    }
+  }
+
+  private static EmbeddedBroker formatAndStart(Path absolute, Map<String, String> overrides) {
     for (int attempt = 1; ; attempt++) {
       try {
         format(absolute);

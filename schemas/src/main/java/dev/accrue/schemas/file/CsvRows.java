@@ -52,8 +52,8 @@ final class CsvRows implements Closeable {
       reader.close();
       throw notUtf8();
     }
-    parser = CSV.createParser(reader);
-    parser.configure(CsvParser.Feature.TRIM_SPACES, trim);
+    parser =
+        CSV.rebuild().configure(CsvParser.Feature.TRIM_SPACES, trim).build().createParser(reader);
     parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
   }
 

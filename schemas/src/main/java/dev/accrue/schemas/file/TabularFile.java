@@ -74,13 +74,19 @@ public final class TabularFile implements AutoCloseable {
    */
   public static TabularFile open(
       Path path, String name, @Nullable Character separator, Collection<String> expected) {
-    if (!Files.isRegularFile(path)) {
-      throw new AccrueException(Location.of(name), "there is no such file");
-    }
+    requireFile(path, name);
     try {
       return new TabularFile(path, name, Header.find(path, name, separator, expected));
     } catch (IOException e) {
       throw unreadable(name, e);
+    }
+  }
+
+  static void requireFile(Path path, String name) {
+    if (!Files.isRegularFile(path)) {
+      throw new AccrueException(
+          Location.of(name),
+          Files.exists(path) ? "this is not a plain file" : "there is no such file");
     }
   }
 

@@ -18,6 +18,7 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import dev.accrue.compiler.type.Vector;
+import dev.accrue.schemas.value.EpochUnit;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.IsoMoments;
 import dev.accrue.schemas.value.Limits;
@@ -32,6 +33,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,8 +59,28 @@ public final class JsonRows {
   private int valuesLeft;
 
   public JsonRows(List<Column> columns, Limits limits) {
-    this.top = new Fields(columns);
+    this(columns, limits, column -> null, field -> {});
+  }
+
+  /**
+   * A reader of a user's file.
+   *
+   * @param units for the timestamp columns that may be given as numbers
+   * @param unknownFields told of each top-level field that is no column
+   */
+  public JsonRows(
+      List<Column> columns,
+      Limits limits,
+      Function<String, @Nullable EpochUnit> units,
+      Consumer<String> unknownFields) {
+    this.top = new Fields(columns, unknownFields);
     this.limits = limits;
+    Arrays.setAll(top.units, i -> units.apply(top.names[i]));
+  }
+
+  /** Whether the object last read had a column's field, even if as null. */
+  public boolean lastHad(int column) {
+    return top.seen[column];
   }
 
   /**
@@ -104,6 +127,7 @@ public final class JsonRows {
       int found = fields.find(name, position + 1);
       parser.nextToken();
       if (found < 0) {
+        fields.unknown.accept(name);
         parser.skipChildren();
         continue;
       }
@@ -113,7 +137,12 @@ public final class JsonRows {
           throw new InvalidValue("it appears twice");
         }
         seen[position] = true;
-        readValue(parser, out[position]);
+        EpochUnit unit = fields.units[position];
+        if (unit != null && parser.isExpectedNumberIntToken()) {
+          out[position].addLong(unit.toMicros(parser.getLongValue()));
+        } else {
+          readValue(parser, out[position]);
+        }
       } catch (InvalidValue e) {
         throw e.in(fields.names[position]);
       }
@@ -191,7 +220,10 @@ public final class JsonRows {
     if (type.kind() == Kind.STRUCT && token == JsonToken.START_OBJECT) {
       spend(type.fields().size());
       Vector[] values = Batch.vectorsFor(type.fields(), 1).toArray(Vector[]::new);
-      readObject(parser, structs.computeIfAbsent(type, key -> new Fields(key.fields())), values);
+      readObject(
+          parser,
+          structs.computeIfAbsent(type, key -> new Fields(key.fields(), name -> {})),
+          values);
       return new Batch(type.fields(), List.of(values), 1).row(0);
     }
     if (type.kind() == Kind.ARRAY && token == JsonToken.START_ARRAY) {
@@ -258,9 +290,13 @@ public final class JsonRows {
   private static final class Fields {
     final String[] names;
     final boolean[] seen;
+    final @Nullable EpochUnit[] units;
+    final Consumer<String> unknown;
     private final Map<String, Integer> positions = new HashMap<>();
 
-    Fields(List<Column> columns) {
+    Fields(List<Column> columns, Consumer<String> unknown) {
+      this.unknown = unknown;
+      units = new EpochUnit[columns.size()];
       names = columns.stream().map(column -> column.name().intern()).toArray(String[]::new);
       seen = new boolean[names.length];
       for (int i = 0; i < names.length; i++) {

@@ -1,0 +1,144 @@
+package dev.accrue.schemas;
+
+import static dev.accrue.schemas.TestSource.json;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Arrays.asList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class JsonEventsTest {
+  private static TestSource holding(String type) {
+    return json(new Column("v", TypeNames.parse(Dialect.POSTGRES, type)));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "bigint | 9007199254740993 | 9007199254740993",
+        "bigint | '12' | 12",
+        "bigint | 12.0 | 12",
+        "numeric(38,9) | 12345678901234567890.123456789 | 12345678901234567890.123456789",
+        "numeric(4,2) | 1e1 | 10.00",
+        "float8 | 0.1 | 0.1",
+        "float8 | NaN | NaN",
+        "boolean | false | false",
+        "text | 1.10 | 1.10",
+        "text | {'a': [1]} | {\"a\":[1]}",
+        "jsonb | {'a': 0.10000000000000000001} | {\"a\":0.10000000000000000001}",
+        "jsonb | 'x' | \"x\"",
+        "date | '2024-02-29' | 2024-02-29",
+        "time | '10:00:01.5' | 10:00:01.500",
+        "timestamp | '2024-03-01 10:00:00' | 2024-03-01T10:00",
+        "timestamptz | '2024-03-01' | 2024-03-01T00:00:00Z",
+        "timestamptz | '2024-03-01T10:00:00.1234567-0330' | 2024-03-01T13:30:00.123456Z",
+        "timestamptz | '2024-03-01 10:00:00 Asia/Kolkata' | 2024-03-01T04:30:00Z"
+      })
+  void valueKeepsEveryDigit(String type, String value, String expected) {
+    assertThat(holding(type).read("{'v': " + value + "}").get(0)).hasToString(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "bigint | 9223372036854775808 | out of range",
+        "integer | 2147483648 | out of range",
+        "bigint | 1.5 | not a valid int64",
+        "bigint | 1e999999999 | not a valid int64",
+        "bigint | [1] | an array is not a valid int64",
+        "numeric(4,2) | 0.001 | more decimal places",
+        "float8 | 1e400 | out of range",
+        "varchar(2) | 'abc' | longer than 2",
+        "text | '\\ud800' | surrogate",
+        "jsonb | [NaN] | not a JSON number",
+        "date | '2023-02-29' | not a valid date",
+        "timestamptz | 1700000000 | no known unit",
+        "timestamptz | '0001-01-01T00:00:00+01:00' | out of range",
+        "bigint | 1, 'V': 2 | appears twice"
+      })
+  void valueThatDoesNotFitIsRefusedByName(String type, String value, String reason) {
+    assertThat(holding(type).refusal("{'v': " + value + "}")).contains("field 'v'", reason);
+  }
+
+  @Test
+  void fieldsComeInAnyOrderAndCaseAndMayBeMissing() {
+    TestSource source =
+        json(
+            new Column("id", SqlType.INT64),
+            new Column("Title", SqlType.STRING),
+            new Column("n", SqlType.INT64));
+    assertThat(source.read("{'other': {'n': 1}, 'TITLE': 'x', 'id': 2}"))
+        .containsExactly(2L, "x", null);
+  }
+
+  @Test
+  void nestedValuesAreTyped() {
+    SqlType item =
+        SqlType.struct(List.of(new Column("n", SqlType.INT64), new Column("s", SqlType.STRING)));
+    TestSource source =
+        json(
+            new Column("a", SqlType.array(item)),
+            new Column("m", SqlType.map(SqlType.STRING, SqlType.FLOAT64)));
+    assertThat(source.read("{'a': [{'n': 1}, null], 'm': {'k': 2}}"))
+        .containsExactly(asList(asList(1L, null), null), Map.of("k", 2.0));
+    assertThat(source.refusal("{'a': [{'n': 'x'}]}")).contains("field 'a.n'");
+  }
+
+  @Test
+  void whatIsNoSingleObjectIsRefused() {
+    TestSource source = holding("text");
+    assertThat(source.refusal("")).contains("not a JSON object");
+    assertThat(source.refusal("[]")).contains("not a JSON object");
+    assertThat(source.refusal("{'v': 'x")).contains("cut short");
+    assertThat(source.refusal("{} {}")).contains("more follows");
+    assertThat(source.refusal("{v: 1}")).contains("not valid JSON");
+    assertThat(source.refusal("{'x': " + "[".repeat(100_000))).contains("100 deep");
+    assertThat(source.refusal("{\"v\": \"é\"}".getBytes(ISO_8859_1))).contains("not UTF-8");
+  }
+
+  @Test
+  void prefixOfTheJsonSchemaSerializerIsPassedOver() {
+    assertThat(holding("bigint").read(TestRegistry.frame(3, "{\"v\": 7}".getBytes(UTF_8))))
+        .containsExactly(7L);
+  }
+
+  @Test
+  void isoMomentsAgreeWithTheJdk() {
+    Random random = new Random(20_240_301);
+    EventDecoder decoder = holding("timestamptz").decoder();
+    for (int i = 0; i < 5000; i++) {
+      Instant moment =
+          Instant.ofEpochSecond(
+              random.nextLong(-62_000_000_000L, 253_000_000_000L),
+              random.nextInt(3) == 0 ? 0 : random.nextInt(1_000_000_000));
+      OffsetDateTime local =
+          moment.atOffset(ZoneOffset.ofTotalSeconds(random.nextInt(-72, 73) * 900));
+      byte[] event =
+          ("{\"v\":\"" + DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(local) + "\"}")
+              .getBytes(UTF_8);
+      assertThat(decoder.add(event, 0, event.length, null)).isNull();
+      assertThat(decoder.take().row(0))
+          .as("%s", local)
+          .containsExactly(moment.truncatedTo(ChronoUnit.MICROS));
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.accrue.schemas.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class EmbeddedBrokerTest {
+  @Test
+  void topicsOutliveTheBrokerAndNeverExpire(@TempDir Path directory) throws Exception {
+    try (EmbeddedBroker broker = EmbeddedBroker.start(directory);
+        Admin admin = Admin.create(settings(broker))) {
+      admin.createTopics(List.of(new NewTopic("kept", 1, (short) 1))).all().get();
+      assertThat(send(broker)).isZero();
+    }
+    try (EmbeddedBroker broker = EmbeddedBroker.start(directory);
+        Admin admin = Admin.create(settings(broker))) {
+      assertThat(broker.bootstrapServers()).startsWith("127.0.0.1:");
+      assertThat(send(broker)).isEqualTo(1);
+      ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, "kept");
+      assertThat(
+              admin
+                  .describeConfigs(List.of(topic))
+                  .all()
+                  .get()
+                  .get(topic)
+                  .get("retention.ms")
+                  .value())
+          .isEqualTo("-1");
+    }
+  }
+
+  private static long send(EmbeddedBroker broker) throws Exception {
+    try (Producer<String, String> producer =
+        new KafkaProducer<>(settings(broker), new StringSerializer(), new StringSerializer())) {
+      return producer.send(new ProducerRecord<>("kept", "event")).get().offset();
+    }
+  }
+
+  private static Map<String, Object> settings(EmbeddedBroker broker) {
+    return Map.of("bootstrap.servers", broker.bootstrapServers());
+  }
+}
