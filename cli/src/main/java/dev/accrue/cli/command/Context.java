@@ -1,0 +1,49 @@
+package dev.accrue.cli.command;
+
+import dev.accrue.cli.console.Console;
+import dev.accrue.cli.console.Json;
+import dev.accrue.cli.console.TextTable;
+import dev.accrue.cli.host.Host;
+import dev.accrue.cli.host.Invocation;
+import dev.accrue.engine.workspace.Reporter;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command's link to whoever asked for it.
+ *
+ * @param out for results, and nothing else
+ * @param raw the bytes under {@code out} and the console, for handing the command to a host
+ * @param guestOf the host that took this command through its door, if one did
+ */
+record Context(
+    Invocation invocation,
+    PrintWriter out,
+    Console console,
+    boolean verbose,
+    Streams raw,
+    @Nullable Host guestOf) {
+  record Streams(OutputStream out, OutputStream err) {}
+
+  Reporter reporter() {
+    return console;
+  }
+
+  /** A path from the command line, which is relative to the user's directory. */
+  Path resolve(Path path) {
+    return invocation.resolve(path);
+  }
+
+  /** Prints records, maps and lists; the names of a record's components become snake_case. */
+  void printJson(Object value) {
+    out.println(Json.indented(value));
+  }
+
+  /** Prints aligned columns; a null is left blank. */
+  void printTable(List<String> header, List<? extends List<?>> rows) {
+    new TextTable(out, header).print(rows);
+  }
+}

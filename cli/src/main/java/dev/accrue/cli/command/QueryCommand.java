@@ -1,0 +1,36 @@
+package dev.accrue.cli.command;
+
+import dev.accrue.cli.console.ResultFormat;
+import dev.accrue.cli.console.ResultPrinter;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.engine.workspace.Workspace;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "query",
+    description = "Runs a read-only query in the target's own SQL; ref() and source() work in it.",
+    footer = {
+      "  accrue query \"select * from {{ ref('daily_revenue') }} order by day desc limit 10\"",
+      "  accrue query \"select * from {{ source('shop', 'orders') }}\" --format csv > orders.csv"
+    })
+final class QueryCommand extends ProjectCommand {
+  @Parameters(paramLabel = "SQL", description = "One SELECT statement.")
+  private String sql = "";
+
+  @Option(names = "--format", paramLabel = "FORMAT", description = "table (default), json or csv.")
+  private ResultFormat format = ResultFormat.TABLE;
+
+  @Override
+  int run(Workspace workspace, Context context) {
+    Project project = workspace.project();
+    String select =
+        project.renderQuery(sql, project.target().dialect(), WarehouseAccess.NONE).text();
+    ResultPrinter printer = format.printer(context.out());
+    workspace.warehouse().queryReadOnly(select, printer::print);
+    printer.finish();
+    return ExitCode.OK;
+  }
+}

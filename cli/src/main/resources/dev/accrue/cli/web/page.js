@@ -1,0 +1,129 @@
+'use strict';
+
+const main = document.querySelector('main');
+const search = document.getElementById('search');
+
+function currentNode() {
+  return project.nodes.find((node) => pageOf(node) === location.hash);
+}
+
+function overview() {
+  const models = project.nodes.filter((node) => node.kind === 'model');
+  const count = (place) => models.filter((node) => node.place === place).length;
+  return [
+    el('h1', {}, project.name),
+    el('p', {class: 'lead'}, `${models.length} ${models.length === 1 ? 'model' : 'models'}: ` +
+        `${count('stream')} in the stream, ${count('warehouse')} in the warehouse, ${count('inline')} inline. ` +
+        `Written for ${project.dialect}, running on ${project.target}.`),
+    project.live && live.top(),
+    project.nodes.length > 0 && card('Lineage', lineage(project.nodes)),
+    project.live ? live.bottom() : card('Models', table([
+      {title: 'Model', cell: (node) => linkTo(node.name)},
+      {title: 'Runs in', cell: (node) => badge(node.place)},
+      {title: 'Description', cell: (node) => el('span', {class: 'wrap'}, markdown(node.description.split('\n\n')[0]))},
+    ], models, 'This project has no models yet.')),
+  ];
+}
+
+/** A node with what lies within two steps above and below it. */
+function neighbourhood(node) {
+  const parents = (ids) => ids.flatMap((id) => nodesById.get(id)?.parents ?? []);
+  const children = (ids) =>
+    project.nodes.filter((other) => other.parents.some((id) => ids.includes(id))).map((other) => other.id);
+  const [above, below] = [parents([node.id]), children([node.id])];
+  const near = new Set([node.id, ...above, ...parents(above), ...below, ...children(below)]);
+  return project.nodes.filter((other) => near.has(other.id));
+}
+
+function tabs(pages) {
+  const body = el('div', {role: 'tabpanel'});
+  const buttons = Object.entries(pages).map(([title, text]) => el('button', {
+    role: 'tab',
+    onclick({target}) {
+      buttons.forEach((button) => button.setAttribute('aria-selected', button === target));
+      body.replaceChildren(sqlBlock(text.trim()));
+    },
+  }, title));
+  buttons[0].click();
+  return [el('div', {role: 'tablist'}, buttons), body];
+}
+
+function nodePage(node) {
+  const chips = (names) => names.map((name) => el('span', {class: 'chip'}, name));
+  const facts = (entries) => el('dl', {}, entries.map(([term, text]) => [el('dt', {}, term), el('dd', {}, text)]));
+  return [
+    el('h1', {}, node.name, badge(node.place)),
+    el('p', {class: 'lead'}, [node.materialization ?? node.kind, node.table, node.file].filter(Boolean).join(' · ')),
+    node.description && markdown(node.description),
+    card('Lineage', lineage(neighbourhood(node), node)),
+    project.live && live.about(node),
+    el('div', {class: 'pair'},
+        card('Columns', table([
+          {title: 'Name', cell: (column) => el('code', {}, column.name)},
+          {title: 'Type', cell: (column) => column.type ?? '–'},
+          {title: 'Description', cell: (column) => el('span', {class: 'wrap'}, markdown(column.description))},
+          {title: 'Tests', cell: (column) => el('span', {class: 'wrap'}, chips(column.tests))},
+        ], node.columns, 'The columns are not known until the table exists.'),
+        node.tests.length > 0 && el('p', {class: 'tests'}, 'Tests of the table: ', chips(node.tests))),
+        Object.keys(node.explanation).length > 0 && card('How it runs', facts(Object.entries(node.explanation)))),
+    node.code && card(null, tabs({Source: node.code, ...(node.compiled && {Compiled: node.compiled})})),
+  ];
+}
+
+/** The nodes that hold every word of the search, those that hold them in their name first. */
+function matches() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const holds = (...texts) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
+  const found = project.nodes.filter((node) =>
+    holds(node.name, node.description, node.place, ...node.columns.flatMap((c) => [c.name, c.description])));
+  return d3.sort(found, (node) => !holds(node.name), (node) => node.name);
+}
+
+function showList() {
+  const current = currentNode();
+  const groups = d3.group(matches(), (node) => (node.kind === 'model' ? 'Models' : 'Sources and seeds'));
+  document.getElementById('results').replaceChildren(el('div', {},
+      !search.value && el('a', {'href': '#/', 'aria-current': !current && 'page'}, 'Overview'),
+      ['Sources and seeds', 'Models'].filter((title) => groups.has(title)).map((title) => [
+        el('h2', {}, title),
+        groups.get(title).map((node) => el('a', {
+          'href': pageOf(node), 'class': `entry ${node.place}`, 'title': node.name,
+          'aria-current': node === current && 'page',
+        }, node.name)),
+      ]),
+      groups.size === 0 && el('p', {class: 'empty'}, 'Nothing matches.')));
+}
+
+function showPage() {
+  const node = currentNode();
+  document.title = [node?.name, project.name, 'Accrue'].filter(Boolean).join(' · ');
+  main.replaceChildren(el('article', {}, node ? nodePage(node) : overview()));
+  main.scrollTo(0, 0);
+  showList();
+}
+
+function setTheme(theme) {
+  document.documentElement.dataset.theme = theme;
+  document.getElementById('theme').textContent = theme === 'dark' ? 'Light' : 'Dark';
+}
+
+setTheme(localStorage.getItem('theme') ?? (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light'));
+document.getElementById('theme').addEventListener('click', () => {
+  setTheme(document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark');
+  localStorage.setItem('theme', document.documentElement.dataset.theme);
+});
+document.getElementById('project-name').textContent = project.name;
+search.addEventListener('input', showList);
+search.addEventListener('keydown', ({key}) => {
+  const [first] = matches();
+  if (key === 'Enter' && first) location.hash = pageOf(first);
+});
+addEventListener('keydown', (event) => {
+  if (event.key === '/' && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+addEventListener('hashchange', showPage);
+showPage();
+if (project.live) live.start();

@@ -1,0 +1,5 @@
+{% macro averages(measures) -%}
+  {%- for measure in measures %}
+  avg({{ measure }}) as mean_{{ measure }}{{ ',' if not loop.last }}
+  {%- endfor %}
+{%- endmacro %}
