@@ -1,35 +1,173 @@
 package dev.accrue.compiler;
 
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Suppliers;
+import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.flatten.StreamPlanner;
+import dev.accrue.compiler.job.JobPlanner;
+import dev.accrue.compiler.job.LossyFilter;
+import dev.accrue.compiler.model.ModelPlans;
+import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.plan.Tables;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** A project's models as plans. Each answer is worked out when first asked for. */
-public interface CompiledProject {
-  @SuppressWarnings("DoNotCallSuggester")
-  static CompiledProject of(Project project, Catalog catalog) {
-    throw new AccrueException("can't compile " + project + catalog + " yet");
+/**
+ * A project's models as plans, and where each of them runs. Every answer is worked out when it is
+ * first asked for, and only from the models that it needs. Threads may share it.
+ */
+public final class CompiledProject {
+  /** What may follow a table in FROM that has no alias. */
+  private static final Pattern NO_ALIAS =
+      Pattern.compile(
+          "(?is)(?:\\s|--[^\\n]*+|/\\*.*?\\*/)*+(?:[,);]|\\z|(?:where|group|having|qualify|window|order|limit|offset|fetch"
+              + "|union|intersect|except|minus|join|inner|left|right|full|cross|natural|asof|semi|anti|positional"
+              + "|on|using|pivot|unpivot|tablesample|select)\\b)");
+
+  private final Project project;
+  private final ModelPlans plans;
+  private final JobPlanner jobs;
+  private final Placements placements;
+  private final Supplier<List<Family>> families;
+  private final Supplier<List<Node>> sourceNodes;
+
+  private CompiledProject(Project project, Catalog catalog) {
+    this.project = project;
+    plans =
+        new ModelPlans(
+            project, catalog.warehouse(), new StreamedSources(project, catalog::avroColumns));
+    StreamPlanner stream = new StreamPlanner(plans);
+    jobs = new JobPlanner(plans, stream);
+    placements = new Placements(plans, stream, jobs);
+    families = Suppliers.memoize(stream::families);
+    sourceNodes = Suppliers.memoize(plans.sources()::nodes);
   }
 
-  List<StreamedSource> sources();
+  public static CompiledProject of(Project project, Catalog catalog) {
+    return new CompiledProject(project, catalog);
+  }
 
-  StreamedSource source(String name);
+  /** The sources that have a topic, by name. */
+  public List<StreamedSource> sources() {
+    return sourceNodes.get().stream().map(plans.sources()::of).toList();
+  }
 
-  List<Family> families();
+  /** The streamed source called {@code source.table}. No other source's schema is fetched. */
+  public StreamedSource source(String name) {
+    List<String> names = sourceNodes.get().stream().map(Node::name).toList();
+    if (!names.contains(name)) {
+      String known =
+          names.isEmpty()
+              ? "give a source a topic under meta.accrue"
+              : "use " + String.join(", ", names);
+      throw new AccrueException("there is no streamed source '" + name + "'")
+          .withHelp(Objects.requireNonNullElse(Suggestions.didYouMean(name, names), known));
+    }
+    return plans.sources().of(sourceNodes.get().get(names.indexOf(name)));
+  }
 
-  Placement placement(String model);
+  /** The rollups. Comments, formatting and unrelated models change neither them nor their order. */
+  public List<Family> families() {
+    return families.get();
+  }
 
-  List<Column> columns(String model);
+  /** The jobs of the other models below a stream. */
+  public JobPlanner jobs() {
+    return jobs;
+  }
 
-  List<Diagnostic> warnings();
+  public Placement placement(String model) {
+    return placements.of(project.node(model), families);
+  }
 
-  String targetSql(SqlText sql);
+  /** A model's columns, from its SQL. */
+  public List<Column> columns(String model) {
+    Node node = project.node(model);
+    return plans.plan(node).orElseThrow(() -> plans.failure(node)).columns();
+  }
 
-  String plainSelect(String model, Function<StreamedSource, String> eventsRelation);
+  /** Every table as models see it. */
+  public Tables tables() {
+    return plans.tables();
+  }
+
+  /** The {@code is_incremental()} filters that can lose rows. */
+  public List<Diagnostic> warnings() {
+    return project.nodes(Node.Kind.MODEL).stream()
+        .flatMap(model -> LossyFilter.find(plans, model).stream())
+        .toList();
+  }
+
+  /** Rendered SQL as the target runs it. In the target's own dialect it is never parsed. */
+  public String targetSql(SqlText sql) {
+    Dialect target = project.target().dialect();
+    if (project.dialect() != target) {
+      return SqlCompiler.translate(sql, project.dialect(), target, tables());
+    }
+    String text = sql.text();
+    for (Node source : sourceNodes.get()) {
+      if (text.contains(target.quote(source.table())) && text.replace("(*)", "").contains("*")) {
+        text = withoutOffsets(text, plans.sources().of(source), target);
+      }
+    }
+    return text;
+  }
+
+  /**
+   * A rollup's plain SELECT for the target, with every model above it computed from the given
+   * relation. It is written from the models' own plans, and owes nothing to their flattening.
+   *
+   * @param eventsRelation a quoted name, or a query in parentheses
+   */
+  public String plainSelect(String model, Function<StreamedSource, String> eventsRelation) {
+    return plans.write(
+        project.node(model),
+        plans.belowStream()::contains,
+        table ->
+            project
+                .nodeOf(table)
+                .filter(StreamedSources::isStreamed)
+                .map(source -> eventsRelation.apply(plans.sources().of(source)))
+                .orElse(project.target().dialect().quote(table)));
+  }
+
+  /** Hides the raw table's own columns from {@code select *}. */
+  private static String withoutOffsets(String sql, StreamedSource source, Dialect dialect) {
+    if (!source.land()) {
+      return sql;
+    }
+    String table = dialect.quote(source.table());
+    String columns =
+        source.columns().stream()
+            .map(column -> dialect.quote(column.name()))
+            .collect(joining(", "));
+    return Pattern.compile("(?<![.'])" + Pattern.quote(table) + "(?![.'])")
+        .matcher(sql)
+        .replaceAll(
+            use -> {
+              boolean unnamed = NO_ALIAS.matcher(sql).region(use.end(), sql.length()).lookingAt();
+              return Matcher.quoteReplacement(
+                  "(select "
+                      + columns
+                      + " from "
+                      + table
+                      + ")"
+                      + (unnamed ? " as " + dialect.quote(source.table().name()) : ""));
+            });
+  }
 }

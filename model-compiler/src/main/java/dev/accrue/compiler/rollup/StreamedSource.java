@@ -1,6 +1,7 @@
 package dev.accrue.compiler.rollup;
 
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
 import java.util.List;
@@ -33,5 +34,22 @@ public record StreamedSource(
 
   public StreamedSource {
     columns = List.copyOf(columns);
+  }
+
+  /** The raw table is partitioned and sorted by the time of its events, if they have one. */
+  public Layout layout() {
+    return columns.stream()
+        .filter(column -> column.name().equalsIgnoreCase(eventTime) && column.type().hasDate())
+        .findFirst()
+        .map(
+            time ->
+                new Layout(
+                    new Layout.Partitioning(time.name(), time.type(), Layout.Granularity.DAY, null),
+                    requirePartitionFilter,
+                    List.of(),
+                    null,
+                    List.of(time.name()),
+                    false))
+        .orElse(Layout.NONE);
   }
 }

@@ -1,0 +1,179 @@
+package dev.accrue.compiler.flatten;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.model.ModelPlans;
+import dev.accrue.compiler.model.ModelSettings;
+import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.rollup.Family;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Decides which models stream. Threads may share it. */
+public final class StreamPlanner {
+  private final ModelPlans plans;
+
+  /** The rows of each model whose table a rollup below it may do without. */
+  private final Map<Node, Flat> seenThrough = new HashMap<>();
+
+  private final Map<Node, FlatModel> rollups = new HashMap<>();
+  private final Map<Node, Diagnostic> obstacles = new HashMap<>();
+
+  public StreamPlanner(ModelPlans plans) {
+    this.plans = plans;
+  }
+
+  /** What keeps the model out of the stream; nothing if it streams. */
+  public synchronized Optional<Diagnostic> obstacle(Node model) {
+    Diagnostic obstacle = new Diagnostic("it reads no streamed source", null, null);
+    if (plans.belowStream().contains(model)) {
+      plans.upstream(model, this::isUndecided).forEach(this::decide);
+      obstacle = obstacles.get(model);
+    }
+    ModelSettings settings = new ModelSettings(model);
+    if (obstacle != null && settings.stream().orElse(false)) {
+      throw new AccrueException(
+              Objects.requireNonNullElse(obstacle.location(), settings.location("stream")),
+              model + " has 'stream: true' but can't stream: " + obstacle.reason())
+          .withHelp("change the model, or remove the setting to update it with a warehouse job");
+    }
+    return Optional.ofNullable(obstacle);
+  }
+
+  /** Ordered by source, then by their first model's name. */
+  public synchronized List<Family> families() {
+    Map<Node, List<FlatModel>> bySource = new TreeMap<>(Comparator.comparing(Node::name));
+    for (Node model : plans.project().nodes(Node.Kind.MODEL)) {
+      if (obstacle(model).isEmpty()) {
+        FlatModel rollup = requireNonNull(rollups.get(model));
+        bySource.computeIfAbsent(rollup.source(), first -> new ArrayList<>()).add(rollup);
+      }
+    }
+    List<Family> families = new ArrayList<>();
+    bySource.forEach(
+        (source, own) -> families.addAll(Families.of(plans.sources().of(source), own)));
+    return List.copyOf(families);
+  }
+
+  /** The columns that an update of a streamed model's row never changes. */
+  public synchronized List<String> keyColumns(Node model) {
+    return requireNonNull(rollups.get(model)).keyColumns();
+  }
+
+  private boolean isUndecided(Node node) {
+    return plans.belowStream().contains(node)
+        && !rollups.containsKey(node)
+        && !obstacles.containsKey(node);
+  }
+
+  private void decide(Node model) {
+    ModelSettings settings = new ModelSettings(model);
+    try {
+      Plan plan = plan(model);
+      Flat flat = new Flattener(scan -> input(model, scan)).flatten(plan);
+      settings
+          .departure(plan)
+          .ifPresent(
+              departure -> {
+                throw new Refusal(departure.reason(), departure.location());
+              });
+      if (plans.variesByRun(model)) {
+        throw new Refusal("its template writes the time of the run into the SQL", model.location());
+      }
+      // Only while the stream keeps an incremental table is it sure to hold no other history.
+      if (!settings.isIncremental()) {
+        seenThrough.put(model, flat);
+      }
+      requireTable(model);
+      if (!settings.stream().orElse(true)) {
+        throw new Refusal("it has 'stream: false'", settings.location("stream"));
+      }
+      rollups.put(model, FlatModel.of(model, plan, flat));
+      if (!settings.mayHoldHistory()) {
+        seenThrough.put(model, flat);
+      }
+    } catch (Refusal refusal) {
+      obstacles.put(model, refusal.diagnostic());
+    }
+  }
+
+  /**
+   * SQL that can't be read still runs in its own dialect, and a broken job holds up nothing else.
+   * But a model that no target can run, and that may be a rollup, is an error.
+   */
+  private Plan plan(Node model) {
+    Optional<Plan> plan = plans.plan(model);
+    if (plan.isPresent()) {
+      return plan.get();
+    }
+    Project project = plans.project();
+    plans.render(model, false);
+    AccrueException failure = plans.failure(model);
+    project.parents(model).stream()
+        .filter(StreamedSources::isStreamed)
+        .forEach(plans.sources()::of);
+    if (project.dialect() != project.target().dialect()
+        && project.parents(model).stream()
+            .allMatch(
+                parent -> StreamedSources.isStreamed(parent) || seenThrough.containsKey(parent))) {
+      throw failure;
+    }
+    throw new Refusal(
+        "its SQL can't be analysed: " + failure.diagnostic().reason(),
+        failure.diagnostic().location());
+  }
+
+  private Flat input(Node model, Plan.Scan scan) {
+    Node parent = plans.parent(model, scan.table()).orElse(null);
+    if (parent == null) {
+      throw new Refusal("it reads " + scan.table() + " without ref() or source()", scan.location());
+    }
+    if (StreamedSources.isStreamed(parent)) {
+      return Flat.of(parent, scan.columns());
+    }
+    Flat flat = seenThrough.get(parent);
+    if (flat != null) {
+      return flat;
+    }
+    if (!plans.belowStream().contains(parent)) {
+      throw new Refusal("it reads " + parent + ", which no stream feeds", scan.location());
+    }
+    Diagnostic obstacle = obstacles.get(parent);
+    if (obstacle == null || new ModelSettings(parent).isIncremental()) {
+      throw new Refusal(
+          "it reads "
+              + parent
+              + ", an incremental table that may hold history which the events lack",
+          scan.location());
+    }
+    throw new Refusal(
+        obstacle.reason().startsWith("it reads ")
+            ? obstacle.reason()
+            : "it reads " + parent + ", where " + obstacle.reason(),
+        obstacle.location());
+  }
+
+  private static void requireTable(Node model) {
+    String kind =
+        switch (model.config().materialization()) {
+          case TABLE, INCREMENTAL -> null;
+          case EPHEMERAL -> "it is ephemeral, so it is part of each model that reads it";
+          case MATERIALIZED_VIEW -> "it is a materialized view";
+          case VIEW, CUSTOM -> "it is a view, which is computed when it is read";
+        };
+    if (kind != null) {
+      throw new Refusal(kind, model.config().values().location("materialized"));
+    }
+  }
+}

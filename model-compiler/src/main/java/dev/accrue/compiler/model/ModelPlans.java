@@ -1,0 +1,204 @@
+package dev.accrue.compiler.model;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Suppliers;
+import dev.accrue.compiler.bind.SqlCompiler;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Tables;
+import dev.accrue.compiler.project.Materialization;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.write.SqlWriter;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Plans each model's plain SELECT once, when it is first needed. Threads may share it. */
+public final class ModelPlans {
+  private final Project project;
+  private final WarehouseAccess warehouse;
+  private final StreamedSources sources;
+  private final Map<Node, Plan> plans = new ConcurrentHashMap<>();
+  private final Map<Node, AccrueException> failures = new ConcurrentHashMap<>();
+  private final Supplier<Set<Node>> belowStream = Suppliers.memoize(this::findBelowStream);
+
+  public ModelPlans(Project project, WarehouseAccess warehouse, StreamedSources sources) {
+    this.project = project;
+    this.warehouse = warehouse;
+    this.sources = sources;
+  }
+
+  public Project project() {
+    return project;
+  }
+
+  public StreamedSources sources() {
+    return sources;
+  }
+
+  /** The models that events can change, parents first. */
+  public Set<Node> belowStream() {
+    return belowStream.get();
+  }
+
+  /** A model's own SQL, in which an ephemeral model is a table like any other. */
+  public SqlText render(Node model, boolean incremental) {
+    return project.renderAlone(model, incremental, warehouse);
+  }
+
+  /** Whether the template writes the time or the id of the run into the plain SELECT. */
+  public boolean variesByRun(Node model) {
+    return model.code().contains("run_started_at");
+  }
+
+  /** The plan of the model's plain SELECT, unless there is a {@link #failure}. */
+  public Optional<Plan> plan(Node model) {
+    upstream(model, node -> node.kind() == Node.Kind.MODEL && !isTried(node))
+        .forEach(this::tryPlan);
+    return Optional.ofNullable(plans.get(model));
+  }
+
+  /** Why the model has no plan. */
+  public AccrueException failure(Node model) {
+    return requireNonNull(failures.get(model));
+  }
+
+  /** The plan of the model's SELECT as an incremental run renders it. */
+  public Plan incrementalPlan(Node model) {
+    return SqlCompiler.plan(render(model, true), project.dialect(), tables());
+  }
+
+  /** Every table as models see it. */
+  public Tables tables() {
+    return tables(node -> true);
+  }
+
+  /** The node that a model reads under this name through {@code ref()} or {@code source()}. */
+  public Optional<Node> parent(Node model, TableName table) {
+    return project.parents(model).stream().filter(node -> node.table().equals(table)).findFirst();
+  }
+
+  /** The node and its ancestors, parents first, as far as each passes the test. */
+  public List<Node> upstream(Node start, Predicate<Node> include) {
+    Set<Node> entered = new HashSet<>();
+    Set<Node> done = new LinkedHashSet<>();
+    Deque<Node> pending = new ArrayDeque<>(include.test(start) ? List.of(start) : List.of());
+    while (!pending.isEmpty()) {
+      if (entered.add(pending.element())) {
+        project.parents(pending.element()).stream().filter(include).forEach(pending::push);
+      } else {
+        done.add(pending.pop());
+      }
+    }
+    return List.copyOf(done);
+  }
+
+  /**
+   * A model's plain SELECT for the target.
+   *
+   * @param inlined the models above it that are computed rather than read
+   * @param relation what stands for each table that is read
+   */
+  public String write(Node model, Predicate<Node> inlined, Function<TableName, String> relation) {
+    Dialect target = project.target().dialect();
+    Map<TableName, String> names = new HashMap<>();
+    List<String> ctes = new ArrayList<>();
+    for (Node node : upstream(model, above -> above.equals(model) || inlined.test(above))) {
+      String sql =
+          SqlWriter.write(
+              plan(node).orElseThrow(() -> failure(node)),
+              target,
+              table -> names.containsKey(table) ? names.get(table) : relation.apply(table));
+      if (node.equals(model) && ctes.isEmpty()) {
+        return sql;
+      }
+      String name = "_accrue_model_" + ctes.size();
+      names.put(node.table(), name);
+      ctes.add(name + " as (\n" + sql + "\n)");
+    }
+    return "with " + String.join(",\n", ctes) + "\nselect * from " + names.get(model.table());
+  }
+
+  private boolean isTried(Node model) {
+    return plans.containsKey(model) || failures.containsKey(model);
+  }
+
+  private void tryPlan(Node model) {
+    try {
+      Tables tables = tables(node -> model.parents().contains(node.id()));
+      plans.put(model, SqlCompiler.plan(render(model, false), project.dialect(), tables));
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      failures.put(model, e.at(model.location()));
+    }
+  }
+
+  /** A plan knows the dialect's own types, and tables that aren't built yet, so it comes first. */
+  private Tables tables(Predicate<Node> mayPlan) {
+    return new Tables() {
+      @Override
+      public @Nullable List<Column> columns(TableName table) {
+        Optional<Node> node = project.nodeOf(table);
+        if (node.filter(StreamedSources::isStreamed).isPresent()) {
+          return sources.of(node.get()).columns();
+        }
+        return node.filter(mayPlan)
+            .flatMap(ModelPlans.this::plan)
+            .map(Plan::columns)
+            .or(() -> warehouse.describe(table).map(WarehouseAccess.Existing::columns))
+            .or(() -> node.flatMap(ModelPlans.this::unbuiltColumns))
+            .orElse(null);
+      }
+
+      @Override
+      public String defaultSchema() {
+        return project.target().schema();
+      }
+    };
+  }
+
+  private Optional<List<Column>> unbuiltColumns(Node node) {
+    if (node.isEphemeral() && failures.containsKey(node)) {
+      throw failure(node);
+    }
+    boolean typed =
+        !node.columns().isEmpty() && node.columns().stream().allMatch(c -> c.dataType() != null);
+    return node.kind() == Node.Kind.SOURCE && typed
+        ? Optional.of(StreamedSources.declaredColumns(node, project.dialect()))
+        : Optional.empty();
+  }
+
+  private Set<Node> findBelowStream() {
+    Set<Node> below = new LinkedHashSet<>();
+    for (Node model : project.nodes(Node.Kind.MODEL)) {
+      if (model.config().materialization() != Materialization.CUSTOM
+          && project.parents(model).stream()
+              .anyMatch(parent -> below.contains(parent) || StreamedSources.isStreamed(parent))) {
+        below.add(model);
+      }
+    }
+    return Collections.unmodifiableSet(below);
+  }
+}
