@@ -57,7 +57,7 @@ public record StreamSettings(
     return applicationId + "-changes";
   }
 
-  List<String> ownTopics() {
+  public List<String> ownTopics() {
     return List.of(shuffleTopic(), changelogTopic(), changesTopic());
   }
 

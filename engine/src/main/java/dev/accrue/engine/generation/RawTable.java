@@ -1,0 +1,182 @@
+package dev.accrue.engine.generation;
+
+import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
+import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Warehouse;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Keeps a source's ledger entry and its raw table in line with what the project says. */
+public final class RawTable {
+  private RawTable() {}
+
+  /**
+   * The table as the lander fills it. A column that the source no longer has stays, and gets NULLs.
+   */
+  public static TableSpec spec(SourceState state) {
+    return new TableSpec(
+        state.definition().table(), state.rawColumns(), state.definition().layout());
+  }
+
+  /** Records the source as the project now defines it, and creates or extends its raw table. */
+  public static SourceState ensure(Workspace workspace, StreamedSource source) {
+    Warehouse warehouse = workspace.warehouse();
+    Control control = new Control(workspace);
+    TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
+    StreamedSource definition = SourceState.withSchemaFile(source, null);
+    // The table is looked at first: whoever creates it has recorded its columns before.
+    Optional<TableInfo> table =
+        source.land() ? warehouse.describe(source.table()) : Optional.empty();
+    SourceState before =
+        entry.value().orElse(new SourceState(definition, List.of(), 0, false, false));
+    if (table.isPresent() && before.rawColumns().isEmpty()) {
+      throw new AccrueException(
+              "the table "
+                  + source.table()
+                  + " of the source "
+                  + source.name()
+                  + " exists, and Accrue didn't create it")
+          .withHelp(
+              "give the source another `identifier` and bring the old rows in with `accrue import "
+                  + source.name()
+                  + " --from "
+                  + source.table()
+                  + " --before TIME`, or set `land: false`");
+    }
+    if (source.land()
+        && table.isEmpty()
+        && !before.rawColumns().isEmpty()
+        && hasHeldEvents(control, before)) {
+      throw new AccrueException(
+              "the raw table "
+                  + source.table()
+                  + " is gone, and with it the events of "
+                  + source.name())
+          .withHelp(
+              "restore the table, or give the source another `identifier` to start again from what the topic holds");
+    }
+    List<Column> columns =
+        source.land() ? rawColumns(before.rawColumns(), source) : before.rawColumns();
+    if (table.isPresent() && !columns.equals(before.rawColumns())) {
+      alter(workspace, before, columns, table.get());
+    }
+    entry.create(new SourceState(definition, columns, 0, false, false));
+    SourceState state =
+        entry
+            .update(
+                now ->
+                    new SourceState(
+                        definition,
+                        columns,
+                        now.history() + (now.isReinterpretedBy(source) ? 1 : 0),
+                        now.imported(),
+                        now.suspect()))
+            .value();
+    if (source.land() && table.isEmpty()) {
+      warehouse.create(spec(state));
+    }
+    return state;
+  }
+
+  private static boolean hasHeldEvents(Control control, SourceState state) {
+    return state.imported()
+        || control.landed(state.key()).value().filter(Landed::hasKeptEvents).isPresent();
+  }
+
+  private static List<Column> rawColumns(List<Column> existing, StreamedSource source) {
+    Map<String, Column> columns = new LinkedHashMap<>();
+    Stream.of(
+            existing,
+            source.columns(),
+            List.of(
+                new Column(PARTITION_COLUMN, SqlType.INT32),
+                new Column(OFFSET_COLUMN, SqlType.INT64)))
+        .flatMap(List::stream)
+        .forEach(
+            column ->
+                columns.merge(
+                    column.name().toLowerCase(Locale.ROOT),
+                    column,
+                    (old, now) -> new Column(old.name(), now.type())));
+    return List.copyOf(columns.values());
+  }
+
+  private static void alter(
+      Workspace workspace, SourceState before, List<Column> columns, TableInfo table) {
+    Warehouse warehouse = workspace.warehouse();
+    Dialect dialect = warehouse.dialect();
+    String alter = "alter table " + dialect.quote(before.definition().table());
+    for (Column column : columns) {
+      String name = dialect.quote(column.name());
+      String type = TypeNames.write(dialect, column.type());
+      Optional<SqlType> old = typeOf(column, before.rawColumns());
+      if (typeOf(column, table.columns()).isEmpty()) {
+        warehouse.execute(alter + " add column " + name + " " + type);
+        continue;
+      }
+      if (old.isEmpty() || TypeNames.write(dialect, old.get()).equals(type)) {
+        continue;
+      }
+      if (widens(old.get(), column.type())) {
+        warehouse.execute(
+            alter
+                + " alter column "
+                + name
+                + (dialect == Dialect.REDSHIFT ? " type " : " set data type ")
+                + type);
+      } else if (new RawEvents(workspace, before).count(name + " is not null") == 0) {
+        warehouse.execute(alter + " drop column " + name);
+        warehouse.execute(alter + " add column " + name + " " + type);
+      } else {
+        throw new AccrueException(
+                "the column "
+                    + column.name()
+                    + " of "
+                    + before.definition().name()
+                    + " holds values of type "
+                    + old.get()
+                    + ", and can't become "
+                    + column.type())
+            .withHelp(
+                "keep the type and cast in a model, or give the source another `identifier` and `import` the old rows");
+      }
+    }
+  }
+
+  private static Optional<SqlType> typeOf(Column wanted, List<Column> columns) {
+    return columns.stream()
+        .filter(column -> column.name().equalsIgnoreCase(wanted.name()))
+        .map(Column::type)
+        .findFirst();
+  }
+
+  /** Whether every old value keeps its meaning in the new type. */
+  private static boolean widens(SqlType from, SqlType to) {
+    return switch (from.kind()) {
+      case INT16 -> to.isInteger() || to.isFloat();
+      case INT32 -> to.equals(SqlType.INT64) || to.equals(SqlType.FLOAT64);
+      case FLOAT32 -> to.equals(SqlType.FLOAT64);
+      case DECIMAL, STRING ->
+          to.kind() == from.kind()
+              && (to.precision() == 0
+                  || (from.precision() != 0
+                      && to.scale() >= from.scale()
+                      && to.precision() - to.scale() >= from.precision() - from.scale()));
+      default -> false;
+    };
+  }
+}

@@ -1,0 +1,74 @@
+package dev.accrue.engine.generation;
+
+import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Column;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A streamed source as every instance has to read it.
+ *
+ * @param definition without its schema file, whose path holds on one machine only
+ * @param rawColumns the raw table's columns, former ones included; none before there is a table
+ * @param history grows whenever the events that count change, other than by new ones in the topic;
+ *     a generation from an earlier history has to be rebuilt
+ * @param suspect whether the lander stopped because nearly all events were invalid
+ */
+public record SourceState(
+    StreamedSource definition,
+    List<Column> rawColumns,
+    int history,
+    boolean imported,
+    boolean suspect) {
+  /** A source is known by its table, so that renaming it in the project keeps its events. */
+  public static String keyOf(StreamedSource source) {
+    return StoredJson.fingerprint(List.of(source.table().schema(), source.table().name()));
+  }
+
+  static StreamedSource withSchemaFile(StreamedSource source, @Nullable Path schemaFile) {
+    return new StreamedSource(
+        source.name(),
+        source.table(),
+        source.topic(),
+        source.format(),
+        schemaFile,
+        source.columns(),
+        source.eventTime(),
+        source.land(),
+        source.requirePartitionFilter());
+  }
+
+  public String key() {
+    return keyOf(definition);
+  }
+
+  /** The definition, with its schema file if this project defines the source in the same way. */
+  public StreamedSource definitionIn(CompiledProject project) {
+    return project.sources().stream()
+        .filter(source -> withSchemaFile(source, null).equals(definition))
+        .findFirst()
+        .orElse(definition);
+  }
+
+  /**
+   * Whether events that were judged under this definition may be judged otherwise under the next.
+   */
+  public boolean isReinterpretedBy(StreamedSource next) {
+    return next.format() != definition.format()
+        || !next.columns().containsAll(definition.columns());
+  }
+
+  public SourceState withImport() {
+    return new SourceState(definition, rawColumns, history + 1, true, suspect);
+  }
+
+  public SourceState withNewHistory() {
+    return new SourceState(definition, rawColumns, history + 1, imported, false);
+  }
+
+  public SourceState asSuspect() {
+    return new SourceState(definition, rawColumns, history, imported, true);
+  }
+}

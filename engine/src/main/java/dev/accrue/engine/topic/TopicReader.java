@@ -1,0 +1,121 @@
+package dev.accrue.engine.topic;
+
+import com.google.common.base.Stopwatch;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.engine.generation.Offsets;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Reads all partitions of one topic from given offsets, and stops if records are missing. */
+public final class TopicReader implements AutoCloseable {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(5);
+
+  private final Topics topics;
+  private final String remedy;
+  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final Stopwatch sinceCheck = Stopwatch.createStarted();
+  private Topics.Topic topic;
+
+  /**
+   * Opens the topic, if it still is the one with this id.
+   *
+   * @param remedy what the user can do if it isn't, or if records are missing
+   */
+  public TopicReader(Topics topics, String name, String id, Offsets from, String remedy) {
+    this.topics = topics;
+    this.remedy = remedy;
+    topic = requireSame(topics, name, id, remedy);
+    consumer = topics.consumer(Map.of());
+    consumer.assign(topic.all());
+    topic.all().forEach(partition -> consumer.seek(partition, from.get(partition.partition())));
+  }
+
+  public static Topics.Topic requireSame(Topics topics, String name, String id, String remedy) {
+    // A broker that has just started may not know all its topics yet.
+    Optional<Topics.Topic> found =
+        Pause.until(() -> topics.describe(name), POLL, Duration.ofSeconds(3));
+    return found
+        .filter(topic -> topic.id().equals(id))
+        .orElseThrow(
+            () ->
+                new AccrueException(
+                        "the topic "
+                            + name
+                            + (found.isEmpty()
+                                ? " is gone"
+                                : " was deleted and created again, or this is another cluster"))
+                    .withHelp(remedy));
+  }
+
+  public ConsumerRecords<byte[], byte[]> poll() {
+    if (sinceCheck.elapsed().compareTo(CHECK_INTERVAL) > 0) {
+      check();
+    }
+    try {
+      return consumer.poll(POLL);
+    } catch (OffsetOutOfRangeException e) {
+      check();
+      Map.Entry<TopicPartition, Long> at =
+          e.offsetOutOfRangePartitions().entrySet().iterator().next();
+      long first = topics.beginning(topic).get(at.getKey().partition());
+      throw new AccrueException(
+              "partition %d of the topic %s has lost records: Accrue has read up to offset %d, and the partition now %s"
+                  .formatted(
+                      at.getKey().partition(),
+                      topic.name(),
+                      at.getValue(),
+                      first > at.getValue() ? "starts at " + first : "ends before that"),
+              e)
+          .withHelp(remedy);
+    }
+  }
+
+  /** Makes sure that what was read came from the same topic, and starts any new partition at 0. */
+  public void check() {
+    Topics.Topic now = requireSame(topics, topic.name(), topic.id(), remedy);
+    if (now.partitions() > topic.partitions()) {
+      consumer.assign(now.all());
+      now.all().stream().skip(topic.partitions()).forEach(partition -> consumer.seek(partition, 0));
+      topic = now;
+    }
+    sinceCheck.reset().start();
+  }
+
+  /** Where the next poll reads on. */
+  public Offsets position() {
+    return new Offsets(
+        topic.all().stream()
+            .collect(Collectors.toMap(TopicPartition::partition, consumer::position)));
+  }
+
+  /** Whether a partition is known to hold more than has been polled. */
+  public boolean isBehind() {
+    return topic.all().stream().anyMatch(partition -> consumer.currentLag(partition).orElse(0) > 0);
+  }
+
+  /** Reads on in these partitions alone, until {@link #resume}. */
+  public void readOnly(Set<Integer> partitions) {
+    consumer.pause(
+        topic.all().stream()
+            .filter(partition -> !partitions.contains(partition.partition()))
+            .toList());
+  }
+
+  public void resume() {
+    consumer.resume(consumer.paused());
+  }
+
+  @Override
+  public void close() {
+    consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+}
