@@ -43,7 +43,8 @@ public final class KeySql {
   }
 
   /** Equality that a warehouse can hash or look up in an index. */
-  static String same(Dialect dialect, Column key, String left, String right, boolean mayBeNull) {
+  public static String same(
+      Dialect dialect, Column key, String left, String right, boolean mayBeNull) {
     UnaryOperator<String> both = form -> form.replace("?", left) + " = " + form.replace("?", right);
     String notDistinct = left + " is not distinct from " + right;
     if (dialect == Dialect.BIGQUERY && isComposite(key)) {

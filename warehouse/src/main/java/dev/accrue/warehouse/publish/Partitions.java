@@ -106,9 +106,17 @@ public final class Partitions {
     return condition(dialect, qualifier, Integer.MAX_VALUE);
   }
 
+  /** The same condition on any SQL value of the partition column's type. */
+  public String conditionOn(Dialect dialect, String value) {
+    return conditionOn(dialect, value, Integer.MAX_VALUE);
+  }
+
   /** A condition that may take in partitions between these, so as to need few ranges. */
   String condition(Dialect dialect, String qualifier, int maxRanges) {
-    String name = qualifier + dialect.quote(column.name());
+    return conditionOn(dialect, qualifier + dialect.quote(column.name()), maxRanges);
+  }
+
+  private String conditionOn(Dialect dialect, String name, int maxRanges) {
     List<String> singles = new ArrayList<>();
     List<String> terms = new ArrayList<>();
     for (Span span : ranges(maxRanges)) {

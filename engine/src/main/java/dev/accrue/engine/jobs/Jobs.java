@@ -1,0 +1,264 @@
+package dev.accrue.engine.jobs;
+
+import com.google.common.base.Suppliers;
+import dev.accrue.compiler.job.WarehouseJob.Input;
+import dev.accrue.compiler.job.WarehouseJob.Kind;
+import dev.accrue.compiler.job.WarehouseJob.Notice;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.cost.Budget;
+import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The warehouse jobs of a project. Safe for many threads; a running job blocks no writer. */
+public final class Jobs {
+  /** Just inside BigQuery's free TiB a month. */
+  private static final long DEFAULT_DAILY_BYTES = 30_000_000_000L;
+
+  private final Workspace workspace;
+  private final Supplier<List<Job>> jobs = Suppliers.memoize(this::plan);
+  private final Supplier<Map<TableName, List<Reader>>> readers =
+      Suppliers.memoize(this::findReaders);
+  private final Supplier<Schedule> schedule;
+
+  private record Reader(Job job, Input input) {}
+
+  public Jobs(Workspace workspace) {
+    this(workspace, budget(workspace));
+  }
+
+  /** Jobs that share a budget with whatever else is billed in this process. */
+  public Jobs(Workspace workspace, Budget budget) {
+    this.workspace = workspace;
+    schedule = Suppliers.memoize(() -> new Schedule(workspace, budget, jobs.get()));
+  }
+
+  /** The project's daily budget, with nothing spent yet. */
+  public static Budget budget(Workspace workspace) {
+    return new Budget(dailyBytes(workspace), InstantSource.system());
+  }
+
+  /** The bytes that may be billed in a day. */
+  public static long dailyBytes(Workspace workspace) {
+    return workspace.project().settings().dailyBudget().orElse(DEFAULT_DAILY_BYTES);
+  }
+
+  /**
+   * Creates the control tables, and removes those of models that have changed or gone. It must come
+   * before this project's first write, and after the last of an earlier one.
+   */
+  public void prepare() {
+    Warehouse warehouse = workspace.warehouse();
+    List<TableName> existing = warehouse.list(workspace.controlSchema());
+    Set<String> names = existing.stream().map(TableName::name).collect(Collectors.toSet());
+    Set<String> kept = new HashSet<>();
+    for (Job job : jobs.get()) {
+      if (job.plan().kind().isTriggered()) {
+        schedule.get().remember(job, job.prepare(names));
+        kept.add(Notes.key(job.plan().model()));
+        job.controlTables().forEach(table -> kept.add(table.name().name()));
+      }
+    }
+    for (TableName table : existing) {
+      Optional<String> key = Notes.keyIn(table);
+      if (key.isPresent() && !kept.contains(table.name())) {
+        if (!kept.contains(key.get())) {
+          Job.stored(workspace, key.get()).delete();
+        }
+        warehouse.drop(table);
+      }
+    }
+  }
+
+  /**
+   * The statements that tell the jobs about changed rows, for the transaction that changes them.
+   *
+   * @param changedRows a relation without an alias: a rollup's staged rows, or newly landed events
+   */
+  public List<String> noteChanges(TableName changed, String changedRows) {
+    return readersOf(changed)
+        .map(reader -> reader.job().notes().add(reader.input(), changedRows))
+        .toList();
+  }
+
+  /** Tells the jobs that any row of a table may have changed. It needs no {@link #prepare}. */
+  public void noteReplaced(TableName table) {
+    List<String> statements = noteEverything(table);
+    if (!statements.isEmpty()) {
+      workspace.warehouse().transact(statements);
+    }
+  }
+
+  /** Runs each job that has work and whose turn it is. Failures are reported, and tried again. */
+  public void runDue() {
+    schedule.get().runDue();
+  }
+
+  /**
+   * Makes every table current, whatever the throttle. Fails, after trying them all, if one does.
+   */
+  public void drain() {
+    schedule.get().drain();
+  }
+
+  /** The models whose tables a stream's jobs write, which {@code run} must leave alone. */
+  public Set<String> ownedModels() {
+    Set<String> keys =
+        workspace.warehouse().list(workspace.controlSchema()).stream()
+            .flatMap(table -> Notes.keyIn(table).stream())
+            .collect(Collectors.toSet());
+    return workspace.project().nodes(Node.Kind.MODEL).stream()
+        .filter(model -> !keys.isEmpty() && keys.contains(Notes.key(model)))
+        .filter(
+            model ->
+                workspace
+                    .compiled()
+                    .jobs()
+                    .of(model)
+                    .filter(job -> job.kind().isTriggered())
+                    .isPresent())
+        .map(Node::name)
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** Rebuilds one of the {@link #ownedModels}, with or without a running stream. */
+  public Work fullRefresh(Node model) {
+    Job job =
+        jobs.get().stream()
+            .filter(each -> each.plan().model().equals(model))
+            .findFirst()
+            .orElseThrow();
+    if (job.stored().value().map(JobState::notes).equals(Optional.of(job.notes().name().name()))) {
+      return job.fullRefresh();
+    }
+    // The model has changed. A running stream must stop writing it, and the next one starts over.
+    job.stored().create(JobState.initial(""));
+    job.stored().update(state -> state.redefined(""));
+    Work work = new ModelRunner(workspace).run(model, true);
+    noteReplaced(model.table());
+    return work;
+  }
+
+  /** Every job, parents first, as any process sees it. */
+  public List<JobStatus> status() {
+    return jobs.get().stream()
+        .filter(job -> job.plan().kind() != Kind.RUN)
+        .map(this::status)
+        .toList();
+  }
+
+  /** The models that the next start would build anew, each with the reason. */
+  public Map<String, String> pendingRebuilds() {
+    Map<String, String> pending = new LinkedHashMap<>();
+    for (Job job : jobs.get()) {
+      if (job.plan().kind().isTriggered() && job.plan().kind() != Kind.AS_WRITTEN) {
+        JobState.Built built = job.stored().value().map(JobState::built).orElse(null);
+        if (built == null || !built.notes().equals(job.notes().name().name())) {
+          pending.put(
+              job.plan().model().name(), built == null ? "new in the stream" : "it has changed");
+        }
+      }
+    }
+    return pending;
+  }
+
+  static String holdsHistory(Node model) {
+    return model
+        + " holds rows that its SELECT doesn't give, so it isn't rebuilt, and can only run as written";
+  }
+
+  static String historyHelp(Node model) {
+    return "bring the history in with `accrue import`, or give it up with `accrue run --full-refresh --select "
+        + model
+        + "`";
+  }
+
+  private JobStatus status(Job job) {
+    Node model = job.plan().model();
+    Kind kind = job.plan().kind();
+    JobState state = job.stored().value().orElse(JobState.initial(""));
+    long pending = notesTable(state).map(this::count).orElse(0L);
+    boolean behind =
+        kind.isTriggered()
+            ? pending > 0 || state.stale() || !state.notes().equals(job.notes().name().name())
+            : workspace.warehouse().describe(model.table()).isEmpty();
+    JobStatus.Phase phase = behind ? JobStatus.Phase.PENDING : JobStatus.Phase.CURRENT;
+    String message = state.history() == JobState.History.FOUND ? holdsHistory(model) : null;
+    if (state.error() != null) {
+      phase = JobStatus.Phase.FAILING;
+      message = state.error();
+    } else if (state.running()) {
+      phase = JobStatus.Phase.RUNNING;
+    }
+    return new JobStatus(
+        model.name(),
+        kind.toString(),
+        phase,
+        pending,
+        state.built() == null ? null : state.built().run(),
+        message);
+  }
+
+  private long count(TableName table) {
+    Warehouse warehouse = workspace.warehouse();
+    return warehouse
+        .query("select count(*) from " + warehouse.dialect().quote(table))
+        .vector(0)
+        .getLong(0);
+  }
+
+  /** Goes by the ledger, since a running stream may have another definition of a job. */
+  private List<String> noteEverything(TableName table) {
+    return readersOf(table)
+        .flatMap(reader -> reader.job().stored().value().flatMap(this::notesTable).stream())
+        .map(notes -> Notes.everything(workspace.warehouse().dialect(), notes))
+        .toList();
+  }
+
+  private Optional<TableName> notesTable(JobState state) {
+    return Optional.of(TableName.of(workspace.controlSchema(), state.notes()))
+        .filter(
+            table -> !table.name().isEmpty() && workspace.warehouse().describe(table).isPresent());
+  }
+
+  private Stream<Reader> readersOf(TableName table) {
+    return readers.get().getOrDefault(table, List.of()).stream();
+  }
+
+  private List<Job> plan() {
+    Job.Readers below =
+        new Job.Readers() {
+          @Override
+          public List<String> noteChanges(TableName table, String rows) {
+            return Jobs.this.noteChanges(table, rows);
+          }
+
+          @Override
+          public List<String> noteEverything(TableName table) {
+            return Jobs.this.noteEverything(table);
+          }
+        };
+    return workspace.compiled().jobs().all().stream()
+        .map(plan -> new Job(plan, workspace, below))
+        .toList();
+  }
+
+  private Map<TableName, List<Reader>> findReaders() {
+    return jobs.get().stream()
+        .flatMap(job -> job.plan().inputs().stream().map(input -> new Reader(job, input)))
+        .filter(reader -> reader.input().notice() != Notice.WATCHED)
+        .collect(Collectors.groupingBy(reader -> reader.input().table().name()));
+  }
+}

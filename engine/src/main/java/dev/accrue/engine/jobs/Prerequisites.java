@@ -1,0 +1,64 @@
+package dev.accrue.engine.jobs;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.engine.workspace.Workspace;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes sure that what a model reads exists, by building the models that no stream feeds. */
+final class Prerequisites {
+  private final Workspace workspace;
+  private final Set<Node> fed;
+  private final Set<Node> present = new HashSet<>();
+
+  /**
+   * @param fed the nodes that the stream or another job creates
+   */
+  Prerequisites(Workspace workspace, Set<Node> fed) {
+    this.workspace = workspace;
+    this.fed = fed;
+  }
+
+  /** The input that the stream has yet to create, if there is one. */
+  Optional<Node> awaited(Node model) {
+    for (Node parent : workspace.project().parents(model)) {
+      Optional<Node> awaited = present.contains(parent) ? Optional.empty() : provide(parent, model);
+      if (awaited.isPresent()) {
+        return awaited;
+      }
+      present.add(parent);
+    }
+    return Optional.empty();
+  }
+
+  private Optional<Node> provide(Node node, Node reader) {
+    if (node.isEphemeral()) {
+      return awaited(node);
+    }
+    if (workspace.warehouse().describe(node.table()).isPresent()) {
+      return Optional.empty();
+    }
+    if (fed.contains(node)) {
+      return Optional.of(node);
+    }
+    if (node.kind() != Node.Kind.MODEL && node.kind() != Node.Kind.SEED) {
+      AccrueException missing =
+          new AccrueException(
+              reader.location(),
+              reader + " reads " + node + ", whose table " + node.table() + " doesn't exist");
+      throw StreamedSources.isStreamed(node)
+          ? missing.withHelp(
+              "only rollups can do without the raw events: remove 'land: false' from the source")
+          : missing;
+    }
+    Optional<Node> awaited = awaited(node);
+    if (awaited.isEmpty()) {
+      new ModelRunner(workspace).run(node, false);
+      workspace.reporter().line("built " + node + ", which " + reader + " reads");
+    }
+    return awaited;
+  }
+}

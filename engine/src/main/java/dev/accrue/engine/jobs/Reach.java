@@ -1,0 +1,104 @@
+package dev.accrue.engine.jobs;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.accrue.compiler.expr.Expr.ColumnRef;
+import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.compiler.write.SqlWriter;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.KeySql;
+import dev.accrue.warehouse.publish.Partitions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a model that a job's claimed notes reach, as a condition on the scope's values. */
+final class Reach {
+  /** Beyond this, literal ranges make a statement long and prune little. */
+  private static final int MOST_PERIODS = 500;
+
+  private final WarehouseJob.Scope scope;
+  private final Dialect dialect;
+  private final Notes notes;
+  private final List<Long> counts = new ArrayList<>();
+  private final int periodColumn;
+  private final @Nullable Partitions periods;
+
+  Reach(WarehouseJob job, Warehouse warehouse, Notes notes) {
+    this.notes = notes;
+    scope = job.scope();
+    dialect = warehouse.dialect();
+    Batch summary = warehouse.query(notes.summary());
+    summary.vectors().forEach(count -> counts.add(count.getLong(0)));
+    Layout.Partitioning period = scope.period();
+    periodColumn =
+        period == null
+            ? -1
+            : scope.columns().stream().map(Column::name).toList().indexOf(period.column());
+    periods =
+        period == null || isEmpty() || counts.get(0) > 0 ? null : readPeriods(warehouse, period);
+  }
+
+  /** Whether the notes call for a rebuild. */
+  boolean isEverything() {
+    return counts.get(0) > 0 || (!isEmpty() && !scope.keyed() && periods == null);
+  }
+
+  boolean isEmpty() {
+    return counts.get(1) == 0;
+  }
+
+  /** Whether the warehouse can skip the partitions that are out of reach. */
+  boolean prunes() {
+    return periods != null;
+  }
+
+  /** Whether the model's row that goes by this name is in reach. */
+  String condition(String alias) {
+    return condition(
+        scope.columns().stream()
+            .map(column -> alias + "." + dialect.quote(column.name()))
+            .toList());
+  }
+
+  /** The same for a row that gives these values to the scope's columns. */
+  String condition(List<String> values) {
+    List<String> terms = new ArrayList<>();
+    if (periods != null) {
+      terms.add(periods.conditionOn(dialect, values.get(periodColumn)));
+    }
+    if (scope.keyed()) {
+      terms.add(
+          IntStream.range(0, values.size())
+              .mapToObj(
+                  key ->
+                      KeySql.same(
+                          dialect,
+                          scope.columns().get(key),
+                          "note." + Notes.scopeColumn(key),
+                          values.get(key),
+                          counts.get(2 + key) < counts.get(1)))
+              .collect(joining(" and ", "exists (select 1 from " + notes.scope() + " and ", ")")));
+    }
+    return String.join(" and ", terms);
+  }
+
+  private @Nullable Partitions readPeriods(Warehouse warehouse, Layout.Partitioning period) {
+    Layout layout = new Layout(period, false, List.of(), null, List.of(), false);
+    Partitions found =
+        Partitions.of(new TableSpec(notes.name(), scope.columns(), layout)).orElseThrow();
+    String value =
+        SqlWriter.write(
+            Notes.hourOf(new ColumnRef(periodColumn, period.type())), dialect, Notes::scopeColumn);
+    warehouse.query(
+        "select distinct " + value + " as changed from " + notes.scope(),
+        rows -> found.add(rows.vector(0)));
+    return found.size() > MOST_PERIODS ? null : found;
+  }
+}

@@ -1,0 +1,183 @@
+package dev.accrue.engine.jobs;
+
+import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.job.WarehouseJob.Kind;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.engine.generation.OvertakenException;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.cost.Budget;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs jobs one at a time, parents first. One that fails holds up only what has no table to read.
+ */
+final class Schedule {
+  private final Workspace workspace;
+  private final Budget budget;
+  private final List<Turn> turns;
+  private final Prerequisites prerequisites;
+
+  Schedule(Workspace workspace, Budget budget, List<Job> jobs) {
+    this.budget = budget;
+    this.workspace = workspace;
+    turns = jobs.stream().map(Turn::new).toList();
+    CompiledProject compiled = workspace.compiled();
+    Set<Node> fed = new HashSet<>();
+    jobs.forEach(job -> fed.add(job.plan().model()));
+    Stream.concat(
+            compiled.families().stream().flatMap(family -> family.models().stream()),
+            compiled.sources().stream().filter(StreamedSource::land).map(StreamedSource::name))
+        .forEach(name -> fed.add(workspace.project().node(name)));
+    prerequisites = new Prerequisites(workspace, fed);
+  }
+
+  /** Counts a job's last run against the budget, so that a restart buys no extra one. */
+  void remember(Job job, JobState state) {
+    if (state.built() != null && !state.stale()) {
+      budget.record(
+          budgetName(job), state.built().run().bytesBilled(), state.built().run().finishedAt());
+    }
+  }
+
+  synchronized void runDue() {
+    for (Turn turn : turns) {
+      if (!Thread.currentThread().isInterrupted()
+          && turn.pace.mayCheck(Instant.now())
+          && budget.allows(budgetName(turn.job))) {
+        turn.take(false);
+      }
+    }
+  }
+
+  synchronized void drain() {
+    List<AccrueException> failures = new ArrayList<>();
+    List<String> failed = new ArrayList<>();
+    for (Turn turn : turns) {
+      Optional<AccrueException> failure = turn.take(true);
+      for (int again = 0;
+          again < 3 && failure.filter(OvertakenException.class::isInstance).isPresent();
+          again++) {
+        failure = turn.take(true);
+      }
+      if (failure.filter(OutageException.class::isInstance).isPresent()) {
+        throw failure.get();
+      }
+      failure.ifPresent(failures::add);
+      failure.ifPresent(any -> failed.add(turn.model.name()));
+    }
+    if (!failures.isEmpty()) {
+      Diagnostic first = failures.get(0).diagnostic();
+      String reason = String.join(", ", failed) + " could not be updated: " + first.reason();
+      throw new AccrueException(
+          new Diagnostic(reason, first.location(), first.help()), failures.get(0));
+    }
+  }
+
+  private static String budgetName(Job job) {
+    return "job " + job.plan().model();
+  }
+
+  /** One job's place in the schedule. */
+  private final class Turn {
+    private final Job job;
+    private final Node model;
+    private final Pace pace;
+    private boolean created;
+    private @Nullable String lastError;
+
+    Turn(Job job) {
+      this.job = job;
+      model = job.plan().model();
+      pace = new Pace(job.plan(), workspace.project().settings().publishInterval());
+    }
+
+    /** Returns the failure, if there is one. */
+    Optional<AccrueException> take(boolean forced) {
+      Instant start = Instant.now();
+      try {
+        Optional<Node> awaited = prerequisites.awaited(model);
+        if (awaited.isPresent()) {
+          pace.waiting(Instant.now());
+          return Optional.of(
+              new AccrueException(model + " reads " + awaited.get() + ", which doesn't exist yet"));
+        }
+        if (job.plan().kind().isTriggered() ? update(forced) : create()) {
+          pace.ran(start, Instant.now());
+        } else {
+          pace.idle(Instant.now());
+        }
+        lastError = null;
+        return Optional.empty();
+      } catch (AccrueException e) {
+        pace.failed(start, Instant.now());
+        report(e);
+        return Optional.of(e);
+      }
+    }
+
+    /** A view is made once in each process, which also brings a changed one up to date. */
+    private boolean create() {
+      if (created) {
+        return false;
+      }
+      if (job.plan().kind() == Kind.VIEW
+          || workspace.warehouse().describe(model.table()).isEmpty()) {
+        new ModelRunner(workspace).run(model, false);
+      }
+      job.stored().delete();
+      created = true;
+      return true;
+    }
+
+    private boolean update(boolean forced) {
+      Instant start = Instant.now();
+      boolean heldHistory = forced && job.forgetHistory();
+      boolean behind =
+          job.isBehind() || heldHistory || ((forced || pace.mayTick(start)) && job.clockHasMoved());
+      String looking = "watch " + model;
+      Watch.Found changes = Watch.Found.NOTHING;
+      if (behind || forced || (pace.mayLook(start) && budget.allows(looking))) {
+        changes = job.watch().look();
+        pace.looked(start, Instant.now());
+      }
+      if (behind || !changes.statements().isEmpty()) {
+        budget.record(budgetName(job), job.update(changes));
+        return true;
+      }
+      if (changes.bytesBilled() > 0) {
+        budget.record(looking, changes.bytesBilled());
+      }
+      job.clearError();
+      return false;
+    }
+
+    /** Each new cause is told once, and kept where {@code status} finds it. */
+    private void report(AccrueException failure) {
+      Diagnostic cause = failure.at(model.location()).diagnostic();
+      if (failure instanceof OvertakenException || Thread.currentThread().isInterrupted()) {
+        return;
+      }
+      String reason = "the job of " + model + " failed: " + cause.reason();
+      try {
+        job.recordError(cause.toString());
+      } catch (AccrueException unrecorded) {
+        reason += "; `status` won't show this, as the ledger can't be written";
+      }
+      if (!reason.equals(lastError)) {
+        lastError = reason;
+        workspace.reporter().error(new Diagnostic(reason, cause.location(), cause.help()));
+      }
+    }
+  }
+}
