@@ -19,6 +19,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -27,6 +28,7 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Asks Kafka about topics. A broker that doesn't answer is an outage; a refusal is an error. */
 public final class Topics implements AutoCloseable {
@@ -170,6 +172,19 @@ public final class Topics implements AutoCloseable {
             false));
     settings.putAll(own);
     return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  /** A producer with these defaults, whose retries repeat no record. */
+  public KafkaProducer<byte[], byte[]> producer(Map<String, Object> defaults) {
+    Map<String, Object> settings = new HashMap<>(defaults);
+    settings.putAll(propertiesFor("producer."));
+    settings.remove("transactional.id");
+    settings.putAll(Map.of("enable.idempotence", true, "acks", "all"));
+    try {
+      return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    } catch (KafkaException e) {
+      throw explain(e);
+    }
   }
 
   /** What a failure of a Kafka client means to the user. */
