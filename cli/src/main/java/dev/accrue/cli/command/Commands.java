@@ -28,7 +28,7 @@ public final class Commands {
   private static final List<Class<? extends Action>> ALL =
       List.of(
           // One a line.
-          ProduceCommand.class, QueryCommand.class, CompletionCommand.class);
+          ProduceCommand.class, QueryCommand.class, ImportCommand.class, CompletionCommand.class);
 
   private Commands() {}
 

@@ -1,0 +1,112 @@
+package dev.accrue.engine.backfill;
+
+import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
+import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.engine.generation.DeadLetters;
+import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.generation.RawEvents;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.topology.fold.Feeds;
+import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.Writer;
+import java.util.List;
+
+/**
+ * Sets aside the raw events that make one of a family's expressions fail, as the stream would have.
+ * A warehouse can only fail the whole query, so the events are tried on the JVM.
+ */
+final class Screening {
+  /** Beyond this the fault is the model's, and tables without those events would mislead. */
+  private static final double MOST_SET_ASIDE = 0.1;
+
+  private final Workspace workspace;
+  private final Generation generation;
+  private final Claim claim;
+  private final RawEvents raw;
+  private final String beforeCut;
+  private long failing;
+
+  Screening(Workspace workspace, Generation generation, Claim claim, RawEvents raw, Offsets cut) {
+    this.workspace = workspace;
+    this.generation = generation;
+    this.claim = claim;
+    this.raw = raw;
+    beforeCut = RawEvents.before(cut);
+  }
+
+  /** Examines the events that meet a condition. */
+  void examine(String condition) {
+    examine(
+        condition, Long.MAX_VALUE, new AccrueException(generation.models() + " can't be built"));
+  }
+
+  /**
+   * Looks for the few events behind a query's failure, which is thrown again if there are none or
+   * many.
+   */
+  void examineAllAfter(AccrueException failure) {
+    examine("true", (long) (raw.count(beforeCut) * MOST_SET_ASIDE), failure);
+    if (failing == 0) {
+      throw failure;
+    }
+    workspace
+        .reporter()
+        .warn(
+            new Diagnostic(
+                failing
+                    + " events make an expression of "
+                    + generation.models()
+                    + " fail, and are set aside",
+                null,
+                "`accrue dead-letters` lists them"));
+  }
+
+  private void examine(String condition, long most, AccrueException tooMany) {
+    List<Column> inputs = generation.family().inputs();
+    int place = inputs.size();
+    Feeds feeds = new Feeds(generation.family());
+    DeadLetters letters = DeadLetters.setAsideBy(generation);
+    String columns =
+        raw.names(inputs)
+            + (inputs.isEmpty() ? "" : ", ")
+            + PARTITION_COLUMN
+            + ", "
+            + OFFSET_COLUMN;
+    failing = 0;
+    try (Writer writer = claim.writer(new Destination.Appended(DeadLetters.table(workspace)))) {
+      workspace
+          .warehouse()
+          .query(
+              raw.select(
+                  columns,
+                  beforeCut + " and " + condition + " and not " + raw.setAsideBy(generation)),
+              rows -> {
+                feeds
+                    .evaluate(new Batch(inputs, rows.vectors().subList(0, place), rows.size()))
+                    .failures()
+                    .reasons()
+                    .forEach(
+                        (row, reason) -> {
+                          // An imported row has no offset to be known by.
+                          if (++failing > most || rows.vector(place).isNull(row)) {
+                            throw tooMany;
+                          }
+                          letters.add(
+                              (int) rows.vector(place).getLong(row),
+                              rows.vector(place + 1).getLong(row),
+                              reason,
+                              null,
+                              null);
+                        });
+                letters.stage(writer, 0);
+              });
+      claim.commitSetAside(writer, failing);
+    }
+  }
+}

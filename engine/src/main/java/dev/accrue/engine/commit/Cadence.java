@@ -1,0 +1,47 @@
+package dev.accrue.engine.commit;
+
+import com.google.common.base.Stopwatch;
+import dev.accrue.engine.generation.Offsets;
+import dev.accrue.warehouse.Work;
+
+/** When a writer commits: at the publish interval, within the budget, and at once for a goal. */
+public final class Cadence {
+  private final StreamContext context;
+  private final String job;
+  private final String sourceKey;
+  private final Stopwatch sinceRound = Stopwatch.createStarted();
+
+  public Cadence(StreamContext context, String job, String sourceKey) {
+    this.context = context;
+    this.job = job;
+    this.sourceKey = sourceKey;
+  }
+
+  /**
+   * Whether moving from the committed offsets to the staged ones gives someone what they wait for.
+   */
+  public boolean reachesGoal(Offsets committed, Offsets staged) {
+    Offsets goal = context.goals().get(sourceKey);
+    return goal != null && staged.reached(goal) && !committed.reached(goal);
+  }
+
+  public boolean intervalHasPassed() {
+    return sinceRound
+            .elapsed()
+            .compareTo(context.workspace().project().settings().publishInterval())
+        >= 0;
+  }
+
+  /** The interval counts from a round's start, so that a commit's own time doesn't add to it. */
+  public void startRound() {
+    sinceRound.reset().start();
+  }
+
+  public boolean budgetAllows() {
+    return context.budget().allows(job);
+  }
+
+  public void billed(Work work) {
+    context.budget().record(job, work.bytesBilled());
+  }
+}

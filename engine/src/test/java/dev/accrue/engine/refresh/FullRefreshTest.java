@@ -1,0 +1,293 @@
+package dev.accrue.engine.refresh;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.Phase;
+import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.stream.Intercepted;
+import dev.accrue.engine.stream.StreamService;
+import dev.accrue.engine.stream.Visits;
+import dev.accrue.engine.topic.Pause;
+import dev.accrue.engine.verify.Verdict;
+import dev.accrue.engine.verify.Verifier;
+import dev.accrue.schemas.TestKafka;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class FullRefreshTest {
+  private static final String TOTALS =
+      "select (select sum(visits) from {{ ref('daily') }}), (select sum(visits) from {{ ref('monthly') }}), (select sum(visits) from {{ ref('total') }})";
+  private static final Set<String> WRITES =
+      Set.of(
+          "create", "move", "swap", "commit", "execute", "transact", "replace", "drop", "delete");
+
+  @TempDir Path directory;
+
+  private static void refresh(Visits visits) {
+    assertThat(FullRefresh.run(visits.workspace(), Set.of("total"), false))
+        .isEqualTo(Visits.MODELS);
+  }
+
+  /** Sends events and reads snapshots until it is closed, and then tells what it saw go wrong. */
+  private static final class Traffic implements AutoCloseable {
+    private final AtomicBoolean flows = new AtomicBoolean(true);
+    private final AtomicLong total = new AtomicLong();
+    private final CompletableFuture<Void> done;
+
+    Traffic(Visits visits) {
+      done =
+          CompletableFuture.runAsync(
+              () -> {
+                while (flows.get()) {
+                  visits.send(5);
+                  List<Long> sums =
+                      visits.project.rows(TOTALS).get(0).stream()
+                          .map(sum -> ((Number) sum).longValue())
+                          .toList();
+                  assertThat(sums).containsOnly(sums.get(0));
+                  assertThat(sums.get(0)).isGreaterThanOrEqualTo(total.getAndSet(sums.get(0)));
+                  Pause.of(Duration.ofMillis(20));
+                }
+              },
+              task -> new Thread(task).start());
+    }
+
+    void awaitGrowth() {
+      long before = total.get();
+      await().atMost(Duration.ofMinutes(2)).until(() -> done.isDone() || total.get() > before);
+    }
+
+    @Override
+    public void close() {
+      flows.set(false);
+      done.join();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void readersNeverSeeATotalFallWhileARefreshRunsUnderTraffic(Dialect target) {
+    try (Visits visits = new Visits(directory, target);
+        StreamService stream = visits.start()) {
+      visits.send(3000);
+      stream.awaitIdle();
+      visits.emptyTheTopic();
+      visits.execute("create view on_top as select * from {{ ref('total') }}");
+      List<String> before = visits.generations();
+      try (Traffic traffic = new Traffic(visits)) {
+        traffic.awaitGrowth();
+        refresh(visits);
+        traffic.awaitGrowth();
+        assertThat(new Verifier(visits.workspace(), null).verify(model -> true))
+            .hasSize(3)
+            .allMatch(verdict -> verdict.unchecked() == null && !verdict.differs());
+      }
+      stream.awaitIdle();
+      visits.assertExact();
+      assertThat(visits.number("select sum(visits) from on_top")).isEqualTo(visits.sent.size());
+      assertThat(visits.generations()).hasSize(1).doesNotContainAnyElementsOf(before);
+    }
+  }
+
+  /**
+   * From the chosen write on, the warehouse hears no more of the process, not even its clean-up.
+   */
+  @Test
+  void aCrashAtAnyStepLeavesWholeTablesAndTheStreamGoesOn() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(500);
+      visits.catchUp();
+      visits.emptyTheTopic();
+      Set<Phase> crashedIn = new HashSet<>();
+      try (Traffic traffic = new Traffic(visits)) {
+        Thread refreshing = Thread.currentThread();
+        for (int step = 1; ; step++) {
+          AtomicInteger left = new AtomicInteger(step);
+          visits.project.wrapWarehouse(
+              Intercepted.by(
+                  (method, arguments, proceed) -> {
+                    if (WRITES.contains(method)
+                        && (Thread.currentThread().equals(refreshing)
+                                ? left.decrementAndGet()
+                                : left.get())
+                            <= 0) {
+                      throw new AccrueException("killed");
+                    }
+                    return proceed.call();
+                  }));
+          try {
+            refresh(visits);
+            break;
+          } catch (AccrueException e) {
+            assertThat(e).hasMessageContaining("killed");
+          } finally {
+            visits.project.wrapWarehouse(UnaryOperator.identity());
+          }
+          List<Standing> after = new Control(visits.workspace()).generations();
+          if (crashedIn.add(after.get(after.size() - 1).phase())
+              || after.stream().noneMatch(standing -> standing.phase() == Phase.SERVING)) {
+            visits.catchUp();
+            traffic.awaitGrowth();
+          }
+          sweep(visits);
+        }
+      }
+      assertThat(crashedIn)
+          .contains(Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.SERVING);
+      visits.catchUp();
+      visits.assertExact();
+      assertThat(visits.generations()).hasSize(1);
+    }
+  }
+
+  /**
+   * So that each attempt has the same steps, and none of them is the clean-up of the one before.
+   */
+  private static void sweep(Visits visits) {
+    FullRefresh.run(visits.workspace(), Set.of("total"), false);
+  }
+
+  @Test
+  void aRefreshWhoseSqlFailsLeavesTheOldGenerationServing() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB);
+        StreamService stream = visits.start()) {
+      visits.send(300);
+      stream.awaitIdle();
+      visits.daily("10 / (pages - pages) > 0");
+      assertThatThrownBy(() -> refresh(visits)).hasMessageContaining("models/daily.sql");
+      visits.send(300);
+      stream.awaitIdle();
+      visits.assertExact();
+    }
+  }
+
+  @Test
+  void eventsThatMakeAnExpressionFailStayAsideThroughARefreshAndAModelChange() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(300);
+      List<Visits.Visit> sound = List.copyOf(visits.sent);
+      visits.send(List.of(new Visits.Visit(1, LocalDate.of(2024, 1, 1), 0)));
+      visits.catchUp();
+      visits.assertExact();
+
+      visits.daily("10 / pages > 0");
+      visits.catchUp();
+      visits.assertCounts(sound);
+      visits.send(List.of(new Visits.Visit(2, LocalDate.of(2024, 1, 1), 0)));
+      visits.catchUp();
+      refresh(visits);
+      visits.assertCounts(sound);
+      assertThat(visits.deadLetters("models")).hasSize(2);
+      assertThat(new Verifier(visits.workspace(), null).verify(model -> true))
+          .hasSize(3)
+          .noneMatch(Verdict::differs);
+
+      visits.daily("true");
+      visits.catchUp();
+      visits.assertExact();
+      assertThat(visits.deadLetters("models")).isEmpty();
+    }
+  }
+
+  @Test
+  void theWarehouseAloneIsEnoughAfterKafkaIsLostOrATableIsReplaced() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(300);
+      visits.catchUp();
+      TestKafka.await(
+          TestKafka.shared()
+              .admin()
+              .deleteTopics(
+                  new Control(visits.workspace())
+                      .generations()
+                      .get(0)
+                      .published()
+                      .topics()
+                      .keySet())
+              .all());
+      visits.send(100);
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("--full-refresh");
+
+      visits.execute(
+          "create or replace table {{ ref('total') }} as select * from {{ ref('total') }} limit 1");
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("--full-refresh");
+      refresh(visits);
+      visits.assertExact();
+
+      visits.moveToANewTopic();
+      visits.send(200);
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("is not the one");
+      refresh(visits);
+      visits.send(100);
+      visits.catchUp();
+      visits.assertExact();
+
+      visits.execute(
+          "create or replace table {{ ref('total') }} as select * from {{ ref('total') }} limit 1");
+      visits.send(1);
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("someone else has replaced");
+    }
+  }
+
+  @Test
+  void eventsThatRetentionTookUnreadAreNeverSkippedUnasked() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(300);
+      visits.catchUp();
+      List<Visits.Visit> counted = new ArrayList<>(visits.sent);
+      visits.send(100);
+      visits.emptyTheTopic();
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("has lost events");
+      assertThatThrownBy(() -> refresh(visits)).hasMessageContaining("--accept-lost-events");
+      visits.assertCounts(counted);
+
+      List<Visits.Visit> later = visits.invent(50);
+      visits.send(later);
+      counted.addAll(later);
+      FullRefresh.run(visits.workspace(), Visits.MODELS, true);
+      visits.assertCounts(counted);
+      assertThat(visits.deadLetters("reason"))
+          .hasSize(Visits.PARTITIONS)
+          .allMatch(row -> row.toString().contains("left the topic"));
+    }
+  }
+
+  @Test
+  void withoutARawTableTheTopicIsReplayedOnlyIfItIsWhole() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.withoutLanding();
+      visits.send(300);
+      visits.catchUp();
+      visits.execute("update {{ ref('total') }} set visits = 0");
+      visits.send(100);
+      refresh(visits);
+      visits.assertExact();
+
+      visits.emptyTheTopic();
+      List<String> before = visits.generations();
+      assertThatThrownBy(() -> refresh(visits))
+          .hasMessageContaining("no longer starts at its beginning");
+      assertThat(visits.generations()).isEqualTo(before);
+      visits.assertExact();
+    }
+  }
+}

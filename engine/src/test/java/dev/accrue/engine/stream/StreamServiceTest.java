@@ -1,0 +1,189 @@
+package dev.accrue.engine.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.generation.Generations;
+import dev.accrue.schemas.TestKafka;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class StreamServiceTest {
+  private static final LocalDate LONG_AGO = LocalDate.of(2001, 2, 3);
+
+  @TempDir Path directory;
+
+  @Test
+  void oneLateEventChangesOneRowInEachRollupAndNothingReadsTheRawTable() {
+    try (Visits visits = new Visits(directory, Dialect.POSTGRES)) {
+      visits.send(2000);
+      visits.catchUp();
+      List<Integer> staged = new CopyOnWriteArrayList<>();
+      visits.project.wrapWarehouse(
+          Intercepted.by(
+              (method, arguments, proceed) -> {
+                if (method.equals("stage")) {
+                  staged.add(((Batch) arguments.get(1)).size());
+                }
+                return proceed.call();
+              }));
+
+      visits.send(List.of(new Visits.Visit(7, LONG_AGO, 1)));
+      visits.catchUp();
+
+      assertThat(staged).as("the raw table and three rollups").containsExactly(1, 1, 1, 1);
+      visits.assertExact();
+      // The server counts every scan, and has them all once the connections have ended.
+      visits.project.close();
+      String statistics =
+          " from pg_stat_user_tables where schemaname = 'site' and relname = 'visits'";
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> visits.number("select n_tup_ins" + statistics) == 2001);
+      assertThat(visits.number("select seq_tup_read + coalesce(idx_tup_fetch, 0)" + statistics))
+          .isZero();
+      assertThat(
+              visits.project.rows(
+                  "select model from "
+                      + visits.workspace().controlSchema()
+                      + ".freshness where published_at > now() - interval '1 hour' order by 1"))
+          .containsExactly(List.of("daily"), List.of("monthly"), List.of("total"));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void lostCommitsAndLostRepliesCountNothingTwice(Dialect target) {
+    try (Visits visits = new Visits(directory, target)) {
+      ThreadLocal<AtomicInteger> commits = ThreadLocal.withInitial(AtomicInteger::new);
+      AtomicInteger faults = new AtomicInteger();
+      visits.project.wrapWarehouse(
+          Intercepted.by(
+              (method, arguments, proceed) -> {
+                int turn = method.equals("commit") ? commits.get().getAndIncrement() % 3 : 2;
+                Object result = turn == 0 ? null : proceed.call();
+                if (turn < 2) {
+                  faults.incrementAndGet();
+                  throw new OutageException("the connection broke", null);
+                }
+                return result;
+              }));
+      try (StreamService stream = visits.start()) {
+        for (int round = 0; round < 3; round++) {
+          visits.send(300);
+          stream.awaitIdle();
+        }
+      }
+      assertThat(faults.get()).isGreaterThanOrEqualTo(4);
+      visits.assertExact();
+      assertThat(visits.number("select count(*) from {{ source('site', 'visits') }}"))
+          .isEqualTo(900);
+    }
+  }
+
+  @Test
+  void anInvalidEventBecomesADeadLetterAndAWrongSchemaStopsTheStream() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      byte[] invalid = "{\"visitor\": \"nobody\"}".getBytes(UTF_8);
+      TestKafka.shared().send(visits.topic(), 1, List.of(invalid));
+      visits.send(200);
+      visits.catchUp();
+      visits.assertExact();
+      assertThat(visits.deadLetters("kafka_partition, kafka_offset, event"))
+          .singleElement()
+          .satisfies(row -> assertThat(row).containsExactly(1L, 0L, invalid));
+
+      TestKafka.shared().send(visits.topic(), 0, Collections.nCopies(500, invalid));
+      for (int start = 0; start < 2; start++) {
+        assertThatThrownBy(visits::catchUp)
+            .hasMessageContaining("schema is probably wrong")
+            .hasMessageContaining("visitor");
+      }
+      assertThat(visits.deadLetters("reason")).hasSize(1);
+
+      try (StreamService stream =
+          StreamService.start(visits.workspace(), new StreamOptions(true))) {
+        visits.send(10);
+        stream.awaitIdle();
+      }
+      assertThat(visits.deadLetters("reason")).hasSize(501);
+      visits.assertExact();
+    }
+  }
+
+  @Test
+  void onlyAChangedFamilyIsRebuiltAndARemovedModelKeepsItsTable() throws IOException {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.model(
+          "by_pages",
+          "select pages, count(*) as visits from {{ source('site', 'visits') }} group by 1");
+      visits.send(500);
+      visits.catchUp();
+      List<String> before = visits.generations();
+
+      visits.daily("true -- only a comment\n");
+      assertThat(Generations.pendingRebuilds(visits.workspace())).isEmpty();
+      visits.daily("pages > 4");
+      assertThat(Generations.pendingRebuilds(visits.workspace())).containsOnlyKeys(Visits.MODELS);
+      visits.send(500);
+      visits.catchUp();
+      visits.assertCounts(visits.sent.stream().filter(visit -> visit.pages() > 4).toList());
+      assertThat(visits.generations()).hasSize(2).filteredOn(before::contains).hasSize(1);
+
+      Files.delete(directory.resolve("models/by_pages.sql"));
+      visits.catchUp();
+      assertThat(visits.number("select sum(visits) from by_pages")).isEqualTo(1000);
+      assertThat(visits.generations()).hasSize(1).doesNotContainAnyElementsOf(before);
+      assertThat(TestKafka.await(TestKafka.shared().admin().listTopics().names()))
+          .noneMatch(topic -> before.stream().anyMatch(topic::contains));
+      assertThat(visits.workspace().warehouse().list("main"))
+          .extracting(TableName::name)
+          .containsExactlyInAnyOrder("daily", "monthly", "total", "by_pages");
+    }
+  }
+
+  @Test
+  void aSourceTableOfTheUsersIsLeftAlone() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.execute("create schema site; create table site.visits as select 42 as answer");
+      assertThatThrownBy(visits::catchUp)
+          .hasMessageContainingAll("didn't create it", "accrue import", "land: false");
+      assertThat(visits.number("select answer from site.visits")).isEqualTo(42);
+    }
+  }
+
+  @Test
+  void aSourceThatBeginsToLandGetsTheEventsThatWereOnlyCounted() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.withoutLanding();
+      visits.send(300);
+      visits.catchUp();
+      visits.assertExact();
+      assertThat(visits.workspace().warehouse().list("site")).isEmpty();
+
+      visits.withLanding();
+      visits.send(100);
+      visits.catchUp();
+      visits.assertExact();
+      assertThat(visits.number("select count(*) from {{ source('site', 'visits') }}"))
+          .isEqualTo(400);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.accrue.engine.verify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.refresh.FullRefresh;
+import dev.accrue.engine.stream.Visits;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class VerifierTest {
+  @TempDir Path directory;
+
+  private static Map<String, Long> differing(Visits visits, LocalDate since) {
+    return new Verifier(visits.workspace(), since)
+        .verify(model -> true).stream()
+            .filter(Verdict::differs)
+            .collect(Collectors.toMap(Verdict::model, Verdict::differing));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void changedMissingAndRepeatedRowsAreFoundAndARepairLasts(Dialect target) {
+    try (Visits visits = new Visits(directory, target)) {
+      visits.model(
+          "means",
+          "select visitor, avg(pages / 7) as mean, approx_count_distinct(seen) as days, current_timestamp() as loaded_at from {{ source('site', 'visits') }} group by 1");
+      visits.send(1000);
+      visits.send(List.of(new Visits.Visit(77, LocalDate.of(2020, 5, 5), 1)));
+      visits.catchUp();
+      assertThat(differing(visits, null)).isEmpty();
+
+      visits.execute("update {{ ref('total') }} set visits = visits + 1 where visitor = 77");
+      visits.execute("delete from {{ ref('daily') }} where visitor = 77");
+      visits.execute(
+          "insert into {{ ref('monthly') }} select * from {{ ref('monthly') }} where visitor = 77");
+      visits.execute(
+          "update {{ ref('means') }} set mean = mean * (case visitor when 77 then 1.000001 else 1.000000000001 end)");
+      assertThat(differing(visits, null))
+          .isEqualTo(Map.of("total", 1L, "daily", 1L, "monthly", 1L, "means", 1L));
+      assertThat(differing(visits, LocalDate.of(2024, 1, 1))).isEmpty();
+      assertThat(new Verifier(visits.workspace(), null).verify("total"::equals).get(0).examples())
+          .containsExactly(
+              new Verdict.Difference(
+                  Map.of("visitor", "77"),
+                  List.of(Map.of("visits", "2")),
+                  List.of(Map.of("visits", "1"))));
+
+      FullRefresh.run(visits.workspace(), Set.of("total"), false);
+      visits.send(List.of(new Visits.Visit(77, LocalDate.of(2020, 5, 5), 1)));
+      visits.catchUp();
+      assertThat(differing(visits, null)).isEmpty();
+      visits.assertExact();
+    }
+  }
+}
