@@ -22,6 +22,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <build.root>${project.basedir}/target</build.root>
+    <distribution.format>tar.gz</distribution.format>
     <kafka.version>4.4.0</kafka.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
@@ -180,6 +182,21 @@
         <version>${kafka.version}</version>
       </dependency>
       <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-metadata</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-server</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-server-common</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
+      <dependency>
         <groupId>it.unimi.dsi</groupId>
         <artifactId>fastutil-core</artifactId>
         <version>8.5.18</version>
@@ -235,6 +252,11 @@
         <version>2.0.20</version>
       </dependency>
       <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>jul-to-slf4j</artifactId>
+        <version>2.0.20</version>
+      </dependency>
+      <dependency>
         <groupId>ch.qos.logback</groupId>
         <artifactId>logback-classic</artifactId>
         <version>1.6.8</version>
@@ -248,6 +270,33 @@
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>
         <version>1.5.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>d3</artifactId>
+        <version>7.9.0</version>
+        <exclusions>
+          <!-- The bundle in its dist folder holds its modules already. -->
+          <exclusion>
+            <groupId>org.webjars.npm</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>uplot</artifactId>
+        <version>1.6.30</version>
+      </dependency>
+      <dependency>
+        <groupId>org.webjars.npm</groupId>
+        <artifactId>marked</artifactId>
+        <version>18.1.3</version>
+      </dependency>
+      <dependency>
+        <groupId>com.microsoft.playwright</groupId>
+        <artifactId>playwright</artifactId>
+        <version>1.64.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -288,6 +337,7 @@
   </dependencies>
 
   <build>
+    <directory>${build.root}</directory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -321,12 +371,23 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
+        <configuration>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
         <executions>
           <execution>
             <!-- Test fixtures (the broker, PostgreSQL, stand-ins) serve the modules above too. -->
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- The modules above need this jar to exist even when no test is compiled. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -334,6 +395,19 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- The launcher's build. Its classes are kept apart, or a later build with checks would find them current and skip Error Prone. -->
+      <id>quick</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <properties>
+        <build.root>${project.basedir}/target/quick</build.root>
+        <distribution.format>dir</distribution.format>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given, as the launcher does. -->
       <id>checks</id>

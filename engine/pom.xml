@@ -25,11 +25,6 @@
       <artifactId>jackson-datatype-jsr310</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>dev.accrue</groupId>
       <artifactId>accrue-model-compiler</artifactId>
       <type>test-jar</type>

@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** The process's log. Logback finds this class by itself; nothing is logged until it is opened. */
 public final class Logs extends ContextAwareBase implements Configurator {
@@ -62,6 +63,9 @@ public final class Logs extends ContextAwareBase implements Configurator {
     appender.setContext(loggers);
     appender.setEncoder(encoder);
     appender.start();
+    // The JDBC drivers and gRPC log through the JDK, which would print to standard error.
+    SLF4JBridgeHandler.removeHandlersForRootLogger();
+    SLF4JBridgeHandler.install();
     Logger root = loggers.getLogger(Logger.ROOT_LOGGER_NAME);
     root.detachAndStopAllAppenders();
     root.addAppender(appender);
