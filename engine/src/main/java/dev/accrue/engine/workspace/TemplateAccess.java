@@ -1,16 +1,25 @@
 package dev.accrue.engine.workspace;
 
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.warehouse.Warehouse;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Serves templates from a workspace's warehouse, which is opened only if one asks. */
 final class TemplateAccess implements WarehouseAccess {
+  private static final Pattern QUERY =
+      Pattern.compile(
+          "(?is)(?:[\\s(]++|--[^\\n]*+|/\\*.*?\\*/)*+(?:select|with|from|values|show|describe)\\b");
+
   private final Workspace workspace;
 
   TemplateAccess(Workspace workspace) {
@@ -31,8 +40,20 @@ final class TemplateAccess implements WarehouseAccess {
   }
 
   @Override
-  public Batch query(SqlText sql) {
-    return workspace.warehouse().query(workspace.compiled().targetSql(sql));
+  public Batch query(SqlText sql, Dialect writtenIn) {
+    Warehouse warehouse = workspace.warehouse();
+    try {
+      if (!QUERY.matcher(sql.text()).lookingAt()) {
+        warehouse.execute(sql.text());
+        return Batch.ofRows(List.of(), List.of());
+      }
+      return warehouse.query(
+          writtenIn == warehouse.dialect() ? sql.text() : workspace.compiled().targetSql(sql));
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      throw e.at(sql.locate(1));
+    }
   }
 
   @Override

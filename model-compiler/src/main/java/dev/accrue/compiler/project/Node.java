@@ -82,6 +82,60 @@ public record Node(
     return kind == Kind.MODEL && config.materialization() == Materialization.EPHEMERAL;
   }
 
+  Node with(NodeConfig newConfig, TableName newTable) {
+    return new Node(
+        id,
+        kind,
+        packageName,
+        name,
+        fqn,
+        location,
+        newTable,
+        newConfig,
+        description,
+        columns,
+        parents,
+        code,
+        properties,
+        check);
+  }
+
+  Node with(String newName, List<String> newParents) {
+    return new Node(
+        id,
+        kind,
+        packageName,
+        newName,
+        fqn,
+        location,
+        table,
+        config,
+        description,
+        columns,
+        newParents,
+        code,
+        properties,
+        check);
+  }
+
+  Node with(String newId, Check newCheck) {
+    return new Node(
+        newId,
+        kind,
+        packageName,
+        name,
+        fqn,
+        location,
+        table,
+        config,
+        description,
+        columns,
+        parents,
+        code,
+        properties,
+        newCheck);
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Node node && id.equals(node.id);

@@ -1,25 +1,28 @@
 package dev.accrue.compiler.project;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A dbt project with its packages, for one target. It never changes, and threads may share it. */
 public interface Project {
   /** Reads and checks every file. It connects to nothing. */
-  @SuppressWarnings("DoNotCallSuggester")
   static Project load(ProjectOptions options) {
-    throw new AccrueException("can't load " + options + " yet");
+    return new Loader(options).load();
   }
 
   String name();
 
   Path dir();
+
+  /** Where {@code compiled/}, {@code run/} and {@code accrue/} go. */
+  Path targetDirectory();
 
   /** What the project's SQL is written in. */
   Dialect dialect();
@@ -48,8 +51,22 @@ public interface Project {
 
   List<Node> children(Node node);
 
+  /** The node as dbt's manifest describes it. */
+  Map<Object, Object> describe(Node node);
+
+  /** The node's file, relative to its package. */
+  String pathInPackage(Node node);
+
+  /**
+   * The project as templates see it during this run. Otherwise each rendering is a run of its own.
+   */
+  Project during(Invocation invocation);
+
   /** A model's or test's SELECT, with the ephemeral models that it needs as CTEs. */
   SqlText render(Node node, boolean incremental, WarehouseAccess warehouse);
+
+  /** The same for one batch: inputs with an {@code event_time} are cut down to the period. */
+  SqlText render(Node node, boolean incremental, Period period, WarehouseAccess warehouse);
 
   /**
    * The same without CTEs: an ephemeral model appears as its {@link Node#table()}, as any other
@@ -57,6 +74,21 @@ public interface Project {
    */
   SqlText renderAlone(Node node, boolean incremental, WarehouseAccess warehouse);
 
+  /** Whether the model's plain SELECT has the time or the id of the run written into it. */
+  boolean variesByRun(Node node, WarehouseAccess warehouse);
+
   /** SQL that belongs to no node, in which {@code ref()} and macros work; quoted for a dialect. */
   SqlText renderQuery(String template, Dialect quoting, WarehouseAccess warehouse);
+
+  /** A setting of a node that holds SQL with Jinja, such as {@code loaded_at_query}. */
+  SqlText renderSetting(Node node, String template, Location location, WarehouseAccess warehouse);
+
+  /**
+   * Renders a node's {@code pre_hook} or {@code post_hook} for the target, and runs each before it
+   * renders the next.
+   */
+  void runHooks(Node node, String key, boolean incremental, WarehouseAccess warehouse);
+
+  /** Likewise for {@code on-run-start} or {@code on-run-end}. */
+  void runHooks(String key, WarehouseAccess warehouse);
 }

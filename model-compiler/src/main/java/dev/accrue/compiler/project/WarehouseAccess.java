@@ -1,16 +1,17 @@
 package dev.accrue.compiler.project;
 
+import dev.accrue.compiler.context.BaseContext;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import java.util.List;
 import java.util.Optional;
 
 /** The world outside a template. It is called only if the template asks, so connect lazily. */
-public interface WarehouseAccess {
+public interface WarehouseAccess extends BaseContext.Messages {
   /** For rendering with no warehouse: nothing exists, and a query is an error. */
   WarehouseAccess NONE = new WarehouseAccess() {};
 
@@ -27,14 +28,8 @@ public interface WarehouseAccess {
     return List.of();
   }
 
-  /** Runs SQL in the project's dialect. A statement with no result gives no columns. */
-  default Batch query(SqlText sql) {
+  /** Runs a query or a statement. One with no result gives no columns. */
+  default Batch query(SqlText sql, Dialect writtenIn) {
     throw new AccrueException("this template runs a query, and there is no warehouse to ask");
   }
-
-  /** A line from {@code print()} or {@code log(info=true)}. */
-  default void print(String line) {}
-
-  /** A warning from {@code exceptions.warn()}. */
-  default void warn(Diagnostic warning) {}
 }

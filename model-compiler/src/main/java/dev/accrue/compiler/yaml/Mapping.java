@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An unchangeable map of settings that knows where each was written, so that a wrong value is
- * reported at its line. Values are null, Boolean, Long, BigInteger, Double, String, LocalDate,
- * LocalDateTime, OffsetDateTime, List or Mapping.
+ * reported at its line. Values are null, Boolean, Long, BigInteger, Double, String, List or
+ * Mapping.
  */
 public final class Mapping extends AbstractMap<String, Object> {
   private final Map<String, Object> values;

@@ -1,0 +1,189 @@
+package dev.accrue.compiler.project;
+
+import com.google.common.base.CharMatcher;
+import dev.accrue.compiler.context.Relation;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.type.Dialect;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One rendering for use: a node's SQL together with the ephemeral models that it draws in. */
+final class Compilation {
+  private static final String CTE_PREFIX = "__dbt__cte__";
+  private static final Pattern LEADING_WITH =
+      Pattern.compile("(?is)(?:\\s++|(?:--|#)[^\\n]*+|/\\*.*?\\*/)*+with\\b(?:\\s+recursive\\b)?");
+
+  /** How the SQL is to be written. With no CTEs, an ephemeral model appears as its table. */
+  record Style(Dialect dialect, boolean hasCtes, @Nullable Period period) {}
+
+  private final LoadedProject project;
+  private final Style style;
+  private final Invocation invocation;
+  private final InstantSource clock;
+  private final WarehouseAccess warehouse;
+  private final Set<Node> needed = new LinkedHashSet<>();
+
+  Compilation(
+      LoadedProject project,
+      Style style,
+      Invocation invocation,
+      InstantSource clock,
+      WarehouseAccess warehouse) {
+    this.project = project;
+    this.style = style;
+    this.invocation = invocation;
+    this.clock = clock;
+    this.warehouse = warehouse;
+  }
+
+  NodeContext context(Node node, boolean incremental, boolean checksParents) {
+    return new NodeContext(
+        project.setup(),
+        new Around(node, checksParents),
+        node,
+        style.dialect,
+        incremental,
+        warehouse);
+  }
+
+  SqlText select(Node node, boolean incremental) {
+    return withCtes(alone(node, incremental));
+  }
+
+  private SqlText alone(Node node, boolean incremental) {
+    SqlText sql = context(node, incremental, true).body(project.graph().template(node));
+    // A closing semicolon is a habit, and would break every statement that wraps the SELECT.
+    String text = CharMatcher.whitespace().or(CharMatcher.is(';')).trimTrailingFrom(sql.text());
+    if (text.isEmpty()) {
+      throw new AccrueException(node.location(), "'" + node + "' renders to no SQL");
+    }
+    return new SqlText(text, sql.file(), sql.templateLines());
+  }
+
+  /** Puts the ephemeral models that rendering has met so far before the SQL, parents first. */
+  SqlText withCtes(SqlText sql) {
+    if (needed.isEmpty()) {
+      return sql;
+    }
+    Map<Node, String> bodies = new TreeMap<>(project.order());
+    while (!needed.isEmpty()) {
+      Node next = needed.iterator().next();
+      needed.remove(next);
+      if (!bodies.containsKey(next)) {
+        bodies.put(next, alone(next, false).text().strip());
+      }
+    }
+    Relation blank = Relation.blank(project.setup().naming, style.dialect);
+    StringJoiner ctes = new StringJoiner(", ", " ", "");
+    bodies.forEach((node, body) -> ctes.add(cte(node, blank) + " as (\n" + body + "\n)"));
+    Matcher with = LEADING_WITH.matcher(sql.text());
+    int at = with.lookingAt() ? with.end() : 0;
+    String inserted = at > 0 ? ctes + ",\n" : "with" + ctes + "\n";
+    String before = sql.text().substring(0, at);
+    List<Integer> lines = new ArrayList<>();
+    int newlines = CharMatcher.is('\n').countIn(sql.text());
+    IntStream.rangeClosed(1, newlines + 1).forEach(line -> lines.add(sql.locate(line).line()));
+    // The CTEs come from other files, so their lines are unknown here.
+    lines.addAll(
+        CharMatcher.is('\n').countIn(before),
+        Collections.nCopies(CharMatcher.is('\n').countIn(inserted), 0));
+    return new SqlText(before + inserted + sql.text().substring(at), sql.file(), lines);
+  }
+
+  private static Relation cte(Node node, Relation blank) {
+    return blank.cte(CTE_PREFIX + node.name().replace('.', '_'));
+  }
+
+  private final class Around implements NodeContext.Surroundings {
+    private final Node node;
+    private final boolean checksParents;
+
+    Around(Node node, boolean checksParents) {
+      this.node = node;
+      this.checksParents = checksParents;
+    }
+
+    @Override
+    public Relation resolve(Reference reference, Relation blank) {
+      Node wanted = project.graph().resolve(reference, node.packageName());
+      if (checksParents
+          && !node.parents().contains(wanted.id())
+          && !Graph.reach(List.of(node), project::parents, Integer.MAX_VALUE).contains(wanted)
+          && !reference.isSource()) {
+        throw new AccrueException(
+                reference.location(),
+                "this ref('" + wanted + "') wasn't seen when the models were put in order")
+            .withHelp(
+                "add a line '-- depends_on: {{ ref('" + wanted + "') }}' outside any condition");
+      }
+      return relation(wanted, blank);
+    }
+
+    @Override
+    public Relation tested(String id, Relation blank) {
+      return relation(project.node(id), blank);
+    }
+
+    private Relation relation(Node wanted, Relation blank) {
+      Relation relation = blank.named(wanted.table(), null);
+      if (wanted.isEphemeral() && style.hasCtes) {
+        needed.add(wanted);
+        relation = cte(wanted, blank);
+      }
+      String time = wanted.config().eventTime();
+      Period period = style.period;
+      if (period == null || time == null) {
+        return relation;
+      }
+      String alias =
+          style.dialect == Dialect.POSTGRES
+              ? " _dbt_et_filter_subq_" + wanted.name().replaceAll("\\W", "_")
+              : "";
+      return relation.printedAs(
+          name ->
+              "(select * from "
+                  + name
+                  + " where "
+                  + period.condition(time, style.dialect)
+                  + ")"
+                  + alias);
+    }
+
+    @Override
+    public boolean executes() {
+      return true;
+    }
+
+    @Override
+    public Invocation invocation() {
+      return invocation;
+    }
+
+    @Override
+    public InstantSource clock() {
+      return clock;
+    }
+
+    @Override
+    public Map<Object, Object> graph() {
+      return project.describeGraph();
+    }
+
+    @Override
+    public @Nullable Period period() {
+      return style.period;
+    }
+  }
+}

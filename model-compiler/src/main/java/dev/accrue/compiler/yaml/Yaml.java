@@ -1,0 +1,143 @@
+package dev.accrue.compiler.yaml;
+
+import com.google.common.collect.Lists;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Location;
+import java.io.StringReader;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.constructor.SafeConstructor;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** Reads and writes YAML 1.1, as dbt does. Dates stay the text that they were written as. */
+public final class Yaml {
+  private static final int MAX_CHARACTERS = 64_000_000;
+  private static final int MAX_VALUES = 2_000_000;
+  private static final int MAX_DEPTH = 100;
+
+  private final String file;
+  private final Scalars scalars = new Scalars();
+  private int values;
+
+  private Yaml(String file) {
+    this.file = file;
+  }
+
+  /** A document of keys and values; an empty one has none. */
+  public static Mapping mapping(String text, String file) {
+    Object value = value(text, file);
+    if (value != null && !(value instanceof Mapping)) {
+      throw new AccrueException(Location.of(file, 1), "expected keys with values, as in 'name: x'");
+    }
+    return value == null ? Mapping.empty(Location.of(file)) : (Mapping) value;
+  }
+
+  public static @Nullable Object value(String text, String file) {
+    LoaderOptions options = new LoaderOptions();
+    options.setCodePointLimit(MAX_CHARACTERS);
+    options.setMaxAliasesForCollections(MAX_VALUES);
+    options.setNestingDepthLimit(MAX_DEPTH);
+    try {
+      Node root = new org.yaml.snakeyaml.Yaml(options).compose(new StringReader(text));
+      return root == null ? null : new Yaml(file).convert(root, 0);
+    } catch (MarkedYAMLException e) {
+      throw syntaxError(e, text, file);
+    } catch (YAMLException e) {
+      throw new AccrueException(Location.of(file), "bad YAML: " + e.getMessage());
+    }
+  }
+
+  public static String write(@Nullable Object value) {
+    DumperOptions options = new DumperOptions();
+    options.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+    return new org.yaml.snakeyaml.Yaml(options).dump(value);
+  }
+
+  /** Leaves out the library's excerpt of the line, which may hold a secret. */
+  private static AccrueException syntaxError(MarkedYAMLException e, String text, String file) {
+    Mark mark = e.getProblemMark();
+    String context =
+        e.getContext() == null || e.getContextMark() == null
+            ? ""
+            : " (" + e.getContext() + " from line " + (e.getContextMark().getLine() + 1) + ")";
+    String line = text.lines().skip(mark.getLine()).findFirst().orElse("");
+    return new AccrueException(
+            new Location(file, mark.getLine() + 1, mark.getColumn() + 1),
+            "bad YAML: " + e.getProblem() + context)
+        .withHelp(
+            line.matches(".*[:-] +\\{[{%].*") ? "put quotes around a value with Jinja" : null);
+  }
+
+  private @Nullable Object convert(Node node, int depth) {
+    if (++values > MAX_VALUES || depth > MAX_DEPTH) {
+      throw new AccrueException(
+          place(node),
+          "the YAML expands past " + MAX_VALUES + " values or " + MAX_DEPTH + " levels");
+    } else if (node instanceof SequenceNode list) {
+      return list.getValue().stream().map(item -> convert(item, depth + 1)).toList();
+    } else if (node instanceof MappingNode map) {
+      return mapping(map, depth + 1);
+    }
+    return scalars.value((ScalarNode) node);
+  }
+
+  private Mapping mapping(MappingNode map, int depth) {
+    Mapping.Builder merged = new Mapping.Builder(place(map));
+    Mapping.Builder own = new Mapping.Builder(place(map));
+    for (NodeTuple entry : map.getValue()) {
+      if (!(entry.getKeyNode() instanceof ScalarNode key)) {
+        throw new AccrueException(place(entry.getKeyNode()), "bad YAML: a key must be plain text")
+            .withHelp("put quotes around a value with Jinja");
+      }
+      Object value = convert(entry.getValueNode(), depth);
+      if (!key.getTag().equals(Tag.MERGE)) {
+        own.put(key.getValue(), value, place(key));
+        continue;
+      }
+      for (Object base :
+          value instanceof List<?> list ? Lists.reverse(list) : Arrays.asList(value)) {
+        if (!(base instanceof Mapping inherited)) {
+          throw new AccrueException(place(key), "bad YAML: '<<' needs keys with values");
+        }
+        merged.putAll(inherited);
+      }
+    }
+    return merged.putAll(own.build()).build();
+  }
+
+  private Location place(Node node) {
+    return Location.of(file, node.getStartMark().getLine() + 1);
+  }
+
+  private static final class Scalars extends SafeConstructor {
+    Scalars() {
+      super(new LoaderOptions());
+    }
+
+    @Nullable Object value(ScalarNode node) {
+      Tag tag = node.getTag();
+      // In YAML 1.1 a float has a point: 1e3 is text, as a password or a hash may well be.
+      boolean isFloat = tag.equals(Tag.FLOAT) && node.getValue().contains(".");
+      if (!isFloat && !List.of(Tag.INT, Tag.BOOL, Tag.NULL).contains(tag)) {
+        return node.getValue();
+      }
+      try {
+        Object value = constructObject(node);
+        return value instanceof Integer small ? (Object) small.longValue() : value;
+      } catch (NumberFormatException e) {
+        return node.getValue();
+      }
+    }
+  }
+}
