@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.accrue.cli.console.Console;
 import dev.accrue.cli.console.LogFormat;
 import dev.accrue.cli.host.Door;
-import dev.accrue.cli.host.Host;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Suggestions;
@@ -25,10 +24,17 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Parses a command line and runs it. */
 public final class Commands {
   /** In the order that help lists them. */
-  private static final List<Class<? extends Action>> ALL =
+  private static final List<Class<?>> ALL =
       List.of(
-          // One a line.
-          ProduceCommand.class, QueryCommand.class, ImportCommand.class, CompletionCommand.class);
+          DemoCommand.class,
+          ProduceCommand.class,
+          StreamCommand.class,
+          QueryCommand.class,
+          StatusCommand.class,
+          DeadLettersCommand.class,
+          DocsCommand.class,
+          ImportCommand.class,
+          CompletionCommand.class);
 
   private Commands() {}
 
@@ -37,12 +43,13 @@ public final class Commands {
     return run(invocation, new Context.Streams(out, err), null).orElseThrow();
   }
 
-  /** Runs the commands that come through a host's door. */
-  static Door.Handler guestsOf(Host host) {
+  /** Runs the commands that come through a stream's door. */
+  static Door.Handler guestsOf(RunningStream host) {
     return (invocation, out, err) -> run(invocation, new Context.Streams(out, err), host);
   }
 
-  private static OptionalInt run(Invocation invocation, Context.Streams raw, @Nullable Host host) {
+  private static OptionalInt run(
+      Invocation invocation, Context.Streams raw, @Nullable RunningStream host) {
     PrintWriter out = new PrintWriter(raw.out(), false, UTF_8);
     PrintWriter err = new PrintWriter(raw.err(), true, UTF_8);
     RootCommand root = new RootCommand();
@@ -87,7 +94,7 @@ public final class Commands {
 
   /** A parser for these arguments. Describing every command would slow each one's start. */
   static CommandLine parser(RootCommand root, List<String> arguments) {
-    List<Class<? extends Action>> named =
+    List<Class<?>> named =
         ALL.stream()
             .filter(type -> arguments.indexOf(type.getAnnotation(Command.class).name()) == 0)
             .toList();

@@ -3,7 +3,6 @@ package dev.accrue.cli.command;
 import dev.accrue.cli.console.Console;
 import dev.accrue.cli.console.Json;
 import dev.accrue.cli.console.TextTable;
-import dev.accrue.cli.host.Host;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.OutputStream;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param out for results, and nothing else
  * @param raw the bytes under {@code out} and the console, for handing the command to a host
- * @param guestOf the host that took this command through its door, if one did
+ * @param guestOf the stream that took this command through its door, if one did
  */
 record Context(
     Invocation invocation,
@@ -25,7 +24,7 @@ record Context(
     Console console,
     boolean verbose,
     Streams raw,
-    @Nullable Host guestOf) {
+    @Nullable RunningStream guestOf) {
   record Streams(OutputStream out, OutputStream err) {}
 
   Reporter reporter() {

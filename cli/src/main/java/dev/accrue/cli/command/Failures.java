@@ -5,6 +5,7 @@ import dev.accrue.cli.console.Logs;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.engine.workspace.Reporter;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.AccessDeniedException;
@@ -22,6 +23,25 @@ final class Failures {
   private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
 
   private Failures() {}
+
+  /** Something that a command does once it has started. */
+  interface Task {
+    void run() throws InterruptedException;
+  }
+
+  /** Runs a task whose failure is reported as that of a command that did start. */
+  static int asExitCode(Task task, Reporter reporter) throws InterruptedException {
+    try {
+      task.run();
+      return ExitCode.OK;
+    } catch (RuntimeException e) {
+      if (isInterruption(e)) {
+        throw (InterruptedException) new InterruptedException().initCause(e);
+      }
+      reporter.error(describe(e));
+      return ExitCode.FAILED;
+    }
+  }
 
   /** Whether this is only how the code that was running took Ctrl-C. */
   static boolean isInterruption(Throwable failure) {

@@ -15,6 +15,8 @@ import picocli.CommandLine.Option;
 
 /** A command on a project. It runs in whichever process hosts the project's embedded services. */
 abstract class ProjectCommand implements Action {
+  static final String TARGET_VARIABLE = "DBT_TARGET";
+
   /** Puts these options after a command's own in its help. */
   private static final int LAST = 100;
 
@@ -51,17 +53,17 @@ abstract class ProjectCommand implements Action {
   abstract int run(Workspace workspace, Context context) throws IOException, InterruptedException;
 
   @Override
-  public final int run(Context context) throws IOException, InterruptedException {
+  public int run(Context context) throws IOException, InterruptedException {
     ProjectOptions options = options(context.invocation());
     if (context.guestOf() != null) {
-      host = context.guestOf();
+      host = context.guestOf().host();
       return warnAndRun(new Workspace(options, host, context.reporter()), context);
     }
     try (Host own = new Host(options.dir(), context.reporter())) {
       host = own;
       Workspace workspace = new Workspace(options, own, context.reporter());
       // Before the log is opened, so that a directory with no project in it is left as it was.
-      boolean embedded = Host.isNeededBy(workspace);
+      boolean embedded = Host.isNeededBy(workspace) && usesServices();
       Logs.open(workspace.stateDirectory(), context.console().format(), context.verbose());
       while (embedded && !own.tryLock()) {
         OptionalInt forwarded =
@@ -82,8 +84,17 @@ abstract class ProjectCommand implements Action {
   }
 
   /** Whether this command may run in a host that another process's command has reached. */
-  boolean canBeGuestOf(Host other, Invocation invocation) {
-    return other.serves(options(invocation).dir());
+  boolean canBeGuestOf(RunningStream other, Invocation invocation) throws IOException {
+    return usesServices() && other.host().serves(options(invocation).dir());
+  }
+
+  boolean usesServices() {
+    return true;
+  }
+
+  /** The invocation whose variables stand in for the options that aren't given. */
+  Invocation defaults(Invocation invocation) throws IOException {
+    return invocation;
   }
 
   /** The host that the running command's services come from. */
@@ -91,7 +102,8 @@ abstract class ProjectCommand implements Action {
     return Objects.requireNonNull(host);
   }
 
-  private ProjectOptions options(Invocation invocation) {
+  final ProjectOptions options(Invocation given) throws IOException {
+    Invocation invocation = defaults(given);
     String profiles =
         profilesDir != null
             ? profilesDir.toString()
@@ -99,7 +111,7 @@ abstract class ProjectCommand implements Action {
     return new ProjectOptions(
         invocation.projectDirectory(projectDir),
         profiles == null ? null : invocation.resolve(Path.of(profiles)),
-        target != null ? target : invocation.environment().get("DBT_TARGET"),
+        target != null ? target : invocation.environment().get(TARGET_VARIABLE),
         vars,
         invocation.environment());
   }

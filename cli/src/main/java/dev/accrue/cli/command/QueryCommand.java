@@ -1,9 +1,6 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.cli.console.ResultFormat;
-import dev.accrue.cli.console.ResultPrinter;
-import dev.accrue.compiler.project.Project;
-import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.engine.workspace.Workspace;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,12 +22,7 @@ final class QueryCommand extends ProjectCommand {
 
   @Override
   int run(Workspace workspace, Context context) {
-    Project project = workspace.project();
-    String select =
-        project.renderQuery(sql, project.target().dialect(), WarehouseAccess.NONE).text();
-    ResultPrinter printer = format.printer(context.out());
-    workspace.warehouse().queryReadOnly(select, printer::print);
-    printer.finish();
+    format.print(workspace, sql, context.out());
     return ExitCode.OK;
   }
 }

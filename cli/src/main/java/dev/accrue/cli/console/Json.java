@@ -10,6 +10,8 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializerBase;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 
 /** JSON as Accrue shows it: snake_case names, ISO times, durations in seconds, every digit. */
@@ -17,12 +19,25 @@ public final class Json {
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()
           .addModule(new JavaTimeModule())
+          .addModule(new SimpleModule().addSerializer(new EnumWords()))
           .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
           .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
           .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
           .build();
 
   private Json() {}
+
+  /** Jackson's own lower-casing follows the default locale. */
+  private static final class EnumWords extends ToStringSerializerBase {
+    EnumWords() {
+      super(Enum.class);
+    }
+
+    @Override
+    public String valueToString(Object value) {
+      return Words.of((Enum<?>) value);
+    }
+  }
 
   public static String line(Object value) {
     return write(MAPPER.writer(), value);

@@ -185,10 +185,14 @@ public final class Host implements Services, AutoCloseable {
   /** Stops the services, newest first, and then gives up the lock. */
   @Override
   public synchronized void close() throws IOException {
-    // A pending interrupt would make the broker drop its files instead of closing them.
+    closeUninterrupted(started);
+  }
+
+  /** A pending interrupt would make a service drop its files instead of closing them. */
+  public static void closeUninterrupted(Closeable service) throws IOException {
     boolean interrupted = Thread.interrupted();
     try {
-      started.close();
+      service.close();
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();

@@ -2,6 +2,7 @@ package dev.accrue.cli.host;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,10 +15,17 @@ import org.jspecify.annotations.Nullable;
 public record Invocation(
     List<String> arguments, Path directory, Map<String, String> environment, boolean terminal) {
   public static final String PROJECT_OPTION = "--project-dir";
+  public static final String PROJECT_VARIABLE = "DBT_PROJECT_DIR";
 
   public Invocation {
     arguments = List.copyOf(arguments);
     environment = Map.copyOf(environment);
+  }
+
+  public Invocation with(String variable, String value) {
+    Map<String, String> changed = new HashMap<>(environment);
+    changed.put(variable, value);
+    return new Invocation(arguments, directory, changed, terminal);
   }
 
   public Path resolve(Path path) {
@@ -26,7 +34,7 @@ public record Invocation(
 
   /** As dbt finds it: the one given, else the nearest project at or above the working directory. */
   public Path projectDirectory(@Nullable String given) {
-    String named = given != null ? given : environment.get("DBT_PROJECT_DIR");
+    String named = given != null ? given : environment.get(PROJECT_VARIABLE);
     if (named != null) {
       return resolve(Path.of(named));
     }

@@ -187,6 +187,11 @@ public final class StreamService implements AutoCloseable {
     instance.context().jobs().drain();
   }
 
+  /** Throws the failure that has ended the stream, if one has. */
+  public void throwIfFailed() {
+    instance.await(() -> true);
+  }
+
   /** Throws the failure that ends the stream, or returns once it has been closed. */
   public void awaitFailure() throws InterruptedException {
     instance.awaitEnd();

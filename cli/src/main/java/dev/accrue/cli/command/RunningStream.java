@@ -1,0 +1,92 @@
+package dev.accrue.cli.command;
+
+import com.google.common.base.Suppliers;
+import com.google.common.io.Closer;
+import dev.accrue.cli.host.Door;
+import dev.accrue.cli.host.Host;
+import dev.accrue.cli.monitor.Monitor;
+import dev.accrue.cli.web.Address;
+import dev.accrue.cli.web.Site;
+import dev.accrue.cli.web.WebServer;
+import dev.accrue.engine.stream.StreamOptions;
+import dev.accrue.engine.stream.StreamService;
+import dev.accrue.engine.workspace.Workspace;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A stream with what surrounds it: the page, and the door for other commands. */
+final class RunningStream implements AutoCloseable {
+  private final Host host;
+  private final Workspace workspace;
+  private final boolean endless;
+  private final Closer parts = Closer.create();
+  private @Nullable Monitor monitor;
+  private @Nullable StreamService service;
+  private @Nullable Door door;
+
+  /** {@code endless} is false for a stream that ends by itself, and so is worth waiting for. */
+  RunningStream(Host host, Workspace workspace, boolean endless) {
+    this.host = host;
+    this.workspace = workspace;
+    this.endless = endless;
+  }
+
+  /** Serves the page and returns its address. Done before the start, so that probes get answers. */
+  String serve(Address address) {
+    Monitor watching = Monitor.start(workspace);
+    monitor = watching;
+    parts.register(watching::close);
+    WebServer server =
+        WebServer.live(address, Suppliers.memoize(() -> Site.page(workspace, true)), watching);
+    parts.register(server::close);
+    return server.url();
+  }
+
+  void start(StreamOptions options) throws IOException {
+    service = StreamService.start(workspace, options);
+    parts.register(service::close);
+    if (monitor != null) {
+      monitor.streamStarted();
+      // Closed before the stream too, so that it doesn't sample what is being closed.
+      parts.register(monitor::close);
+    }
+    // With no embedded service there is nothing to share, and several instances may run here.
+    if (host.isLocked()) {
+      door = host.openDoor(Commands.guestsOf(this));
+      parts.register(door::close);
+    }
+  }
+
+  /** Lets the commands that are running through the door finish. */
+  void awaitGuests() throws IOException, InterruptedException {
+    if (door != null) {
+      door.awaitGuests();
+    }
+  }
+
+  Host host() {
+    return host;
+  }
+
+  Workspace workspace() {
+    return workspace;
+  }
+
+  boolean isEndless() {
+    return endless;
+  }
+
+  Monitor monitor() {
+    return Objects.requireNonNull(monitor);
+  }
+
+  StreamService service() {
+    return Objects.requireNonNull(service);
+  }
+
+  @Override
+  public void close() throws IOException {
+    Host.closeUninterrupted(parts);
+  }
+}

@@ -1,0 +1,109 @@
+package dev.accrue.cli.command;
+
+import dev.accrue.cli.console.Words;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.engine.jobs.JobStatus;
+import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.stream.StreamStatus;
+import dev.accrue.engine.workspace.Workspace;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "status",
+    description = "Shows each source's and table's lag, freshness and last job.",
+    footer = {"  accrue status", "  accrue status --format json"})
+final class StatusCommand extends ProjectCommand {
+  private record Status(
+      boolean running,
+      List<String> troubles,
+      List<StreamStatus.Source> sources,
+      List<StreamStatus.Table> tables,
+      List<JobStatus> jobs) {}
+
+  @Mixin private FormatOption format = new FormatOption();
+
+  @Override
+  int run(Workspace workspace, Context context) {
+    StreamStatus stream = StreamStatus.read(workspace);
+    List<JobStatus> jobs = stream.sources().isEmpty() ? List.of() : new Jobs(workspace).status();
+    if (format.isJson()) {
+      context.printJson(
+          new Status(stream.running(), stream.troubles(), stream.sources(), stream.tables(), jobs));
+      return ExitCode.OK;
+    }
+    String state =
+        stream.running()
+            ? "is running"
+            : stream.sources().isEmpty() ? "has never run" : "is stopped";
+    context.out().println("The stream to " + workspace.project().target() + " " + state + ".");
+    section(
+        context,
+        List.of("source", "topic", "events", "invalid", "lag", "last read"),
+        stream.sources().stream().map(StatusCommand::sourceRow).toList());
+    section(
+        context,
+        List.of("rollup", "state", "lag", "set aside", "published", "last job", "rows", "took"),
+        stream.tables().stream().map(StatusCommand::tableRow).toList());
+    section(
+        context,
+        List.of("warehouse job", "state", "pending", "finished", "last job", "took", "note"),
+        jobs.stream().map(StatusCommand::jobRow).toList());
+    context.out().flush();
+    stream
+        .troubles()
+        .forEach(trouble -> context.reporter().warn(new Diagnostic(trouble, null, null)));
+    return ExitCode.OK;
+  }
+
+  private static void section(Context context, List<String> header, List<? extends List<?>> rows) {
+    if (!rows.isEmpty()) {
+      context.out().println();
+      context.printTable(header, rows);
+    }
+  }
+
+  private static List<?> sourceRow(StreamStatus.Source source) {
+    return Arrays.asList(
+        source.name(),
+        source.topic(),
+        source.events(),
+        source.invalid(),
+        source.lag(),
+        ago(source.landedAt()));
+  }
+
+  private static List<?> tableRow(StreamStatus.Table table) {
+    StreamStatus.Publish last = table.last();
+    return Arrays.asList(
+        table.model(),
+        Words.of(table.phase()),
+        table.lag(),
+        table.setAside(),
+        ago(table.publishedAt()),
+        last == null ? null : Words.of(last.job()),
+        last == null ? null : last.rows(),
+        last == null ? null : Words.time(last.took()));
+  }
+
+  private static List<?> jobRow(JobStatus job) {
+    JobStatus.Run last = job.last();
+    return Arrays.asList(
+        job.model(),
+        Words.of(job.phase()),
+        job.pending(),
+        ago(last == null ? null : last.finishedAt()),
+        last == null ? null : last.job(),
+        last == null ? null : Words.time(Duration.ofMillis(last.millis())),
+        job.message());
+  }
+
+  private static String ago(@Nullable Instant time) {
+    return time == null ? "never" : Words.time(Duration.between(time, Instant.now())) + " ago";
+  }
+}

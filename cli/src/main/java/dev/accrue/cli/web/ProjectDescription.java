@@ -1,0 +1,167 @@
+package dev.accrue.cli.web;
+
+import dev.accrue.cli.console.Words;
+import dev.accrue.compiler.Placement;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.TableInfo;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What the page says about a project. Nodes come parents first. */
+record ProjectDescription(
+    String name, String dialect, String target, boolean live, List<Entry> nodes) {
+  /** A model, source, seed or snapshot. {@code place} is one of those that page.js explains. */
+  record Entry(
+      String id,
+      String name,
+      String kind,
+      String place,
+      @Nullable String materialization,
+      @Nullable String table,
+      String file,
+      String description,
+      List<Field> columns,
+      List<String> tests,
+      List<String> parents,
+      @Nullable String code,
+      @Nullable String compiled,
+      Map<String, String> explanation) {}
+
+  record Field(String name, @Nullable String type, String description, List<String> tests) {}
+
+  static ProjectDescription of(Workspace workspace, boolean live) {
+    Project project = workspace.project();
+    return new ProjectDescription(
+        project.name(),
+        project.dialect().adapterType(),
+        project.target().toString(),
+        live,
+        project.nodes().stream()
+            .filter(node -> node.kind() != Node.Kind.TEST && node.kind() != Node.Kind.ANALYSIS)
+            .map(node -> entry(workspace, node))
+            .toList());
+  }
+
+  private static Entry entry(Workspace workspace, Node node) {
+    Project project = workspace.project();
+    boolean isModel = node.kind() == Node.Kind.MODEL;
+    Placement placement = isModel ? workspace.compiled().placement(node.name()) : null;
+    List<Node> tests =
+        project.children(node).stream().filter(child -> child.kind() == Node.Kind.TEST).toList();
+    return new Entry(
+        node.id(),
+        node.name(),
+        node.kind().resourceType(),
+        placement != null ? Words.of(placement.runsIn()) : isStreamed(node) ? "topic" : "input",
+        isModel ? node.config().values().text("materialized", "view") : node.kind().resourceType(),
+        node.isEphemeral() ? null : node.table().toString(),
+        node.location().file(),
+        node.description(),
+        fields(workspace, node, tests),
+        testsOf(node, null, tests),
+        node.parents(),
+        node.kind() == Node.Kind.SOURCE || node.kind() == Node.Kind.SEED ? null : node.code(),
+        isModel
+            ? ifKnown(
+                    () ->
+                        workspace
+                            .compiled()
+                            .targetSql(project.render(node, false, workspace.templateAccess())))
+                .orElse(null)
+            : null,
+        placement == null ? Map.of() : explanation(placement));
+  }
+
+  private static boolean isStreamed(Node node) {
+    return node.kind() == Node.Kind.SOURCE && !node.config().accrue().isEmpty();
+  }
+
+  private static Map<String, String> explanation(Placement placement) {
+    Map<String, String> facts = new LinkedHashMap<>();
+    facts.put(
+        "why",
+        placement.reason()
+            + (placement.location() == null ? "" : " (" + placement.location() + ")"));
+    facts.put("job", placement.job());
+    facts.put("reads", placement.reads());
+    facts.put("notes", String.join("\n", placement.notes()));
+    facts.values().removeIf(String::isEmpty);
+    return facts;
+  }
+
+  /** The table's columns with what YAML says of them, and then those that only YAML has. */
+  private static List<Field> fields(Workspace workspace, Node node, List<Node> tests) {
+    Map<String, Node.DeclaredColumn> declared = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    node.columns().forEach(column -> declared.put(column.name(), column));
+    List<Field> fields = new ArrayList<>();
+    for (Column column : columns(workspace, node)) {
+      Node.DeclaredColumn known = declared.remove(column.name());
+      String type =
+          ifKnown(() -> TypeNames.write(workspace.project().dialect(), column.type())).orElse(null);
+      fields.add(
+          new Field(
+              column.name(),
+              type,
+              known == null ? "" : known.description(),
+              testsOf(node, column.name(), tests)));
+    }
+    node.columns().stream()
+        .filter(column -> declared.containsKey(column.name()))
+        .forEach(
+            column ->
+                fields.add(
+                    new Field(
+                        column.name(),
+                        column.dataType(),
+                        column.description(),
+                        testsOf(node, column.name(), tests))));
+    return fields;
+  }
+
+  private static List<Column> columns(Workspace workspace, Node node) {
+    return ifKnown(
+            () ->
+                isStreamed(node)
+                    ? workspace.compiled().source(node.name()).columns()
+                    : workspace.compiled().columns(node.name()))
+        .or(() -> workspace.warehouse().describe(node.table()).map(TableInfo::columns))
+        .orElse(List.of());
+  }
+
+  /** The tests of one column, or with none named, those of the table as a whole. */
+  private static List<String> testsOf(Node node, @Nullable String column, List<Node> tests) {
+    List<String> names = new ArrayList<>();
+    for (Node test : tests) {
+      Node.Check check = test.check();
+      if (check == null) {
+        if (column == null) {
+          names.add(test.name());
+        }
+      } else if (check.attachedTo().equals(node.id())
+          && (column == null ? check.column() == null : column.equalsIgnoreCase(check.column()))) {
+        names.add(check.test());
+      }
+    }
+    return names;
+  }
+
+  /** A model whose inputs haven't been built yet still gets its page. */
+  private static <T> Optional<T> ifKnown(Supplier<T> fact) {
+    try {
+      return Optional.of(fact.get());
+    } catch (AccrueException unknown) {
+      return Optional.empty();
+    }
+  }
+}
