@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param topics the ids of the generation's own topics, by name, to tell if one was made again
  * @param tables the identities of its tables, by model, to tell if someone replaced one
  * @param at when it last changed; while it is seeded, its maker's last sign of life
- * @param last the commit before this one, since a commit's cost is known only afterwards
+ * @param last the latest commit whose cost has been recorded
  */
 public record Published(
     Phase phase,

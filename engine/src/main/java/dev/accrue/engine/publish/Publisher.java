@@ -119,6 +119,9 @@ public final class Publisher {
             context.topics().purge(changesTopic, committed.value().changes());
           }
         }
+        if (!hasStaged() && cadence.intervalHasPassed()) {
+          recordLastCommit();
+        }
         if (!serves()
             && !hasStaged()
             && stateIsRestored.getAsBoolean()
@@ -132,6 +135,7 @@ public final class Publisher {
                 .orElse(null));
       }
     }
+    recordLastCommit();
   }
 
   private boolean serves() {
@@ -267,6 +271,17 @@ public final class Publisher {
     changedRollups.clear();
     setAside = 0;
     sinceCommit.reset().start();
+    if (done.work().bytesBilled() > 0) {
+      recordLastCommit();
+    }
+  }
+
+  /** A commit's cost is known only afterwards. Unless this records it, the next commit does. */
+  private void recordLastCommit() {
+    if (lastCommit != null) {
+      committed = entry.move(committed, committed.value().after(lastCommit));
+      lastCommit = null;
+    }
   }
 
   private void requireOwnTables() {

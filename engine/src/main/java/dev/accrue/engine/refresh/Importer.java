@@ -208,40 +208,45 @@ public final class Importer {
     };
   }
 
-  /** Rows between the boundary and the topic's first event after it would be in neither. */
+  /** From the boundary on, the topic is to have every row. */
   private void requireNoGap(TableName from, String rows, RawEvents raw, String boundary) {
-    Object first =
-        warehouse
-            .query(raw.select("min(" + timeSql + ")", timeSql + " >= " + boundary))
-            .vector(0)
-            .get(0);
-    long uncovered =
-        count(
-            rows
-                + " where "
-                + timeSql
-                + " >= "
-                + boundary
-                + (first == null
-                    ? ""
-                    : " and " + timeSql + " < " + Literals.write(dialect, time.type(), first)));
-    if (uncovered == 0) {
-      return;
-    }
-    String finding =
-        uncovered + " rows of " + from + " are not before the given time, and not in the topic";
-    if (first != null) {
+    String after = timeSql + " >= " + boundary;
+    Object first = warehouse.query(raw.select("min(" + timeSql + ")", after)).vector(0).get(0);
+    long skipped =
+        first == null
+            ? 0
+            : count(
+                rows
+                    + " where "
+                    + after
+                    + " and "
+                    + timeSql
+                    + " < "
+                    + Literals.write(dialect, time.type(), first));
+    if (first != null && skipped > 0) {
       throw new AccrueException(
-              finding + ", whose events resume at " + ValueText.format(time.type(), first))
+              skipped
+                  + " rows of "
+                  + from
+                  + " are not before the given time, and not in the topic, whose events resume at "
+                  + ValueText.format(time.type(), first))
           .withHelp("give a later --before; rows that the topic also has count once");
     }
-    workspace
-        .reporter()
-        .warn(
-            new Diagnostic(
-                finding + " yet",
-                null,
-                "if they never will be, import again with a later --before"));
+    // These may just have reached the old table before they reached the lander.
+    long unseen =
+        count("(" + missingRows(rows + " where " + after, raw.relation(after)) + ") as missing");
+    if (unseen > 0) {
+      workspace
+          .reporter()
+          .warn(
+              new Diagnostic(
+                  unseen
+                      + " rows of "
+                      + from
+                      + " are not before the given time, and not in the topic yet",
+                  null,
+                  "if they never will be, import again with a later --before"));
+    }
   }
 
   /** EXCEPT ALL, which BigQuery and Redshift lack. */

@@ -70,6 +70,7 @@ public final class Errand implements AutoCloseable {
   /** Gives each family a new generation, and waits until they serve. */
   public void rebuild(List<Order> orders) {
     instance.start(Supervisor.Purpose.ERRAND, StreamOptions.DEFAULT, orders);
+    instance.awaitALeader();
     boolean streamIsElsewhere = ownsInstance && instance.hasOthers();
     try {
       for (Order order : orders) {

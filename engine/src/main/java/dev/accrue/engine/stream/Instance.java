@@ -67,8 +67,9 @@ final class Instance implements AutoCloseable {
         : new StreamContext(workspace, control, topics, new Jobs(workspace, budget), budget, goals);
   }
 
-  boolean leads() {
-    return leads.getAsBoolean();
+  /** Waits until this instance leads, or there is another that may. */
+  void awaitALeader() {
+    await(() -> leads.getAsBoolean() || hasOthers());
   }
 
   boolean hasOthers() {

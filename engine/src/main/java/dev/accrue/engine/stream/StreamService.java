@@ -159,6 +159,7 @@ public final class StreamService implements AutoCloseable {
 
   /** Waits until all that the topics hold now is in the warehouse, and every job below has run. */
   public void awaitIdle() {
+    instance.awaitALeader();
     Map<String, Offsets> ends = new HashMap<>();
     control.openRoster().sources().forEach(source -> ends.put(source, instance.aimAtEnd(source)));
     instance.await(

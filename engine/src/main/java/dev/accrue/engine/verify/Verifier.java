@@ -5,7 +5,6 @@ import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
-import dev.accrue.engine.backfill.Rollout;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generation;
 import dev.accrue.engine.generation.Offsets;
@@ -14,7 +13,6 @@ import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.Standing;
-import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.stream.Errand;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Definition;
@@ -135,7 +133,7 @@ public final class Verifier {
   private void awaitLanded(SourceState source, Offsets offsets) {
     if (!control.landed(source.key()).require().value().kept().reached(offsets)) {
       try (Errand errand = Errand.begin(workspace)) {
-        new Rollout(workspace, errand.topics()).attachSources(SourceTopic.Leeway.NONE);
+
         errand.land(source.key(), offsets);
       }
     }
