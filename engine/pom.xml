@@ -25,6 +25,11 @@
       <artifactId>jackson-datatype-jsr310</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-toml</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.accrue</groupId>
       <artifactId>accrue-model-compiler</artifactId>
       <type>test-jar</type>

@@ -27,6 +27,7 @@ public final class Commands {
   private static final List<Class<?>> ALL =
       List.of(
           DemoCommand.class,
+          ExplainCommand.class,
           ProduceCommand.class,
           StreamCommand.class,
           QueryCommand.class,

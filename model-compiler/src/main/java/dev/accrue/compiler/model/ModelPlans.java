@@ -69,7 +69,7 @@ public final class ModelPlans {
 
   /** Whether the template writes the time or the id of the run into the plain SELECT. */
   public boolean variesByRun(Node model) {
-    return model.code().contains("run_started_at");
+    return project.variesByRun(model, warehouse);
   }
 
   /** The plan of the model's plain SELECT, unless there is a {@link #failure}. */

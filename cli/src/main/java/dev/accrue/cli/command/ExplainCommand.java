@@ -1,0 +1,155 @@
+package dev.accrue.cli.command;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.accrue.cli.console.Amounts;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.engine.explain.Cost;
+import dev.accrue.engine.explain.Explanation;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.cost.Billing;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "explain",
+    description = "Tells where each model runs, why, which job updates it, and what that costs.",
+    footer = {
+      "  accrue explain",
+      "  accrue explain daily_revenue",
+      "  accrue explain --format json"
+    })
+final class ExplainCommand extends ProjectCommand {
+  @Parameters(paramLabel = "MODEL", arity = "0..1", description = "One model, in detail.")
+  private @Nullable String model;
+
+  @Mixin private FormatOption format = new FormatOption();
+
+  @Override
+  int run(Workspace workspace, Context context) {
+    Optional<String> wanted = Optional.ofNullable(model).map(name -> modelName(workspace, name));
+    List<Explanation> models =
+        Explanation.of(workspace).stream()
+            .filter(each -> wanted.map(each.model()::equals).orElse(true))
+            .toList();
+    if (format.isJson()) {
+      context.printJson(models);
+    } else if (wanted.isPresent()) {
+      printDetail(models.get(0), context.out());
+    } else {
+      printOverview(models, context);
+    }
+    return ExitCode.OK;
+  }
+
+  private static String modelName(Workspace workspace, String name) {
+    Node node = workspace.project().node(name);
+    if (node.kind() != Node.Kind.MODEL) {
+      throw new AccrueException(node.location(), name + " is not a SQL model");
+    }
+    return node.name();
+  }
+
+  private static void printOverview(List<Explanation> models, Context context) {
+    context.printTable(
+        List.of("model", "runs in", "job", "why"),
+        models.stream()
+            .map(each -> List.of(each.model(), each.runsIn(), each.job(), why(each)))
+            .toList());
+    List<List<String>> jobs = new ArrayList<>();
+    List<List<String>> costs = new ArrayList<>();
+    List<List<String>> rebuilds = new ArrayList<>();
+    for (Explanation each : models) {
+      if (each.excludeFromDbt()) {
+        jobs.add(List.of(each.model(), each.reads()));
+        each.notes().forEach(note -> jobs.add(List.of("", note)));
+      }
+      if (each.cost() != null) {
+        costs.add(costRow(each.model(), each.cost()));
+      }
+      if (each.rebuild() != null) {
+        rebuilds.add(List.of(each.model(), each.rebuild(), String.valueOf(each.rebuildReads())));
+      }
+    }
+    printSection(context, List.of("model", "each update reads"), jobs);
+    printSection(
+        context,
+        List.of("estimated cost", "a job", "every", "a day", "a `run`", "a day of `run` as often"),
+        costs);
+    printSection(context, List.of("the next start builds", "because", "from"), rebuilds);
+    if (!jobs.isEmpty()) {
+      context.out().println();
+      context.out().println("Keep a scheduled dbt off the stream's tables with:");
+      context
+          .out()
+          .println(
+              models.stream()
+                  .filter(Explanation::excludeFromDbt)
+                  .map(Explanation::model)
+                  .collect(joining(" ", "  dbt run --exclude ", "")));
+    }
+  }
+
+  private static void printSection(Context context, List<String> header, List<List<String>> rows) {
+    if (!rows.isEmpty()) {
+      context.out().println();
+      context.printTable(header, rows);
+    }
+  }
+
+  private static void printDetail(Explanation model, PrintWriter out) {
+    out.println(model.model());
+    out.println("  runs in  " + model.runsIn());
+    out.println("  why      " + why(model));
+    out.println("  job      " + model.job());
+    out.println("  reads    " + model.reads());
+    model.notes().forEach(note -> out.println("  note     " + note));
+    if (model.cost() != null) {
+      List<String> cost = costRow(model.model(), model.cost());
+      out.println(
+          "  cost     about "
+              + cost.get(1)
+              + " every "
+              + cost.get(2)
+              + ", "
+              + cost.get(3)
+              + " a day");
+      out.println("  as `run` " + cost.get(4) + " each time, " + cost.get(5) + " a day");
+    }
+    if (model.rebuild() != null) {
+      out.println(
+          "  rebuild  at the next start, from " + model.rebuildReads() + ": " + model.rebuild());
+    }
+  }
+
+  private static String why(Explanation model) {
+    return model.reason() + (model.location() == null ? "" : " (" + model.location() + ")");
+  }
+
+  private static List<String> costRow(String model, Cost cost) {
+    return List.of(
+        model,
+        priced(cost.bytesPerJob()),
+        Amounts.duration(Duration.ofSeconds(cost.secondsBetweenJobs())),
+        priced(cost.bytesPerDay()),
+        cost.bytesPerRun() == null ? "unknown" : priced(cost.bytesPerRun()),
+        cost.dollarsPerDayUnderRun() == null ? "unknown" : dollars(cost.dollarsPerDayUnderRun()));
+  }
+
+  private static String priced(long bytes) {
+    return Amounts.bytes(bytes) + " (" + dollars(Billing.dollars(bytes)) + ")";
+  }
+
+  private static String dollars(double amount) {
+    return String.format(Locale.ROOT, amount < 0.1 ? "$%.4f" : "$%,.2f", amount);
+  }
+}
