@@ -207,6 +207,11 @@
         <version>6.2.0</version>
       </dependency>
       <dependency>
+        <groupId>com.google.apis</groupId>
+        <artifactId>google-api-services-bigquery</artifactId>
+        <version>v2-rev20260731-2.0.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.duckdb</groupId>
         <artifactId>duckdb_jdbc</artifactId>
         <version>1.5.6.0</version>

@@ -29,8 +29,8 @@
       <artifactId>redshift-jdbc42</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.google.cloud</groupId>
-      <artifactId>google-cloud-bigquery</artifactId>
+      <groupId>com.google.apis</groupId>
+      <artifactId>google-api-services-bigquery</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.cloud</groupId>
@@ -39,6 +39,16 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>redshift</artifactId>
+    </dependency>
+    <dependency>
+      <!-- For AWS profiles that assume a role. -->
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sts</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.failsafe</groupId>

@@ -6,6 +6,7 @@ import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.duckdb.DuckDb;
 import dev.accrue.warehouse.postgres.Postgres;
+import dev.accrue.warehouse.redshift.Redshift;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -19,8 +20,8 @@ public final class Warehouses {
     return switch (dialect) {
       case DUCKDB -> DuckDb.open(profile, projectDir);
       case POSTGRES -> Postgres.open(profile, projectDir);
-      case REDSHIFT, BIGQUERY ->
-          throw new AccrueException(dialect.adapterType() + " can't be a target yet");
+      case REDSHIFT -> Redshift.open(profile, projectDir);
+      case BIGQUERY -> throw new AccrueException(dialect.adapterType() + " can't be a target yet");
     };
   }
 }

@@ -84,16 +84,9 @@ final class DuckDbCatalog implements Catalog {
   @Override
   public long createAs(Session session, TableName name, Definition.Table table)
       throws SQLException {
-    session.update("create table " + quote(name) + " as\n" + table.select());
+    session.update(TableSql.define(Dialect.DUCKDB, name, table));
     mark(session, name);
     return count(session, name);
-  }
-
-  @Override
-  public Optional<String> viewSql(TableName name, Definition definition) {
-    return definition instanceof Definition.View
-        ? Optional.of("create view " + quote(name) + " as\n" + definition.select())
-        : Optional.empty();
   }
 
   /** DuckDB's views bind late, and it has no grants. */

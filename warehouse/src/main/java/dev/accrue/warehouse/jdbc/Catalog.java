@@ -19,14 +19,16 @@ public interface Catalog {
   /** Creates the schema that is to hold this table, unless it exists. */
   void createSchemaOf(Session session, TableName name) throws SQLException;
 
+  /** The statements that refresh a materialized view; none if it is a table here. */
+  default List<String> refreshSql(TableName name, Definition.MaterializedView view) {
+    return List.of();
+  }
+
   /** Creates a table that doesn't exist. */
   void create(Session session, TableSpec table) throws SQLException;
 
   /** Creates a table that doesn't exist, and returns how many rows it has. */
   long createAs(Session session, TableName name, Definition.Table table) throws SQLException;
-
-  /** The statement that creates a view of either kind; empty if it has to be a table here. */
-  Optional<String> viewSql(TableName name, Definition definition);
 
   /**
    * Drops whatever has the name, runs the statement that fills it again, and keeps what hung on it.

@@ -12,6 +12,7 @@ import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.publish.TableSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -61,14 +62,7 @@ public final class JdbcWarehouse implements Warehouse {
 
   @Override
   public Work transact(List<String> statements) {
-    return sessions.transaction(
-        session -> {
-          long rows = 0;
-          for (String statement : statements) {
-            rows += session.update(statement);
-          }
-          return new Work(rows, 0);
-        });
+    return new Work(sessions.transaction(session -> session.updateAll(statements)), 0);
   }
 
   @Override
@@ -95,15 +89,15 @@ public final class JdbcWarehouse implements Warehouse {
   @Override
   public Work replace(TableName name, Definition definition) {
     createSchemaOf(name);
-    Optional<String> view = catalog.viewSql(name, definition);
-    if (view.isPresent()) {
-      change(session -> catalog.succeed(session, name, view.get()));
+    if (definition instanceof Definition.MaterializedView view
+        && catalog.refreshSql(name, view).isEmpty()) {
+      return replace(name, new Definition.Table(view.select(), view.layout()));
+    }
+    if (!(definition instanceof Definition.Table table)) {
+      change(
+          session -> catalog.succeed(session, name, TableSql.define(dialect(), name, definition)));
       return Work.NONE;
     }
-    Definition.Table table =
-        definition instanceof Definition.MaterializedView materialized
-            ? new Definition.Table(materialized.select(), materialized.layout())
-            : (Definition.Table) definition;
     // Built apart, so that readers wait only for the rename.
     TableName built = DerivedNames.beside(name, "__accrue_new");
     long rows =
@@ -125,9 +119,10 @@ public final class JdbcWarehouse implements Warehouse {
 
   @Override
   public Work refresh(TableName name, Definition.MaterializedView definition) {
-    return catalog.viewSql(name, definition).isEmpty()
+    List<String> statements = catalog.refreshSql(name, definition);
+    return statements.isEmpty()
         ? replace(name, definition)
-        : execute("refresh materialized view " + dialect().quote(name));
+        : new Work(sessions.call(session -> session.updateAll(statements)), 0);
   }
 
   @Override

@@ -100,9 +100,7 @@ final class JdbcWriter implements Writer {
         jobs.put(destination, publish.job());
       }
     }
-    for (String statement : statements) {
-      own.update(statement);
-    }
+    own.updateAll(statements);
     return new Committed(moved, new Work(rows, 0), jobs);
   }
 

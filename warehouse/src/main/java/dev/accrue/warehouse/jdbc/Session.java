@@ -63,6 +63,14 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  public long updateAll(List<String> statements) throws SQLException {
+    long rows = 0;
+    for (String statement : statements) {
+      rows += update(statement);
+    }
+    return rows;
+  }
+
   /** A small result as text, with NULL as the empty string. */
   public List<List<String>> rows(String sql, Object... parameters) throws SQLException {
     try (PreparedStatement statement = prepare(sql, parameters);

@@ -33,7 +33,9 @@ public interface Vendor extends AutoCloseable {
   void queryReadOnly(Session session, String select, Consumer<Batch> rows) throws SQLException;
 
   /** Keeps other processes from adding to the ledger until this transaction ends. */
-  default void lockLedger(Session session, String ledger) throws SQLException {}
+  default void lockLedger(Session session, String ledger) throws SQLException {
+    guardLedger(session, ledger);
+  }
 
   /** Comes first in each transaction that moves a ledger entry. */
   default void guardLedger(Session session, String ledger) throws SQLException {}

@@ -35,7 +35,8 @@ public abstract class PgCatalog implements Catalog {
   /** A table or view, by its object id. */
   protected record Relation(long oid, TableName name, TableInfo.Kind kind) {}
 
-  private record View(Relation relation, List<String> statements, boolean ours) {}
+  /** A view that has to be made again, and whether it is a model's. */
+  protected record View(Relation relation, List<String> statements, boolean ours) {}
 
   private final Dialect dialect;
 
@@ -56,9 +57,8 @@ public abstract class PgCatalog implements Catalog {
   protected abstract List<String> viewStatements(Session session, Relation view, String query)
       throws SQLException;
 
-  /** Runs statements that may fail, and keeps the transaction usable if that can be done. */
-  protected abstract Optional<SQLException> attempt(Session session, List<String> statements)
-      throws SQLException;
+  /** Makes the view again, or says why it can't be and leaves the transaction usable. */
+  protected abstract Optional<SQLException> attempt(Session session, View view) throws SQLException;
 
   /** Makes the replacements of tables take turns, since two may share a view. */
   protected void takeTurn(Session session) throws SQLException {}
@@ -75,12 +75,15 @@ public abstract class PgCatalog implements Catalog {
       return Optional.empty();
     }
     List<Column> columns =
-        columns(
-            session.rows(
+        session
+            .rows(
                 "select attname, format_type(atttypid, atttypmod) from pg_catalog.pg_attribute"
                     + " where attrelid = "
                     + relation.oid()
-                    + " and attnum > 0 and not attisdropped order by attnum"));
+                    + " and attnum > 0 and not attisdropped order by attnum")
+            .stream()
+            .map(row -> new Column(row.get(0), TypeNames.parseOrOther(dialect, row.get(1))))
+            .toList();
     long rows = Math.max(0, estimateRows(session, relation));
     return Optional.of(
         new TableInfo(
@@ -91,16 +94,10 @@ public abstract class PgCatalog implements Catalog {
             rows * columns.size() * Long.BYTES));
   }
 
-  protected long estimateRows(Session session, Relation relation) throws SQLException {
+  private long estimateRows(Session session, Relation relation) throws SQLException {
     String rows =
         "select cast(reltuples as bigint) from pg_catalog.pg_class where oid = " + relation.oid();
     return session.values(rows).stream().mapToLong(Long::parseLong).sum();
-  }
-
-  protected List<Column> columns(List<List<String>> namesAndTypes) {
-    return namesAndTypes.stream()
-        .map(row -> new Column(row.get(0), TypeNames.parseOrOther(dialect, row.get(1))))
-        .toList();
   }
 
   @Override
@@ -128,12 +125,7 @@ public abstract class PgCatalog implements Catalog {
   @Override
   public long createAs(Session session, TableName name, Definition.Table table)
       throws SQLException {
-    return session.update(
-        "create table "
-            + dialect.quote(name)
-            + TableSql.layout(dialect, table.layout())
-            + " as\n"
-            + table.select());
+    return session.update(TableSql.define(dialect, name, table));
   }
 
   @Override
@@ -154,9 +146,7 @@ public abstract class PgCatalog implements Catalog {
     if (kind(session, name).orElseThrow() == TableInfo.Kind.VIEW) {
       session.update(comment(name, OURS));
     }
-    for (String grant : grants) {
-      session.update(grant);
-    }
+    session.updateAll(grants);
     for (View view : views) {
       restore(session, view, name);
     }
@@ -185,7 +175,7 @@ public abstract class PgCatalog implements Catalog {
 
   /** A model's view that no longer fits is left for its own run to make; anyone else's is kept. */
   private void restore(Session session, View view, TableName table) throws SQLException {
-    SQLException failure = attempt(session, view.statements()).orElse(null);
+    SQLException failure = attempt(session, view).orElse(null);
     if (failure == null) {
       return;
     }

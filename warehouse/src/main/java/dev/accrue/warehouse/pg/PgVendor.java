@@ -19,7 +19,6 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -31,11 +30,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A server that speaks PostgreSQL's protocol and reports its SQLSTATEs. */
 public abstract class PgVendor implements Vendor {
+  /** The SQLSTATE after which a transaction is run again. */
+  public static final String SERIALIZATION_FAILURE = "40001";
+
   private static final Pattern OUTAGE =
       Pattern.compile("08(?!004|P01)...|53...|57P0.|58...|25P03|55P03");
 
   /** Serialization failure, deadlock, and a table or schema that another just created. */
-  private static final Set<String> CONFLICTS = Set.of("40001", "40P01", "42P06");
+  private static final Set<String> CONFLICTS = Set.of(SERIALIZATION_FAILURE, "40P01", "42P06");
 
   private static final Pattern TRAILING_SEMICOLON = Pattern.compile(";(?:[\\s;]|--[^\\n']*+)*+$");
 
@@ -151,9 +153,7 @@ public abstract class PgVendor implements Vendor {
 
   /** Reads a value of a type on which the drivers differ. */
   protected @Nullable Object read(ResultSet result, int column, SqlType type) throws SQLException {
-    if (type.kind() == SqlType.Kind.DATE) {
-      return result.getObject(column, LocalDate.class);
-    }
+    // As text, since Redshift's driver takes dates through the Julian calendar.
     String text = result.getString(column);
     return text == null ? null : ValueText.parse(type, text);
   }

@@ -52,13 +52,8 @@ final class PostgresCatalog extends PgCatalog {
   }
 
   @Override
-  public Optional<String> viewSql(TableName name, Definition definition) {
-    if (definition instanceof Definition.Table) {
-      return Optional.empty();
-    }
-    String kind = definition instanceof Definition.View ? "view " : "materialized view ";
-    return Optional.of(
-        "create " + kind + Dialect.POSTGRES.quote(name) + " as\n" + definition.select());
+  public List<String> refreshSql(TableName name, Definition.MaterializedView view) {
+    return List.of("refresh materialized view " + Dialect.POSTGRES.quote(name));
   }
 
   @Override
@@ -100,13 +95,10 @@ final class PostgresCatalog extends PgCatalog {
   }
 
   @Override
-  protected Optional<SQLException> attempt(Session session, List<String> statements)
-      throws SQLException {
+  protected Optional<SQLException> attempt(Session session, View view) throws SQLException {
     session.update("savepoint attempt");
     try {
-      for (String statement : statements) {
-        session.update(statement);
-      }
+      session.updateAll(view.statements());
     } catch (SQLException e) {
       session.update("rollback to attempt");
       return Optional.of(e);

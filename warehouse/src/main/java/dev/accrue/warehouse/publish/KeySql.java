@@ -58,7 +58,7 @@ public final class KeySql {
     String value =
         !mayBeNull
             ? "?"
-            : isComposite(key) ? "coalesce(cast(? as varchar), '')" : orZero(dialect, key);
+            : isComposite(key) ? "coalesce(cast(? as varchar(65535)), '')" : orZero(dialect, key);
     List<String> forms = new ArrayList<>(List.of(value));
     if (mayBeNull) {
       forms.add("(? is null)");

@@ -3,13 +3,17 @@ package dev.accrue.warehouse.publish;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Definition;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 
 /** Pieces of DDL, with the layout that each warehouse has a use for. */
@@ -53,6 +57,57 @@ public final class TableSql {
         + " "
         + columns(dialect, table.columns())
         + layout(dialect, layout);
+  }
+
+  /** The statement that makes a table or view. BigQuery's also replaces one of the same kind. */
+  public static String define(Dialect dialect, TableName name, Definition definition) {
+    String create = dialect == Dialect.BIGQUERY ? "create or replace " : "create ";
+    String named = dialect.quote(name);
+    String query = " as\n" + definition.select();
+    if (definition instanceof Definition.Table table) {
+      return create + "table " + named + layout(dialect, table.layout()) + query;
+    }
+    if (definition instanceof Definition.MaterializedView view) {
+      String clauses =
+          switch (dialect) {
+            case BIGQUERY -> arrangement(view.layout()) + "\n" + refreshOptions(view);
+            case REDSHIFT ->
+                (isOn(view, "backup", true) ? "" : "\nbackup no")
+                    + distribution(view.layout())
+                    + sortKey(view.layout()).replace("\ncompound ", "\n")
+                    + "\n"
+                    + autoRefresh(view);
+            case POSTGRES, DUCKDB -> "";
+          };
+      return create + "materialized view " + named + clauses + query;
+    }
+    boolean late = dialect == Dialect.REDSHIFT && ((Definition.View) definition).lateBinding();
+    return create + "view " + named + query + (late ? "\nwith no schema binding" : "");
+  }
+
+  /** Redshift's option that can change in place. */
+  public static String autoRefresh(Definition.MaterializedView view) {
+    return "auto refresh " + (isOn(view, "auto_refresh", false) ? "yes" : "no");
+  }
+
+  /** BigQuery's options that can change in place. As in dbt, {@code max_staleness} is SQL. */
+  public static String refreshOptions(Definition.MaterializedView view) {
+    Map<String, Object> options = view.options();
+    return "options (enable_refresh = %s, refresh_interval_minutes = %s%s%s)"
+        .formatted(
+            isOn(view, "enable_refresh", true),
+            options.getOrDefault("refresh_interval_minutes", 30),
+            options.containsKey("max_staleness")
+                ? ", max_staleness = " + options.get("max_staleness")
+                : "",
+            isOn(view, "allow_non_incremental_definition", false)
+                ? ", allow_non_incremental_definition = true"
+                : "");
+  }
+
+  private static boolean isOn(Definition.MaterializedView view, String option, boolean otherwise) {
+    Object value = view.options().getOrDefault(option, otherwise);
+    return (Boolean) ValueText.parse(SqlType.BOOLEAN, value.toString());
   }
 
   /** The clauses between a table's name or columns and its {@code AS SELECT}. */

@@ -2,6 +2,7 @@ package dev.accrue.warehouse.contract;
 
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.redshift.RedshiftStandIn;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,7 +14,7 @@ final class Targets {
   private Targets() {}
 
   static List<Dialect> all() {
-    return List.of(Dialect.DUCKDB, Dialect.POSTGRES);
+    return List.of(Dialect.DUCKDB, Dialect.POSTGRES, Dialect.REDSHIFT);
   }
 
   static Map<String, Object> profile(Dialect dialect) {
@@ -21,8 +22,10 @@ final class Targets {
   }
 
   private static Map<String, Object> start(Dialect dialect) {
-    return dialect == Dialect.DUCKDB
-        ? Map.of("path", "warehouse.duckdb")
-        : TestPostgres.shared().profile(TestPostgres.shared().newDatabase());
+    return switch (dialect) {
+      case DUCKDB -> Map.of("path", "warehouse.duckdb");
+      case POSTGRES -> TestPostgres.shared().profile(TestPostgres.shared().newDatabase());
+      default -> new RedshiftStandIn().profile();
+    };
   }
 }

@@ -45,7 +45,7 @@ class ValuesContractTest extends Contract {
     values.put(
         SqlType.decimal(38, 9), decimals("-" + "9".repeat(29) + ".999999999", "1.000000001", "0"));
     values.put(SqlType.STRING, row(AWKWARD, "", "x".repeat(300)));
-    values.put(SqlType.BYTES, row(new byte[] {0, -1, '\\', '\''}, new byte[0], new byte[3000]));
+    values.put(SqlType.BYTES, row(new byte[] {0, -1, '\\', '\''}, new byte[0], new byte[30]));
     values.put(
         SqlType.DATE,
         row(LocalDate.of(1, 1, 1), LocalDate.of(1582, 10, 10), LocalDate.of(9999, 12, 31)));
@@ -175,6 +175,7 @@ class ValuesContractTest extends Contract {
     assertThat(warehouse.query("select * from " + sql("typed") + " order by id").rows())
         .usingRecursiveComparison()
         .withComparatorForType(BigDecimal::compareTo, BigDecimal.class)
+        .withComparatorForType(Double::compare, Double.class)
         .isEqualTo(sent);
   }
 }

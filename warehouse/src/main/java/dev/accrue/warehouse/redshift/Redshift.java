@@ -1,0 +1,92 @@
+package dev.accrue.warehouse.redshift;
+
+import com.amazon.redshift.Driver;
+import com.amazon.redshift.core.BaseConnection;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.Profile;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.jdbc.JdbcWarehouse;
+import dev.accrue.warehouse.jdbc.Session;
+import dev.accrue.warehouse.pg.PgVendor;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Properties;
+
+/** One Redshift database, from the settings of a dbt-redshift profile. */
+public final class Redshift extends PgVendor {
+  private final Path projectDir;
+  private final Aws aws;
+
+  private Redshift(Profile profile, Path projectDir) {
+    super(Dialect.REDSHIFT, profile);
+    this.projectDir = projectDir;
+    aws = new Aws(profile);
+  }
+
+  public static Warehouse open(Profile profile, Path projectDir) {
+    Redshift redshift = new Redshift(profile, projectDir);
+    Optional<S3Staging> s3 =
+        profile.text("s3_staging").map(url -> new S3Staging(url, profile, redshift.aws));
+    return new JdbcWarehouse(
+        redshift, new RedshiftCatalog(), () -> new RedshiftLoader(s3.orElse(null)));
+  }
+
+  @Override
+  protected Connection connect(Properties properties) throws SQLException {
+    String method = profile.text("method").orElse("database");
+    switch (method) {
+      case "database" -> profile.required("password", "pass");
+      case "iam", "iam_role" -> {
+        // These expire within the hour, so each connection gets its own.
+        Aws.Login login = aws.login(method.equals("iam_role"));
+        properties.put("user", login.user());
+        properties.put("password", login.password());
+      }
+      default ->
+          throw new AccrueException(
+                  "unknown Redshift sign-in method '" + method + "' in profiles.yml")
+              .withHelp("use database, iam or iam_role");
+    }
+    // As in dbt, every mode but "disable" means TLS with a checked certificate.
+    String sslMode = profile.text("sslmode").orElse("prefer");
+    if (sslMode.equals("disable")) {
+      properties.put("ssl", "false");
+    } else {
+      properties.put("ssl", "true");
+      properties.put("sslmode", sslMode.equals("verify-full") ? sslMode : "verify-ca");
+      profile
+          .text("sslrootcert")
+          .ifPresent(file -> properties.put("sslrootcert", projectDir.resolve(file).toString()));
+    }
+    properties.put("connectiontimezone", "SERVER");
+    Connection connection = new Driver().connect("jdbc:redshift://" + url(), properties);
+    if (connection == null) {
+      throw new AccrueException(address() + " is not a valid address");
+    }
+    return connection;
+  }
+
+  @Override
+  protected boolean isOneStatement(Connection connection, String sql) throws SQLException {
+    return connection
+            .unwrap(BaseConnection.class)
+            .createQuery(sql, false, false)
+            .query
+            .getSubqueries()
+        == null;
+  }
+
+  /** A lock taken before the snapshot makes writers queue, where they would abort each other. */
+  @Override
+  public void guardLedger(Session session, String ledger) throws SQLException {
+    session.update("lock " + ledger);
+  }
+
+  @Override
+  public void close() {
+    aws.close();
+  }
+}

@@ -1,0 +1,168 @@
+package dev.accrue.warehouse.redshift;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Utf8;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.jdbc.Results;
+import dev.accrue.warehouse.jdbc.Session;
+import dev.accrue.warehouse.pg.PgCatalog;
+import dev.accrue.warehouse.pg.PgVendor;
+import dev.accrue.warehouse.publish.TableSql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Redshift's catalog, in which external tables and late-binding views have no columns. */
+final class RedshiftCatalog extends PgCatalog {
+  private static final int MAX_NAME_BYTES = 127;
+
+  private final Map<Long, SQLException> unfitViews = new ConcurrentHashMap<>();
+
+  RedshiftCatalog() {
+    super(Dialect.REDSHIFT);
+  }
+
+  @Override
+  protected String stored(String identifier) {
+    if (Utf8.encodedLength(identifier) > MAX_NAME_BYTES) {
+      throw new AccrueException(
+          "the name '" + identifier + "' is longer than Redshift's 127 bytes");
+    }
+    return Ascii.toLowerCase(identifier);
+  }
+
+  @Override
+  protected TableInfo.Kind kindOf(Session session, TableName name, String relkind)
+      throws SQLException {
+    if (relkind.equals("r")) {
+      return TableInfo.Kind.TABLE;
+    }
+    String materialized =
+        "select 1 from svv_mv_info where database_name = current_database() and schema_name = ? and name = ?";
+    return session.values(materialized, name.schema(), name.name()).isEmpty()
+        ? TableInfo.Kind.VIEW
+        : TableInfo.Kind.MATERIALIZED_VIEW;
+  }
+
+  @Override
+  public Optional<TableInfo> describe(Session session, TableName name) throws SQLException {
+    String database = session.values("select current_database()").get(0);
+    boolean isLocal = name.database() == null || stored(name.database()).equals(database);
+    Optional<TableInfo> local = isLocal ? super.describe(session, name) : Optional.empty();
+    if (local.isPresent() && !local.get().columns().isEmpty()) {
+      return local;
+    }
+    String anywhere =
+        "select 1 from svv_all_tables where database_name = ? and schema_name = ? and table_name = ?";
+    if (local.isEmpty()
+        && session
+            .values(
+                anywhere,
+                stored(Objects.requireNonNullElse(name.database(), database)),
+                stored(name.schema()),
+                stored(name.name()))
+            .isEmpty()) {
+      return Optional.empty();
+    }
+    TableInfo.Kind kind = local.map(TableInfo::kind).orElse(TableInfo.Kind.TABLE);
+    try (Statement statement = session.statement()) {
+      ResultSet none =
+          statement.executeQuery("select * from " + Dialect.REDSHIFT.quote(name) + " limit 0");
+      List<Column> columns = Results.columns(Dialect.REDSHIFT, none.getMetaData());
+      return Optional.of(
+          new TableInfo(kind, columns, local.map(TableInfo::identity).orElse(""), 0, 0));
+    } catch (SQLException e) {
+      if (local.isPresent() && String.valueOf(e.getSQLState()).startsWith("42")) {
+        // A late-binding view whose tables are gone still exists, and can be replaced.
+        return local;
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public List<TableName> list(Session session, String schema) throws SQLException {
+    // Each materialized view keeps its rows in such a table.
+    return super.list(session, schema).stream()
+        .filter(table -> !table.name().startsWith("mv_tbl__"))
+        .toList();
+  }
+
+  @Override
+  public List<String> refreshSql(TableName name, Definition.MaterializedView view) {
+    String named = "materialized view " + Dialect.REDSHIFT.quote(name);
+    return List.of("alter " + named + " " + TableSql.autoRefresh(view), "refresh " + named);
+  }
+
+  @Override
+  protected List<String> grants(Session session, Relation relation) throws SQLException {
+    List<String> grants = new ArrayList<>();
+    String granted =
+        "select privilege_type, identity_type, identity_name, cast(admin_option as int) from svv_relation_privileges"
+            + " where namespace_name = ? and relation_name = ?";
+    for (List<String> row :
+        session.rows(granted, relation.name().schema(), relation.name().name())) {
+      String grantee =
+          switch (row.get(1)) {
+            case "public" -> "public";
+            case "user" -> Dialect.REDSHIFT.quote(row.get(2));
+            default -> row.get(1) + " " + Dialect.REDSHIFT.quote(row.get(2));
+          };
+      grants.add(
+          "grant "
+              + row.get(0)
+              + " on "
+              + Dialect.REDSHIFT.quote(relation.name())
+              + " to "
+              + grantee
+              + (row.get(3).equals("1") ? " with grant option" : ""));
+    }
+    return grants;
+  }
+
+  /** For a materialized view Redshift gives the whole statement, and for another just its query. */
+  @Override
+  protected List<String> viewStatements(Session session, Relation view, String query) {
+    return List.of(
+        query.matches("(?is)\\s*create\\b.*")
+            ? query
+            : "create "
+                + keyword(view.kind())
+                + " "
+                + Dialect.REDSHIFT.quote(view.name())
+                + " as\n"
+                + query);
+  }
+
+  /**
+   * With no savepoints, a failure is remembered and the transaction runs again without the view.
+   */
+  @Override
+  protected Optional<SQLException> attempt(Session session, View view) throws SQLException {
+    SQLException known = unfitViews.get(view.relation().oid());
+    if (known != null) {
+      return Optional.of(known);
+    }
+    try {
+      session.updateAll(view.statements());
+      return Optional.empty();
+    } catch (SQLException e) {
+      if (!view.ours() || !String.valueOf(e.getSQLState()).startsWith("42")) {
+        return Optional.of(e);
+      }
+      unfitViews.put(view.relation().oid(), e);
+      throw new SQLException(e.getMessage(), PgVendor.SERIALIZATION_FAILURE, e);
+    }
+  }
+}
