@@ -18,6 +18,7 @@ import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.JobState.History;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;

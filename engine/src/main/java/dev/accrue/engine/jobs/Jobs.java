@@ -6,6 +6,7 @@ import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;

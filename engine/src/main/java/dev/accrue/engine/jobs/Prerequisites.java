@@ -3,6 +3,7 @@ package dev.accrue.engine.jobs;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import java.util.HashSet;
 import java.util.Optional;

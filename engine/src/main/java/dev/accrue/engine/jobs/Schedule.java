@@ -8,6 +8,7 @@ import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.generation.OvertakenException;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.cost.Budget;
 import java.time.Instant;

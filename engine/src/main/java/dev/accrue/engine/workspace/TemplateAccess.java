@@ -4,10 +4,13 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.seed.SeedFile;
 import dev.accrue.warehouse.Warehouse;
 import java.util.List;
 import java.util.Locale;
@@ -32,6 +35,11 @@ final class TemplateAccess implements WarehouseAccess {
         .warehouse()
         .describe(name)
         .map(table -> new Existing(table.kind().name().toLowerCase(Locale.ROOT), table.columns()));
+  }
+
+  @Override
+  public Optional<List<Column>> seedColumns(Node seed) {
+    return Optional.of(new SeedFile(workspace.project(), seed).columns());
   }
 
   @Override

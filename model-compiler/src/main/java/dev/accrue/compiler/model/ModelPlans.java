@@ -41,6 +41,7 @@ public final class ModelPlans {
   private final StreamedSources sources;
   private final Map<Node, Plan> plans = new ConcurrentHashMap<>();
   private final Map<Node, AccrueException> failures = new ConcurrentHashMap<>();
+  private final Map<Node, Optional<List<Column>>> seeds = new ConcurrentHashMap<>();
   private final Supplier<Set<Node>> belowStream = Suppliers.memoize(this::findBelowStream);
 
   public ModelPlans(Project project, WarehouseAccess warehouse, StreamedSources sources) {
@@ -167,6 +168,10 @@ public final class ModelPlans {
         return node.filter(mayPlan)
             .flatMap(ModelPlans.this::plan)
             .map(Plan::columns)
+            .or(
+                () ->
+                    node.filter(n -> n.kind() == Node.Kind.SEED)
+                        .flatMap(ModelPlans.this::seedColumns))
             .or(() -> warehouse.describe(table).map(WarehouseAccess.Existing::columns))
             .or(() -> node.flatMap(ModelPlans.this::unbuiltColumns))
             .orElse(null);
@@ -177,6 +182,10 @@ public final class ModelPlans {
         return project.target().schema();
       }
     };
+  }
+
+  private Optional<List<Column>> seedColumns(Node seed) {
+    return seeds.computeIfAbsent(seed, warehouse::seedColumns);
   }
 
   private Optional<List<Column>> unbuiltColumns(Node node) {

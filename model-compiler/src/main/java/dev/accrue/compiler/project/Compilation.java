@@ -5,9 +5,11 @@ import dev.accrue.compiler.context.Relation;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.yaml.Mapping;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +36,7 @@ final class Compilation {
   private final InstantSource clock;
   private final WarehouseAccess warehouse;
   private final Set<Node> needed = new LinkedHashSet<>();
+  private final Map<Node, Mapping.Builder> configs = new HashMap<>();
 
   Compilation(
       LoadedProject project,
@@ -60,6 +63,14 @@ final class Compilation {
 
   SqlText select(Node node, boolean incremental) {
     return withCtes(alone(node, incremental));
+  }
+
+  /** The node's configuration, with what this rendering has changed. */
+  NodeConfig config(Node node) {
+    Mapping.Builder changed = configs.get(node);
+    return changed == null
+        ? node.config()
+        : new NodeConfig(changed.build(), node.config().dialect());
   }
 
   private SqlText alone(Node node, boolean incremental) {
@@ -159,6 +170,18 @@ final class Compilation {
                   + period.condition(time, style.dialect)
                   + ")"
                   + alias);
+    }
+
+    /** A list of partitions from when the project was read could delete another day's rows. */
+    @Override
+    public void configure(Mapping settings) {
+      for (String key : List.of("partitions", "incremental_predicates", "predicates")) {
+        if (settings.containsKey(key)) {
+          configs
+              .computeIfAbsent(node, same -> node.config().values().toBuilder())
+              .put(key, settings.get(key), settings.location(key));
+        }
+      }
     }
 
     @Override

@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A project that was read from its files. */
 final class LoadedProject implements Project {
@@ -164,8 +165,10 @@ final class LoadedProject implements Project {
   }
 
   @Override
-  public SqlText render(Node node, boolean incremental, Period period, WarehouseAccess warehouse) {
-    return compilation(new Style(dialect(), true, period), warehouse).select(node, incremental);
+  public Rendered compile(
+      Node node, boolean incremental, @Nullable Period period, WarehouseAccess warehouse) {
+    Compilation compilation = compilation(new Style(dialect(), true, period), warehouse);
+    return new Rendered(compilation.select(node, incremental), compilation.config(node));
   }
 
   @Override

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A dbt project with its packages, for one target. It never changes, and threads may share it. */
 public interface Project {
@@ -65,8 +66,12 @@ public interface Project {
   /** A model's or test's SELECT, with the ephemeral models that it needs as CTEs. */
   SqlText render(Node node, boolean incremental, WarehouseAccess warehouse);
 
-  /** The same for one batch: inputs with an {@code event_time} are cut down to the period. */
-  SqlText render(Node node, boolean incremental, Period period, WarehouseAccess warehouse);
+  /** SQL with the settings that have to agree with it, such as today's {@code partitions}. */
+  record Rendered(SqlText sql, NodeConfig config) {}
+
+  /** The same for a run. In a period, inputs with an {@code event_time} are cut down to it. */
+  Rendered compile(
+      Node node, boolean incremental, @Nullable Period period, WarehouseAccess warehouse);
 
   /**
    * The same without CTEs: an ephemeral model appears as its {@link Node#table()}, as any other

@@ -24,6 +24,11 @@ public interface WarehouseAccess extends BaseContext.Messages {
     return Optional.empty();
   }
 
+  /** The columns that a seed's file would be loaded with. */
+  default Optional<List<Column>> seedColumns(Node seed) {
+    return Optional.empty();
+  }
+
   default List<TableName> list(String schema) {
     return List.of();
   }

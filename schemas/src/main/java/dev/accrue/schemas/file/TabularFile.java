@@ -100,6 +100,10 @@ public final class TabularFile implements AutoCloseable {
     return List.copyOf(names);
   }
 
+  public char separator() {
+    return header.separator();
+  }
+
   /** What stands above the header, such as a title, was passed over. */
   public int headerLine() {
     return header.line();

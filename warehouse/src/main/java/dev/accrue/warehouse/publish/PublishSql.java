@@ -244,7 +244,8 @@ public final class PublishSql {
     return condition.equals("true") ? "" : "\nwhere " + condition;
   }
 
-  private static Vector exampleValues(TableSpec table, Partitions partitions, LocalDate today) {
+  /** Values of the two partitions up to {@code today}. */
+  public static Vector exampleValues(TableSpec table, Partitions partitions, LocalDate today) {
     SqlType type = partitions.column().type();
     Layout.Range range = requireNonNull(table.layout().partitioning()).range();
     Vector values = new Vector(type, 2);

@@ -1,0 +1,110 @@
+package dev.accrue.engine.materialize;
+
+import dev.accrue.compiler.project.Materialization;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.NodeConfig;
+import dev.accrue.compiler.project.Period;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.yaml.Mapping;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.publish.TableSql;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One build of one model: its SQL for the target, and the statements that it sends. */
+record Build(Workspace workspace, Project project, Node model, ModelRunner.Log log) {
+  /** A SELECT for the target, with the configuration that was rendered along with it. */
+  record Select(String sql, NodeConfig config) {}
+
+  Warehouse warehouse() {
+    return workspace.warehouse();
+  }
+
+  Dialect dialect() {
+    return project.target().dialect();
+  }
+
+  Optional<TableInfo> existing() {
+    return warehouse().describe(model.table());
+  }
+
+  Select compile(boolean incremental, @Nullable Period period) {
+    Project.Rendered rendered =
+        project.compile(model, incremental, period, workspace.templateAccess());
+    log.compiled(rendered.sql().text());
+    return new Select(workspace.compiled().targetSql(rendered.sql()), rendered.config());
+  }
+
+  /** The model's plain SELECT, as what it is materialized as. */
+  Definition definition() {
+    String select = compile(false, null).sql();
+    Mapping config = model.config().values();
+    return switch (model.config().materialization()) {
+      case VIEW -> new Definition.View(select, !config.flag("bind", true));
+      case MATERIALIZED_VIEW ->
+          new Definition.MaterializedView(
+              select, model.config().layout(), MaterializedViews.options(config));
+      default -> new Definition.Table(select, model.config().layout());
+    };
+  }
+
+  Work whole() {
+    return replace(model.table(), definition());
+  }
+
+  Work replace(TableName name, Definition definition) {
+    if (name.equals(model.table())) {
+      Contract.check(warehouse(), model, definition.select());
+    }
+    log.statement(describe(name, definition));
+    return warehouse().replace(name, definition);
+  }
+
+  Work execute(String sql) {
+    log.statement(sql);
+    return warehouse().execute(sql);
+  }
+
+  Work transact(List<String> statements) {
+    statements.forEach(log::statement);
+    return warehouse().transact(statements);
+  }
+
+  List<String> preview() {
+    if (model.config().materialization() == Materialization.INCREMENTAL) {
+      Optional<List<String>> increment = new Increment(this).preview();
+      if (increment.isPresent()) {
+        return increment.get();
+      }
+    }
+    return List.of(describe(model.table(), definition()));
+  }
+
+  /** What {@link Warehouse#replace} amounts to, as one statement. */
+  String describe(TableName name, Definition definition) {
+    String kind = definition instanceof Definition.View ? "view" : "table";
+    String layout =
+        definition instanceof Definition.Table table
+            ? TableSql.layout(dialect(), table.layout())
+            : "";
+    if (definition instanceof Definition.MaterializedView view && dialect() != Dialect.DUCKDB) {
+      kind = "materialized view";
+      layout = TableSql.layout(dialect(), view.layout());
+    }
+    return "create or replace "
+        + kind
+        + " "
+        + dialect().quote(name)
+        + layout
+        + " as (\n"
+        + definition.select().strip()
+        + "\n)";
+  }
+}

@@ -1,0 +1,216 @@
+package dev.accrue.engine.materialize;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.NodeConfig;
+import dev.accrue.compiler.project.Period;
+import dev.accrue.compiler.project.Strategy;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.PublishSql;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Stages a model's new rows, then applies them to a table in one transaction. */
+final class Increment {
+  /** A microbatch's period, and whether the model's SQL keeps to it. */
+  record Slice(Period period, boolean isFiltered) {}
+
+  private final Build build;
+  private final Dialect dialect;
+  private final TableName table;
+  private final TableName stage;
+
+  Increment(Build build) {
+    this(build, build.model().table());
+  }
+
+  Increment(Build build, TableName table) {
+    this.build = build;
+    this.table = table;
+    dialect = build.dialect();
+    stage = DerivedNames.beside(build.model().table(), "__dbt_tmp");
+  }
+
+  Work add(Build.Select select, @Nullable Slice slice) {
+    Warehouse warehouse = build.warehouse();
+    Contract.check(warehouse, build.model(), select.sql());
+    Work staged = build.replace(stage, new Definition.Table(select.sql(), Layout.NONE));
+    try {
+      NodeConfig config = select.config();
+      TableSpec old = new TableSpec(table, columnsOf(table), config.layout());
+      SchemaChange change = SchemaChange.of(dialect, old, new Columns(columnsOf(stage)), config);
+      StrategySql sql = strategySql(config, change.written());
+      List<String> statements = new ArrayList<>(statements(sql, config, slice));
+      change.widenings().forEach(build::execute);
+      // BigQuery takes no DDL in a transaction.
+      if (dialect == Dialect.BIGQUERY) {
+        change.statements().forEach(build::execute);
+      } else {
+        statements.addAll(0, change.statements());
+      }
+      return new Work(staged.rows(), staged.plus(build.transact(statements)).bytesBilled());
+    } finally {
+      warehouse.drop(stage);
+    }
+  }
+
+  private List<Column> columnsOf(TableName name) {
+    return build
+        .warehouse()
+        .describe(name)
+        .orElseThrow(() -> new AccrueException(name + " was dropped during the run"))
+        .columns();
+  }
+
+  private StrategySql strategySql(NodeConfig config, Map<Column, String> written) {
+    TableSpec spec = new TableSpec(table, List.copyOf(written.keySet()), config.layout());
+    return new StrategySql(
+        dialect, config, spec, stage, written, () -> build.workspace().compiled().tables());
+  }
+
+  private List<String> statements(StrategySql sql, NodeConfig config, @Nullable Slice slice) {
+    Strategy strategy = config.strategy();
+    boolean hasKey = !config.uniqueKey().isEmpty();
+    // dbt's PostgreSQL adapter merges each microbatch.
+    if (slice != null && !(hasKey && config.dialect() == Dialect.POSTGRES)) {
+      return List.of(
+          sql.deletePeriod(slice.period),
+          sql.insert(slice.isFiltered ? "" : sql.freshIn(slice.period)));
+    } else if (strategy == Strategy.INSERT_OVERWRITE) {
+      return overwrite(sql, config);
+    } else if (strategy == Strategy.APPEND || !hasKey) {
+      return List.of(sql.insert(""));
+    }
+    // Keys without a NULL compare plainly, so that an index can serve.
+    List<StrategySql.Key> keys = sql.keys();
+    String counts =
+        keys.stream()
+            .map(key -> "count(*) - count(" + key.fresh() + ")")
+            .collect(Collectors.joining(", "));
+    Batch nulls = build.warehouse().query(sql.selectFresh(counts));
+    String sameKey = sql.sameKey(key -> nulls.vector(keys.indexOf(key)).getLong(0) > 0);
+    if (strategy == Strategy.DELETE_INSERT) {
+      return List.of(sql.deleteKeys(sameKey), sql.insert(""));
+    }
+    if (dialect == Dialect.DUCKDB) {
+      for (List<?> key : build.warehouse().query(sql.contestedKey(sameKey)).rows()) {
+        throw new AccrueException(
+                config.values().location("unique_key"),
+                "several new rows match the old row with the unique_key " + key)
+            .withHelp("make the model give one row a key, or use the strategy delete+insert");
+      }
+    }
+    return List.of(sql.merge(sameKey));
+  }
+
+  /** Replaces the listed partitions, and any other that has new rows. */
+  private List<String> overwrite(StrategySql sql, NodeConfig config) {
+    Partitions partitions = sql.partitions();
+    // After the rows were staged: should midnight pass in between, no listed day lacks its rows.
+    if (!config.partitions().isEmpty()) {
+      String type = TypeNames.write(config.dialect(), partitions.column().type());
+      Location place = config.values().location("partitions");
+      String values =
+          config.partitions().stream()
+              .map(value -> "select cast(" + value + " as " + type + ") as listed")
+              .collect(Collectors.joining(" union all "));
+      partitions.add(
+          build
+              .workspace()
+              .templateAccess()
+              .query(new SqlText(values, place.file(), List.of(place.line())), config.dialect())
+              .vector(0));
+    }
+    int listed = partitions.size();
+    build
+        .warehouse()
+        .query(
+            sql.selectFresh("distinct " + sql.fresh(partitions.column())),
+            rows -> partitions.add(rows.vector(0)));
+    if (listed > 0 && partitions.size() > listed) {
+      build
+          .workspace()
+          .reporter()
+          .warn(
+              new Diagnostic(
+                  build.model()
+                      + " gave rows outside its 'partitions', so their partitions were replaced too",
+                  config.values().location("partitions"),
+                  "make the is_incremental() filter and the list agree"));
+    }
+    List<String> statements = new ArrayList<>();
+    partitions
+        .split(PublishSql.MAX_PARTITIONS)
+        .forEach(some -> statements.add(sql.deletePartitions(some)));
+    statements.add(sql.insert(""));
+    return statements;
+  }
+
+  /** The statements with nothing asked of the rows; none if the model's columns aren't known. */
+  Optional<List<String>> preview() {
+    Node model = build.model();
+    Map<Column, String> written = new LinkedHashMap<>();
+    Build.Select select;
+    Period period =
+        model.config().strategy() == Strategy.MICROBATCH
+            ? Microbatch.current(model.config())
+            : null;
+    try {
+      build
+          .workspace()
+          .compiled()
+          .columns(model.name())
+          .forEach(column -> written.put(column, column.name()));
+      select = build.compile(true, period);
+    } catch (AccrueException needsTheTable) {
+      return Optional.empty();
+    }
+    NodeConfig config = select.config();
+    StrategySql sql = strategySql(config, written);
+    List<String> statements =
+        new ArrayList<>(
+            List.of(build.describe(stage, new Definition.Table(select.sql(), Layout.NONE))));
+    if (period != null) {
+      statements.add(sql.deletePeriod(period));
+    } else if (config.strategy() == Strategy.INSERT_OVERWRITE) {
+      Partitions example = sql.partitions();
+      example.add(
+          PublishSql.exampleValues(
+              new TableSpec(table, List.of(), config.layout()),
+              example,
+              LocalDate.now(ZoneOffset.UTC)));
+      statements.add(
+          "-- Example partitions: a run replaces those listed and those that have new rows.\n"
+              + sql.deletePartitions(example));
+    } else if (config.strategy() != Strategy.APPEND && !config.uniqueKey().isEmpty()) {
+      if (config.strategy() == Strategy.MERGE) {
+        statements.add(sql.merge(sql.sameKey(key -> true)));
+        return Optional.of(statements);
+      }
+      statements.add(sql.deleteKeys(sql.sameKey(key -> true)));
+    }
+    statements.add(sql.insert(""));
+    return Optional.of(statements);
+  }
+}

@@ -1,0 +1,119 @@
+package dev.accrue.engine.materialize;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.NodeConfig;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.Strategy;
+import dev.accrue.compiler.yaml.Mapping;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Work;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Builds models and seeds as dbt would: hooks, the materialization, then grants. */
+public final class ModelRunner {
+  /** Hears of the SQL that a build renders and runs. */
+  public interface Log {
+    /** The SELECT in the project's dialect. */
+    default void compiled(String select) {}
+
+    default void statement(String sql) {}
+  }
+
+  private final Workspace workspace;
+  private final Project project;
+  private final BatchWindow window;
+  private final Log log;
+
+  public ModelRunner(Workspace workspace) {
+    this(workspace, workspace.project(), BatchWindow.RECENT, new Log() {});
+  }
+
+  /** With the project as one command's run sees it. */
+  public ModelRunner(Workspace workspace, Project project, BatchWindow window, Log log) {
+    this.workspace = workspace;
+    this.project = project;
+    this.window = window;
+    this.log = log;
+  }
+
+  /** Builds a model or a seed. The model's own {@code full_refresh} beats the argument. */
+  public Work run(Node node, boolean fullRefresh) {
+    if (node.kind() == Node.Kind.SEED) {
+      return around(node, () -> Seeds.load(workspace, node));
+    }
+    NodeConfig config = node.config();
+    Mapping values = config.values();
+    if (!values.text("sql_header", "").isBlank()) {
+      throw new AccrueException(values.location("sql_header"), "sql_header is not supported")
+          .withHelp("create permanent functions in a pre_hook instead");
+    }
+    boolean refresh = config.fullRefresh().orElse(fullRefresh);
+    Build build = new Build(workspace, project, node, log);
+    return switch (config.materialization()) {
+      case VIEW, TABLE -> around(node, build::whole);
+      case MATERIALIZED_VIEW -> around(node, () -> new MaterializedViews(build).update(refresh));
+      case INCREMENTAL -> {
+        boolean adds =
+            !refresh
+                && build
+                    .existing()
+                    .filter(table -> table.kind() == TableInfo.Kind.TABLE)
+                    .isPresent();
+        yield around(
+            node,
+            adds,
+            () -> {
+              if (config.strategy() == Strategy.MICROBATCH) {
+                return new Microbatch(build, window).run(adds);
+              }
+              return adds
+                  ? new Increment(build).add(build.compile(true, null), null)
+                  : build.whole();
+            });
+      }
+      case EPHEMERAL -> Work.NONE;
+      case CUSTOM ->
+          throw new AccrueException(
+              values.location("materialized"),
+              "the materialization '" + values.text("materialized") + "' is not supported");
+    };
+  }
+
+  /** Makes the model's table anew from a SELECT for the target, with its hooks and grants. */
+  public Work rebuild(Node model, String select) {
+    Definition table = new Definition.Table(select, model.config().layout());
+    return around(
+        model, () -> new Build(workspace, project, model, log).replace(model.table(), table));
+  }
+
+  private Work around(Node node, Supplier<Work> job) {
+    return around(node, false, job);
+  }
+
+  private Work around(Node node, boolean incremental, Supplier<Work> job) {
+    try {
+      project.runHooks(node, "pre_hook", incremental, workspace.templateAccess());
+      Work work = job.get();
+      Finishing.statements(workspace, node)
+          .forEach(new Build(workspace, project, node, log)::execute);
+      project.runHooks(node, "post_hook", incremental, workspace.templateAccess());
+      return work;
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      throw e.at(node.location());
+    }
+  }
+
+  /**
+   * The statements of the model's usual run, for reading. An incremental model is taken to exist.
+   */
+  public List<String> preview(Node model) {
+    return new Build(workspace, project, model, log).preview();
+  }
+}
