@@ -27,7 +27,14 @@ public final class Commands {
   private static final List<Class<?>> ALL =
       List.of(
           DemoCommand.class,
+          InitCommand.class,
+          CompileCommand.class,
           ExplainCommand.class,
+          SeedCommand.class,
+          RunCommand.class,
+          TestCommand.class,
+          BuildCommand.class,
+          SourceCommand.class,
           ProduceCommand.class,
           StreamCommand.class,
           QueryCommand.class,

@@ -38,7 +38,11 @@ final class Seeds {
             });
         loaded = writer.commit(entry, "", List.of()).orElseThrow();
       }
-      ledger.swap(List.of(new Ledger.Swap(shadow.name(), table)), loaded.entry(), "").orElseThrow();
+      if (ledger
+          .swap(List.of(new Ledger.Swap(shadow.name(), table)), loaded.entry(), "")
+          .isEmpty()) {
+        throw new IllegalStateException(entry.name() + " has no other writer");
+      }
       return new Work(rows[0], loaded.work().bytesBilled());
     } finally {
       warehouse.drop(shadow.name());

@@ -131,7 +131,7 @@ final class Compilation {
       Node wanted = project.graph().resolve(reference, node.packageName());
       if (checksParents
           && !node.parents().contains(wanted.id())
-          && !Graph.reach(List.of(node), project::parents, Integer.MAX_VALUE).contains(wanted)
+          && !project.upstream(List.of(node)).contains(wanted)
           && !reference.isSource()) {
         throw new AccrueException(
                 reference.location(),

@@ -112,8 +112,8 @@ record Profile(Target target, Dialect defaultDialect) {
             ? output.text("schema", "main")
             : output.requiredText(output.containsKey("dataset") ? "dataset" : "schema");
     long threads = output.number("threads", 1);
-    if (threads < 1 || threads > 1000) {
-      throw output.wrong("threads", "between 1 and 1000");
+    if (threads < 1 || threads > Target.MAX_THREADS) {
+      throw output.wrong("threads", "between 1 and " + Target.MAX_THREADS);
     }
     return new Target(name, dialect, schema, (int) threads, output);
   }

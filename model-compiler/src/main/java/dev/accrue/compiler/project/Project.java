@@ -6,9 +6,11 @@ import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A dbt project with its packages, for one target. It never changes, and threads may share it. */
@@ -51,6 +53,16 @@ public interface Project {
   List<Node> parents(Node node);
 
   List<Node> children(Node node);
+
+  /** These nodes and all that is above them. */
+  default Set<Node> upstream(Collection<Node> nodes) {
+    return Graph.reach(nodes, this::parents, Integer.MAX_VALUE);
+  }
+
+  /** These nodes and all that is below them. */
+  default Set<Node> downstream(Collection<Node> nodes) {
+    return Graph.reach(nodes, this::children, Integer.MAX_VALUE);
+  }
 
   /** The node as dbt's manifest describes it. */
   Map<Object, Object> describe(Node node);

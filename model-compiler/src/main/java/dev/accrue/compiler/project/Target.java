@@ -11,6 +11,8 @@ import java.util.Map;
  */
 public record Target(
     String name, Dialect dialect, String schema, int threads, Map<String, Object> settings) {
+  public static final int MAX_THREADS = 1000;
+
   /** The name of the DuckDB target that every project has. */
   public static final String LOCAL = "local";
 

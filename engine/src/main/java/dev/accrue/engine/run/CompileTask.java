@@ -1,0 +1,174 @@
+package dev.accrue.engine.run;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.project.Invocation;
+import dev.accrue.compiler.project.Materialization;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.Selection;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.materialize.BatchWindow;
+import dev.accrue.engine.materialize.ModelRunner;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.topology.stream.FamilyStream;
+import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.publish.PublishSql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+
+/** The {@code compile} command: writes every selected node's SQL, and the stream's plan. */
+public final class CompileTask {
+  /** How much was written, and how many nodes couldn't be. */
+  public record Summary(long models, long tests, long rollups, long errors) {}
+
+  private final Workspace workspace;
+  private final List<Node> selected;
+  private final Project project;
+  private final Artifacts artifacts;
+  private final Set<Diagnostic> errors = new LinkedHashSet<>();
+  private final Map<Node, Boolean> awaitsInput = new HashMap<>();
+
+  public CompileTask(Workspace workspace, Selection selection, boolean fullRefresh) {
+    this.workspace = workspace;
+    selected = selection.nodes(workspace.project(), workspace.reporter()::warn);
+    Invocation invocation = Invocation.start("compile", fullRefresh, selected);
+    project = workspace.project().during(invocation);
+    artifacts = new Artifacts(project, invocation);
+  }
+
+  public Summary compile() throws IOException {
+    artifacts.writeManifest();
+    for (Node node : selected) {
+      Runner.lacking(node)
+          .ifPresentOrElse(
+              kind ->
+                  workspace
+                      .reporter()
+                      .warn(
+                          new Diagnostic(
+                              node + " is skipped: Accrue doesn't build " + kind,
+                              node.location(),
+                              null)),
+              () -> compile(node));
+    }
+    long rollups = 0;
+    if (errors.isEmpty()) {
+      rollups = writeStream();
+      workspace.compiled().warnings().forEach(workspace.reporter()::warn);
+    }
+    errors.forEach(workspace.reporter()::error);
+    return new Summary(count(Node.Kind.MODEL), count(Node.Kind.TEST), rollups, errors.size());
+  }
+
+  private long count(Node.Kind kind) {
+    return selected.stream().filter(node -> node.kind() == kind).count();
+  }
+
+  private void compile(Node node) {
+    if (node.kind() == Node.Kind.SEED || node.kind() == Node.Kind.SOURCE) {
+      return;
+    }
+    Artifacts.Script script = artifacts.script(node);
+    try {
+      script.compiled(
+          project.render(node, isIncrementalNow(node), workspace.templateAccess()).text());
+      if (node.kind() == Node.Kind.MODEL && !node.isEphemeral()) {
+        preview(node, script);
+      }
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      errors.add(e.at(node.location()).diagnostic());
+    }
+    script.write();
+  }
+
+  /** Only DuckDB is asked, which needs no network and no account. */
+  private boolean isIncrementalNow(Node node) {
+    return node.config().materialization() == Materialization.INCREMENTAL
+        && project.target().dialect() == Dialect.DUCKDB
+        && !node.config().fullRefresh().orElse(artifacts.invocation().fullRefresh())
+        && workspace.warehouse().describe(node.table()).isPresent();
+  }
+
+  private void preview(Node model, Artifacts.Script script) {
+    try {
+      new ModelRunner(workspace, project, BatchWindow.RECENT, new ModelRunner.Log() {})
+          .preview(model)
+          .forEach(script::statement);
+    } catch (AccrueException e) {
+      if (!awaitsInput(model)) {
+        throw e;
+      }
+    }
+  }
+
+  /** Whether a table above the node isn't there yet, so that its SQL can't be translated. */
+  private boolean awaitsInput(Node model) {
+    if (project.dialect() == project.target().dialect()) {
+      return false;
+    }
+    return project.upstream(List.of(model)).stream()
+        .filter(node -> node.kind() == Node.Kind.SOURCE || Runner.lacking(node).isPresent())
+        .anyMatch(input -> awaitsInput.computeIfAbsent(input, this::isMissing));
+  }
+
+  private boolean isMissing(Node input) {
+    if (workspace.compiled().tables().columns(input.table()) != null) {
+      return false;
+    }
+    workspace
+        .reporter()
+        .warn(
+            new Diagnostic(
+                "the table "
+                    + input.table()
+                    + " doesn't exist, so the models below it aren't translated into target/run",
+                input.location(),
+                input.kind() == Node.Kind.SOURCE
+                    ? "load it, or give each of its columns a data_type"
+                    : null));
+    return true;
+  }
+
+  private long writeStream() throws IOException {
+    Path folder = artifacts.own().resolve("stream");
+    if (Files.exists(folder)) {
+      MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+    }
+    StringJoiner topologies = new StringJoiner("\n");
+    long rollups = 0;
+    for (Family family : workspace.compiled().families()) {
+      topologies.add(
+          FamilyStream.describe(family, workspace.compiled().source(family.source()).topic()));
+      for (Rollup rollup : family.rollups()) {
+        Destination.Keyed table =
+            new Destination.Keyed(
+                rollup.table(), rollup.keyColumns(), rollup.job(), rollup.jobIsPinned());
+        Artifacts.writeFile(
+            folder.resolve(Artifacts.fileName(rollup.model()) + ".sql"),
+            PublishSql.example(project.target().dialect(), table, LocalDate.now(ZoneOffset.UTC)));
+        rollups++;
+      }
+    }
+    if (rollups > 0) {
+      Artifacts.writeFile(folder.resolve("topology.txt"), topologies.toString());
+    }
+    return rollups;
+  }
+}

@@ -1,0 +1,103 @@
+package dev.accrue.engine.run;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.engine.generation.Generations;
+import dev.accrue.engine.generation.RawTable;
+import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.refresh.FullRefresh;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Work;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a run away from the tables that a stream writes, unless it is their full refresh. */
+final class StreamTables {
+  private final Workspace workspace;
+  private final RunRequest request;
+  private final Jobs jobs;
+  private final Set<String> rollups = new HashSet<>();
+  private final Set<String> jobTables = new HashSet<>();
+  private final Set<String> refreshed = new HashSet<>();
+  private @Nullable AccrueException refreshFailure;
+
+  StreamTables(Workspace workspace, List<Node> selected, RunRequest request) {
+    this.workspace = workspace;
+    this.request = request;
+    jobs = new Jobs(workspace);
+    List<Node> sources =
+        workspace.project().nodes(Node.Kind.SOURCE).stream()
+            .filter(StreamedSources::isStreamed)
+            .toList();
+    if (sources.isEmpty()) {
+      return;
+    }
+    Set<Node> read = workspace.project().upstream(selected);
+    // Models and tests then work before the first event has arrived.
+    sources.stream()
+        .filter(read::contains)
+        .forEach(source -> ensureRawTable(workspace.compiled().source(source.name())));
+    if (selected.stream()
+        .allMatch(node -> node.kind() == Node.Kind.TEST || node.kind() == Node.Kind.SOURCE)) {
+      return;
+    }
+    rollups.addAll(Generations.ownedModels(workspace));
+    jobTables.addAll(jobs.ownedModels());
+    if (request.fullRefresh() && sources.stream().anyMatch(read::contains)) {
+      refreshRollups(selected.stream().map(Node::name).collect(Collectors.toSet()));
+    }
+  }
+
+  private void ensureRawTable(StreamedSource source) {
+    if (source.land() && workspace.warehouse().describe(source.table()).isEmpty()) {
+      RawTable.ensure(workspace, source);
+    }
+  }
+
+  private void refreshRollups(Set<String> selected) {
+    workspace.compiled().families().forEach(family -> rollups.addAll(family.models()));
+    try {
+      refreshed.addAll(FullRefresh.run(workspace, selected, request.acceptLostEvents()));
+    } catch (AccrueException e) {
+      refreshFailure = e;
+    }
+  }
+
+  /** Builds the node in the given way if that is the run's to do. */
+  Outcome update(Node node, Supplier<Outcome> build) {
+    boolean isRollup = rollups.contains(node.name());
+    if (!isRollup && !jobTables.contains(node.name())) {
+      Outcome built = build.get();
+      if (!jobTables.isEmpty()) {
+        jobs.noteReplaced(node.table());
+      }
+      return built;
+    } else if (isRollup && refreshFailure != null) {
+      throw refreshFailure;
+    } else if (refreshed.contains(node.name())) {
+      return Outcome.of(node, Outcome.Status.SUCCESS, "rebuilt from the raw events", Work.NONE);
+    } else if (!isRollup && request.fullRefresh() && node.config().fullRefresh().orElse(true)) {
+      Work work = jobs.fullRefresh(node);
+      return Outcome.of(node, Outcome.Status.SUCCESS, Outcome.rows(work.rows()), work);
+    }
+    return Outcome.skipped(
+        node,
+        "the stream maintains it"
+            + (request.fullRefresh()
+                ? ", and its full_refresh is false"
+                : "; --full-refresh rebuilds it"));
+  }
+
+  /** Brings the jobs below rebuilt rollups up to date, selected or not. */
+  void finish() {
+    if (!refreshed.isEmpty() && !jobTables.isEmpty()) {
+      jobs.drain();
+    }
+  }
+}
