@@ -303,6 +303,11 @@
         <artifactId>playwright</artifactId>
         <version>1.64.0</version>
       </dependency>
+      <dependency>
+        <groupId>org.testcontainers</groupId>
+        <artifactId>testcontainers-kafka</artifactId>
+        <version>2.0.5</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -337,6 +342,11 @@
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -484,6 +494,22 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- The same tests against Kafka, Confluent's registry and PostgreSQL in a local Docker. -->
+      <id>containers</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <accrue.containers>true</accrue.containers>
+              </systemPropertyVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -18,20 +18,24 @@ public final class TestPostgres {
 
   private static TestPostgres shared;
 
-  private final EmbeddedPostgres server;
+  private final int port;
   private final AtomicInteger databases = new AtomicInteger();
 
   private TestPostgres() throws IOException {
-    server =
-        EmbeddedPostgres.builder()
-            .setPGStartupWait(Duration.ofMinutes(2))
-            // The same on every machine: Unicode letter case, and order by code point.
-            .setLocaleConfig("locale", "C")
-            .setLocaleConfig("locale-provider", "builtin")
-            .setLocaleConfig("builtin-locale", "C.UTF-8")
-            .setServerConfig("listen_addresses", "127.0.0.1")
-            .setServerConfig("jit", "off")
-            .start();
+    port = Boolean.getBoolean(Containers.PROPERTY) ? Containers.startPostgres() : startEmbedded();
+  }
+
+  private static int startEmbedded() throws IOException {
+    return EmbeddedPostgres.builder()
+        .setPGStartupWait(Duration.ofMinutes(2))
+        // The same on every machine: Unicode letter case, and order by code point.
+        .setLocaleConfig("locale", "C")
+        .setLocaleConfig("locale-provider", "builtin")
+        .setLocaleConfig("builtin-locale", "C.UTF-8")
+        .setServerConfig("listen_addresses", "127.0.0.1")
+        .setServerConfig("jit", "off")
+        .start()
+        .getPort();
   }
 
   public static synchronized TestPostgres shared() {
@@ -46,7 +50,7 @@ public final class TestPostgres {
   }
 
   public int port() {
-    return server.getPort();
+    return port;
   }
 
   /** Makes an empty database and returns its name. */

@@ -1,5 +1,6 @@
 package dev.accrue.schemas;
 
+import dev.accrue.compiler.Containers;
 import dev.accrue.schemas.broker.EmbeddedBroker;
 import java.util.List;
 import java.util.Map;
@@ -17,30 +18,38 @@ public final class TestKafka {
   private static TestKafka shared;
 
   private final AtomicInteger topics = new AtomicInteger();
-  private final EmbeddedBroker broker =
-      EmbeddedBroker.start(
-          TestDirectories.create("accrue-kafka"),
-          Map.of(
-              "log.flush.interval.messages",
-              Long.toString(Long.MAX_VALUE),
-              "broker.session.timeout.ms",
-              "60000"));
+  private final String bootstrapServers =
+      Boolean.getBoolean(Containers.PROPERTY)
+          ? ConfluentContainers.shared().bootstrapServers()
+          : startEmbedded();
   private final Admin admin = Admin.create(settings());
   private final Producer<byte[], byte[]> producer =
       new KafkaProducer<>(settings(), new ByteArraySerializer(), new ByteArraySerializer());
 
   private TestKafka() {}
 
+  private static String startEmbedded() {
+    EmbeddedBroker broker =
+        EmbeddedBroker.start(
+            TestDirectories.create("accrue-kafka"),
+            Map.of(
+                "log.flush.interval.messages",
+                Long.toString(Long.MAX_VALUE),
+                "broker.session.timeout.ms",
+                "60000"));
+    TestDirectories.closeAtExit(broker);
+    return broker.bootstrapServers();
+  }
+
   public static synchronized TestKafka shared() {
     if (shared == null) {
       shared = new TestKafka();
-      TestDirectories.closeAtExit(shared.broker);
     }
     return shared;
   }
 
   public String bootstrapServers() {
-    return broker.bootstrapServers();
+    return bootstrapServers;
   }
 
   /** The properties that a client needs. */

@@ -1,5 +1,6 @@
 package dev.accrue.schemas;
 
+import dev.accrue.compiler.Containers;
 import dev.accrue.schemas.registry.EmbeddedRegistry;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import java.io.ByteArrayOutputStream;
@@ -18,23 +19,30 @@ import org.apache.avro.io.EncoderFactory;
 public final class TestRegistry {
   private static TestRegistry shared;
 
-  private final EmbeddedRegistry server =
-      EmbeddedRegistry.start(TestDirectories.create("accrue-registry"));
-  private final SchemaRegistry client = SchemaRegistry.at(server.url());
+  private final String url =
+      Boolean.getBoolean(Containers.PROPERTY)
+          ? ConfluentContainers.shared().registryUrl()
+          : startEmbedded();
+  private final SchemaRegistry client = SchemaRegistry.at(url);
   private final Map<List<String>, Integer> ids = new ConcurrentHashMap<>();
 
   private TestRegistry() {}
 
+  private static String startEmbedded() {
+    EmbeddedRegistry server = EmbeddedRegistry.start(TestDirectories.create("accrue-registry"));
+    TestDirectories.closeAtExit(server);
+    return server.url();
+  }
+
   public static synchronized TestRegistry shared() {
     if (shared == null) {
       shared = new TestRegistry();
-      TestDirectories.closeAtExit(shared.server);
     }
     return shared;
   }
 
   public String url() {
-    return server.url();
+    return url;
   }
 
   public SchemaRegistry client() {

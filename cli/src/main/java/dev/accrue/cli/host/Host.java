@@ -6,11 +6,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import com.google.common.base.Suppliers;
 import com.google.common.io.Closer;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.engine.workspace.Services;
 import dev.accrue.engine.workspace.Workspace;
@@ -26,7 +24,6 @@ import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -57,16 +54,9 @@ public final class Host implements Services, AutoCloseable {
 
   /** Whether a command on this project may use an embedded service. */
   public static boolean isNeededBy(Workspace workspace) {
-    Project project = workspace.project();
-    List<Mapping> streams =
-        project.nodes(Node.Kind.SOURCE).stream()
-            .map(source -> source.config().accrue())
-            .filter(stream -> !stream.isEmpty())
-            .toList();
-    return project.target().dialect() == Dialect.DUCKDB
-        || (workspace.usesEmbeddedBroker() && !streams.isEmpty())
-        || (workspace.usesEmbeddedRegistry()
-            && streams.stream().anyMatch(s -> s.text("format", "avro").equalsIgnoreCase("avro")));
+    return workspace.project().target().dialect() == Dialect.DUCKDB
+        || (workspace.usesEmbeddedBroker() && !workspace.streamSettings().isEmpty())
+        || (workspace.usesEmbeddedRegistry() && workspace.readsAvro());
   }
 
   /** False in a copy of the project, which has the original's door file but state of its own. */

@@ -7,11 +7,13 @@ import com.google.common.hash.Hashing;
 import dev.accrue.compiler.Catalog;
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.schemas.SourceSchemas;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.warehouse.Warehouse;
@@ -110,6 +112,19 @@ public final class Workspace {
   /** The project and the target, in characters that a topic's name may hold. */
   public String deploymentName() {
     return plainName(project().name()) + "-" + plainName(project().target().name());
+  }
+
+  /** Each streamed source's {@code meta.accrue}. Unlike {@link #compiled}, it needs no service. */
+  public List<Mapping> streamSettings() {
+    return project().nodes(Node.Kind.SOURCE).stream()
+        .map(source -> source.config().accrue())
+        .filter(stream -> !stream.isEmpty())
+        .toList();
+  }
+
+  public boolean readsAvro() {
+    return streamSettings().stream()
+        .anyMatch(stream -> stream.text("format", "avro").equalsIgnoreCase("avro"));
   }
 
   public boolean usesEmbeddedBroker() {

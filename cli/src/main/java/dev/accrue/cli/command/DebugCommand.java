@@ -1,0 +1,126 @@
+package dev.accrue.cli.command;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.yaml.Mapping;
+import dev.accrue.engine.topic.Topics;
+import dev.accrue.engine.workspace.Workspace;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "debug",
+    description =
+        "Checks the project, the warehouse, Kafka and the registry, and says what to fix.",
+    footer = "  accrue debug --target prod")
+final class DebugCommand extends ProjectCommand {
+  private static final Duration KAFKA_PATIENCE = Duration.ofSeconds(10);
+
+  @Override
+  int run(Workspace workspace, Context context) {
+    Project project = workspace.project();
+    Checks checks = new Checks(context);
+    checks.run(
+        "project",
+        "",
+        () ->
+            project.name()
+                + " in "
+                + project.dir()
+                + ", written for "
+                + project.dialect().adapterType());
+    checks.run(
+        "warehouse",
+        "check the target '" + project.target().name() + "' in profiles.yml",
+        () -> {
+          workspace.warehouse().query("select 1 as one");
+          return project.target()
+              + " answers; tables go to the schema "
+              + project.target().schema();
+        });
+    List<Mapping> streams = workspace.streamSettings();
+    if (!streams.isEmpty()) {
+      checks.run(
+          "kafka",
+          "check 'kafka' in accrue.yml: bootstrap.servers, and the security settings",
+          () -> kafka(workspace, streams));
+    }
+    if (workspace.readsAvro()) {
+      checks.run(
+          "registry",
+          "check 'schema_registry' in accrue.yml",
+          () -> {
+            workspace.registry().check();
+            return workspace.usesEmbeddedRegistry()
+                ? "the embedded registry starts"
+                : workspace.registry() + " answers";
+          });
+    }
+    checks.run("models", "", () -> models(workspace));
+    return checks.failed ? ExitCode.FAILED : ExitCode.OK;
+  }
+
+  private static String kafka(Workspace workspace, List<Mapping> streams) {
+    StringBuilder found =
+        new StringBuilder(
+            workspace.usesEmbeddedBroker()
+                ? "the embedded broker starts"
+                : workspace.kafka().get("bootstrap.servers") + " answers");
+    try (Topics topics = new Topics(workspace.kafka(), KAFKA_PATIENCE)) {
+      for (Mapping stream : streams) {
+        String name = stream.requiredText("topic");
+        found
+            .append("; ")
+            .append(
+                topics
+                    .describe(name)
+                    .map(topic -> name + " has " + topic.partitions() + " partitions")
+                    .orElse(name + " doesn't exist yet"));
+      }
+    }
+    return found.toString();
+  }
+
+  private static String models(Workspace workspace) {
+    int rollups =
+        workspace.compiled().families().stream().mapToInt(family -> family.rollups().size()).sum();
+    workspace.compiled().warnings().forEach(workspace.reporter()::warn);
+    return rollups
+        + " of "
+        + workspace.project().nodes(Node.Kind.MODEL).size()
+        + " run in the stream";
+  }
+
+  /** Prints a line for each check, and goes on after one that fails. */
+  private static final class Checks {
+    private final Context context;
+    private boolean failed;
+
+    Checks(Context context) {
+      this.context = context;
+    }
+
+    void run(String subject, String remedy, Supplier<String> check) {
+      try {
+        print("ok", subject, check.get());
+      } catch (AccrueException e) {
+        Diagnostic cause = e.diagnostic();
+        failed = true;
+        print("FAILED", subject, new Diagnostic(cause.reason(), cause.location(), null).toString());
+        String help = Objects.requireNonNullElse(cause.help(), remedy);
+        if (!help.isEmpty()) {
+          print("", "", "fix: " + help);
+        }
+      }
+    }
+
+    private void print(String verdict, String subject, String text) {
+      context.out().printf("%-8s%-11s%s%n", verdict, subject, text).flush();
+    }
+  }
+}
