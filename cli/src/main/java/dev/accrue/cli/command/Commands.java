@@ -42,6 +42,7 @@ public final class Commands {
           DeadLettersCommand.class,
           DocsCommand.class,
           ImportCommand.class,
+          VerifyCommand.class,
           DebugCommand.class,
           CompletionCommand.class);
 

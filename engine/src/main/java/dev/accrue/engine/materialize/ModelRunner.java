@@ -91,6 +91,25 @@ public final class ModelRunner {
         model, () -> new Build(workspace, project, model, log).replace(model.table(), table));
   }
 
+  /**
+   * Gives a table that the stream writes its grants, indexes and descriptions, and runs its
+   * post-hooks if it was just built. A failure leaves the rows right, so it is reported and stops
+   * nothing.
+   */
+  public void finish(Node model, boolean justBuilt) {
+    try {
+      Finishing.statements(workspace, model)
+          .forEach(new Build(workspace, project, model, log)::execute);
+      if (justBuilt) {
+        project.runHooks(model, "post_hook", false, workspace.templateAccess());
+      }
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      workspace.reporter().error(e.at(model.location()).diagnostic());
+    }
+  }
+
   private Work around(Node node, Supplier<Work> job) {
     return around(node, false, job);
   }

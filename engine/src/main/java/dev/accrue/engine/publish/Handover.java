@@ -11,6 +11,7 @@ import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.TableInfo;
@@ -91,6 +92,10 @@ public final class Handover {
       Jobs jobs = new Jobs(workspace);
       Map<String, String> identities = new TreeMap<>();
       for (Rollup rollup : rollups) {
+        workspace
+            .project()
+            .nodeOf(rollup.table().name())
+            .ifPresent(model -> new ModelRunner(workspace).finish(model, true));
         jobs.noteReplaced(rollup.table().name());
         identities.put(rollup.model(), identity(rollup));
       }

@@ -19,6 +19,7 @@ import dev.accrue.engine.generation.Standing;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.land.Lander;
 import dev.accrue.engine.land.SourceTopic;
+import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.workspace.Workspace;
 import java.time.Duration;
@@ -94,6 +95,12 @@ public final class StreamService implements AutoCloseable {
       instance.align();
     }
     instance.expect(List.of());
+    // Grants and descriptions can change without a rebuild.
+    workspace.compiled().families().stream()
+        .filter(family -> orders.stream().noneMatch(order -> order.family().equals(family)))
+        .flatMap(family -> family.rollups().stream())
+        .flatMap(rollup -> workspace.project().nodeOf(rollup.table().name()).stream())
+        .forEach(model -> new ModelRunner(workspace).finish(model, false));
   }
 
   /**
