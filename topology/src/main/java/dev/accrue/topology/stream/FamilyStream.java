@@ -109,54 +109,55 @@ public final class FamilyStream implements AutoCloseable {
   }
 
   private void supervise() {
-    while (!isClosed) {
+    while (!isClosed && failure == null) {
+      KafkaStreams streams = null;
       try {
         check.requireTopics();
-        run(check.requireOffsets());
+        Clients clients = new Clients(settings, check.requireOffsets());
+        streams =
+            new KafkaStreams(FamilyTopology.build(family, settings, decoders), config, clients);
+        run(streams);
       } catch (RuntimeException | Error e) {
-        if (isClosed || !rideOut(e)) {
-          return;
-        }
-        sleep(pause);
-        pause = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
+        note(e);
       }
+      if (streams != null) {
+        stop(streams);
+      }
+      sleep(pause);
+      pause = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
     }
   }
 
-  /** Runs the application until it fails or the stream is closed. */
-  private void run(boolean hasNewPartitions) {
+  /** Returns when the application has crashed or the stream is closed. */
+  private void run(KafkaStreams streams) {
     AtomicReference<@Nullable Throwable> crash = new AtomicReference<>();
-    KafkaStreams streams =
-        new KafkaStreams(
-            FamilyTopology.build(family, settings, decoders),
-            config,
-            new Clients(settings, hasNewPartitions));
-    try {
-      streams.setStateListener((now, before) -> isRunning = now == KafkaStreams.State.RUNNING);
-      streams.setUncaughtExceptionHandler(
-          problem -> {
-            crash.compareAndSet(null, problem);
-            wakeUps.release();
-            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
-          });
-      streams.start();
-      for (sleep(BETWEEN_CHECKS); !isClosed; sleep(BETWEEN_CHECKS)) {
-        Throwable problem = crash.get();
-        if (problem != null) {
-          throw explain(problem);
-        }
-        checkWhileRunning();
+    streams.setStateListener((now, before) -> isRunning = now == KafkaStreams.State.RUNNING);
+    streams.setUncaughtExceptionHandler(
+        problem -> {
+          crash.compareAndSet(null, problem);
+          wakeUps.release();
+          return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+    streams.start();
+    for (sleep(BETWEEN_CHECKS); !isClosed; sleep(BETWEEN_CHECKS)) {
+      Throwable problem = crash.get();
+      if (problem != null) {
+        note(problem);
+        return;
       }
-    } finally {
-      // To start again at once a member keeps its place; one that stops hands its work over.
-      streams.close(
-          CloseOptions.timeout(waitingFor == null ? CLOSE_TIMEOUT : BETWEEN_CHECKS)
-              .withGroupMembershipOperation(
-                  isClosed
-                      ? CloseOptions.GroupMembershipOperation.LEAVE_GROUP
-                      : CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
-      wakeUps.drainPermits();
+      checkWhileRunning();
     }
+  }
+
+  /** To start again at once a member keeps its place; one that stops hands its work over. */
+  private void stop(KafkaStreams streams) {
+    streams.close(
+        CloseOptions.timeout(waitingFor == null && failure == null ? CLOSE_TIMEOUT : BETWEEN_CHECKS)
+            .withGroupMembershipOperation(
+                isClosed
+                    ? CloseOptions.GroupMembershipOperation.LEAVE_GROUP
+                    : CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
+    wakeUps.drainPermits();
   }
 
   private void checkWhileRunning() {
@@ -170,26 +171,24 @@ public final class FamilyStream implements AutoCloseable {
     }
   }
 
-  private boolean rideOut(Throwable problem) {
-    AccrueException explained = explain(problem);
+  private void note(Throwable problem) {
+    if (isClosed) {
+      return;
+    }
+    String what = "the stream of " + String.join(", ", family.models()) + " was interrupted";
+    AccrueException explained = KafkaFailures.explain(what, problem);
     if (explained instanceof OutageException) {
       log.warn("{} will start again", settings.applicationId(), problem);
       waitingFor = explained.diagnostic().reason();
-      return true;
+    } else {
+      log.error("{} has stopped", settings.applicationId(), problem);
+      failure = explained;
     }
-    log.error("{} has stopped", settings.applicationId(), problem);
-    failure = explained;
-    return false;
-  }
-
-  private AccrueException explain(Throwable problem) {
-    return KafkaFailures.explain(
-        "the stream of " + String.join(", ", family.models()) + " was interrupted", problem);
   }
 
   private void sleep(Duration time) {
     try {
-      if (!isClosed) {
+      if (!isClosed && failure == null) {
         var unused = wakeUps.tryAcquire(time.toMillis(), TimeUnit.MILLISECONDS);
       }
     } catch (InterruptedException e) {

@@ -112,6 +112,7 @@ public final class GenerationTopics {
       succeeds(
           what,
           admin.removeMembersFromConsumerGroup(group, everyone).all(),
+          GroupIdNotFoundException.class,
           UnknownMemberIdException.class,
           IllegalArgumentException.class);
       // If another instance has joined again, it stops at the missing topics and the group expires.

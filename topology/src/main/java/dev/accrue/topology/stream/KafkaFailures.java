@@ -12,6 +12,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidSessionTimeoutException;
+import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 
@@ -23,6 +24,7 @@ final class KafkaFailures {
           ConfigException.class,
           InvalidConfigurationException.class,
           InvalidSessionTimeoutException.class,
+          InvalidTxnTimeoutException.class,
           PolicyViolationException.class,
           RecordTooLargeException.class,
           FencedInstanceIdException.class);
@@ -41,11 +43,16 @@ final class KafkaFailures {
     Throwable root = causes.get(causes.size() - 1);
     boolean isKafkas = root instanceof KafkaException || root instanceof IOException;
     String reason = what + ": " + (isKafkas ? root.getMessage() : root);
-    boolean lasts =
-        causes.stream().anyMatch(cause -> LASTING.stream().anyMatch(t -> t.isInstance(cause)));
+    boolean lasts = causes.stream().anyMatch(KafkaFailures::lasts);
     return lasts || !(isKafkas || isThrownByKafka(root))
         ? new AccrueException(reason, failure)
         : new OutageException(reason, failure);
+  }
+
+  /** Kafka calls it a fault of the configuration when the name server is down. */
+  private static boolean lasts(Throwable cause) {
+    return LASTING.stream().anyMatch(type -> type.isInstance(cause))
+        && !String.valueOf(cause.getMessage()).startsWith("No resolvable bootstrap");
   }
 
   /** Streams reports some races of a rebalance as illegal states, which a restart clears. */

@@ -74,6 +74,8 @@ final class StreamsProperties {
     // An event passes two commits on its way to the changes topic.
     properties.put("commit.interval.ms", 200);
     properties.put("transaction.timeout.ms", 30_000);
+    // Streams answers a producer's timeout by wiping the store, so let it wait an outage out.
+    properties.put("max.block.ms", 600_000);
     properties.put("max.task.idle.ms", -1);
     // A poll returns what is there at once, so these sizes only matter under backlog.
     properties.put("max.poll.records", pollBytes / 512);

@@ -1,0 +1,55 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.accrue</groupId>
+    <artifactId>accrue</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>accrue-benchmarks</artifactId>
+  <packaging>pom</packaging>
+  <description>Accrue beside its peers. Not part of the default build; use the run script.</description>
+
+  <modules>
+    <module>../model-compiler</module>
+    <module>../schemas</module>
+    <module>../topology</module>
+    <module>../warehouse</module>
+    <module>../engine</module>
+    <module>common</module>
+    <module>flink</module>
+    <module>driver</module>
+  </modules>
+
+  <properties>
+    <flink.version>2.2.1</flink.version>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.basedir}/target/lib</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <outputDirectory>${project.basedir}/target/lib</outputDirectory>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,67 @@
+package dev.accrue.topology;
+
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.topology.change.ChangeReader;
+import dev.accrue.topology.change.SetAside;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A family's tables in memory, kept from its change records as a publisher would. */
+public final class Tables {
+  private final Family family;
+  private final ChangeReader reader;
+  private final List<Map<List<Object>, List<Object>>> tables = new ArrayList<>();
+  private final Map<List<Integer>, Long> offsets = new HashMap<>();
+  private final List<SetAside> setAside = new ArrayList<>();
+  private long version;
+  private long changedRows;
+
+  public Tables(Family family) {
+    this.family = family;
+    reader = new ChangeReader(family);
+    family.rollups().forEach(rollup -> tables.add(new HashMap<>()));
+  }
+
+  public void apply(int reducer, byte[] record) {
+    reader
+        .add(record, version++)
+        .ifPresent(to -> offsets.put(List.of(reducer, to.sourcePartition()), to.nextOffset()));
+    List<Batch> changes = reader.take();
+    setAside.addAll(reader.takeSetAside());
+    for (int rollup = 0; rollup < tables.size(); rollup++) {
+      int keys = family.rollups().get(rollup).keyColumns().size();
+      for (List<Object> row : changes.get(rollup).rows()) {
+        changedRows++;
+        if ((Boolean) row.get(row.size() - 2)) {
+          tables.get(rollup).remove(row.subList(0, keys));
+        } else {
+          tables.get(rollup).put(row.subList(0, keys), row.subList(keys, row.size() - 2));
+        }
+      }
+    }
+  }
+
+  /** A rollup's other columns by its key columns. */
+  public Map<List<Object>, List<Object>> rows(int rollup) {
+    return tables.get(rollup);
+  }
+
+  public long offset(int reducer, int sourcePartition) {
+    return offsets.getOrDefault(List.of(reducer, sourcePartition), 0L);
+  }
+
+  public List<SetAside> setAside() {
+    return setAside;
+  }
+
+  public long changedRows() {
+    return changedRows;
+  }
+
+  public ChangeReader reader() {
+    return reader;
+  }
+}
