@@ -1,16 +1,18 @@
 package dev.accrue.compiler.bind;
 
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.parse.SqlParser;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Reads SQL. What it can't carry over faithfully is an AccrueException with file and line. */
-@SuppressWarnings("DoNotCallSuggester")
 public final class SqlCompiler {
   private SqlCompiler() {}
 
@@ -19,7 +21,8 @@ public final class SqlCompiler {
 
   /** The plan of one query. */
   public static Plan plan(SqlText sql, Dialect dialect, Tables tables) {
-    throw new UnsupportedOperationException();
+    QueryBinder queries = new QueryBinder(new Binding(sql, dialect, tables));
+    return queries.typed(queries.bind(SqlParser.query(sql, dialect), Scope.NONE));
   }
 
   /** A query of one dialect as the SQL that means the same in another. */
@@ -33,6 +36,19 @@ public final class SqlCompiler {
    */
   public static Expr expression(
       SqlText sql, Dialect dialect, List<NamedColumns> scopes, Tables tables) {
-    throw new UnsupportedOperationException();
+    Binding binding = new Binding(sql, dialect, tables);
+    List<Scope.Range> ranges = new ArrayList<>();
+    for (NamedColumns named : scopes) {
+      List<Scope.Field> fields =
+          binding.slots(named.columns()).stream()
+              .map(slot -> new Scope.Field(slot.name(), slot.ref()))
+              .toList();
+      ranges.add(new Scope.Range(List.of(named.alias()), fields, null));
+    }
+    Scope scope = Scope.NONE;
+    for (Scope.Range range : Lists.reverse(ranges)) {
+      scope = scope.inner(List.of(range), range.columns());
+    }
+    return new TermBinder(binding, scope).bind(SqlParser.term(sql, dialect));
   }
 }

@@ -8,7 +8,6 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** Writes plans and expressions as a target's SQL. */
-@SuppressWarnings("DoNotCallSuggester")
 public final class SqlWriter {
   private SqlWriter() {}
 
@@ -19,11 +18,11 @@ public final class SqlWriter {
    *     without an alias
    */
   public static String write(Plan plan, Dialect target, Function<TableName, String> relationSql) {
-    throw new UnsupportedOperationException();
+    return new Statement(plan, target, relationSql).write(Columns.NONE, new Lines(0));
   }
 
   /** An expression with no parentheses around it, given the SQL for each column's id. */
   public static String write(Expr expr, Dialect target, IntFunction<String> columnSql) {
-    throw new UnsupportedOperationException();
+    return new ExprWriter(target, Columns.of(columnSql), null, new Lines(0)).write(expr);
   }
 }

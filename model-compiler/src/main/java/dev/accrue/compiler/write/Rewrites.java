@@ -1,0 +1,93 @@
+package dev.accrue.compiler.write;
+
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.SortKey;
+import dev.accrue.compiler.plan.Clause;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.plan.Slot;
+import dev.accrue.compiler.type.Dialect;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Turns what a target can't say in one SELECT into two, one inside the other. */
+final class Rewrites {
+  private final Dialect target;
+
+  /** Negative, to stay clear of the plan's ids. */
+  private int lastId = Integer.MIN_VALUE / 2;
+
+  Rewrites(Dialect target) {
+    this.target = target;
+  }
+
+  Select apply(Select select) {
+    Clause qualify = select.qualify();
+    // Only recent Redshift has QUALIFY, and only after a table with an alias.
+    if (qualify != null && (target == Dialect.POSTGRES || target == Dialect.REDSHIFT)) {
+      return apply(withoutQualify(select, qualify));
+    }
+    return select.distinct() && !select.orderBy().isEmpty() ? sortedOutside(select) : select;
+  }
+
+  private Select withoutQualify(Select select, Clause qualify) {
+    List<Select.Item> inner = new ArrayList<>(select.items());
+    inner.add(hidden("qualifies", qualify.expr(), select));
+    for (SortKey key : select.distinct() ? List.<SortKey>of() : select.orderBy()) {
+      if (inner.stream().noneMatch(item -> item.expr().equals(key.expr()))) {
+        inner.add(hidden("sort_key", key.expr(), select));
+      }
+    }
+    Plan rows = subquery(select, inner, false);
+    Clause where = new Clause(rows.outputs().get(select.items().size()).ref(), qualify.location());
+    return around(select, inner, rows, select.distinct()).withWhere(where);
+  }
+
+  /** A sort key may be written with a collation, and then isn't in the select list as it must. */
+  private Select sortedOutside(Select select) {
+    return around(select, select.items(), subquery(select, select.items(), true), false);
+  }
+
+  private Plan subquery(Select select, List<Select.Item> items, boolean whole) {
+    Select query =
+        new Select(
+            select.from(),
+            select.where(),
+            select.groupBy(),
+            select.having(),
+            whole ? select.qualify() : null,
+            whole,
+            items,
+            List.of(),
+            null,
+            select.location());
+    List<Slot> outputs =
+        query.outputs().stream().map(slot -> new Slot(--lastId, slot.name(), slot.type())).toList();
+    return new Plan.Derived(query, false, "subquery", outputs, select.location());
+  }
+
+  private static Select around(
+      Select select, List<Select.Item> inner, Plan rows, boolean distinct) {
+    List<Select.Item> items = new ArrayList<>();
+    for (Select.Item item : select.items()) {
+      items.add(
+          new Select.Item(item.slot(), rows.outputs().get(items.size()).ref(), item.location()));
+    }
+    List<Expr> values = inner.stream().map(Select.Item::expr).toList();
+    List<SortKey> order =
+        select.orderBy().stream().map(key -> key.map(expr -> over(expr, values, rows))).toList();
+    return new Select(
+        rows, null, null, null, null, distinct, items, order, select.limit(), select.location());
+  }
+
+  private static Expr over(Expr expr, List<Expr> values, Plan rows) {
+    int position = values.indexOf(expr);
+    return position >= 0
+        ? rows.outputs().get(position).ref()
+        : expr.mapChildren(child -> over(child, values, rows));
+  }
+
+  private Select.Item hidden(String name, Expr value, Select select) {
+    return new Select.Item(new Slot(--lastId, name, value.type()), value, select.location());
+  }
+}
