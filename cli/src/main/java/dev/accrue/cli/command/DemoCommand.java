@@ -8,6 +8,7 @@ import dev.accrue.cli.demo.Examples;
 import dev.accrue.cli.demo.Traffic;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.produce.EventSender;
@@ -83,6 +84,10 @@ final class DemoCommand extends ProjectCommand {
     context.reporter().line("Starting the demo in " + directory);
     try (RunningStream stream = new RunningStream(host(), workspace, events == null)) {
       String page = stream.serve(web.address(context));
+      if (!workspace.project().nodes(Node.Kind.SEED).isEmpty()
+          && new SeedCommand().run(workspace, context) != ExitCode.OK) {
+        return ExitCode.FAILED;
+      }
       stream.start(StreamOptions.DEFAULT);
       context.reporter().line("The live page is at " + page);
       context

@@ -2,18 +2,14 @@ package dev.accrue.cli.command;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.accrue.cli.console.Amounts;
+import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.engine.explain.Cost;
 import dev.accrue.engine.explain.Explanation;
 import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.warehouse.cost.Billing;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -63,7 +59,8 @@ final class ExplainCommand extends ProjectCommand {
     context.printTable(
         List.of("model", "runs in", "job", "why"),
         models.stream()
-            .map(each -> List.of(each.model(), each.runsIn(), each.job(), why(each)))
+            .map(
+                each -> List.of(each.model(), each.runsIn(), each.job(), ExplanationText.why(each)))
             .toList());
     List<List<String>> jobs = new ArrayList<>();
     List<List<String>> costs = new ArrayList<>();
@@ -74,7 +71,7 @@ final class ExplainCommand extends ProjectCommand {
         each.notes().forEach(note -> jobs.add(List.of("", note)));
       }
       if (each.cost() != null) {
-        costs.add(costRow(each.model(), each.cost()));
+        costs.add(ExplanationText.costRow(each.model(), each.cost()));
       }
       if (each.rebuild() != null) {
         rebuilds.add(List.of(each.model(), each.rebuild(), String.valueOf(each.rebuildReads())));
@@ -108,48 +105,7 @@ final class ExplainCommand extends ProjectCommand {
 
   private static void printDetail(Explanation model, PrintWriter out) {
     out.println(model.model());
-    out.println("  runs in  " + model.runsIn());
-    out.println("  why      " + why(model));
-    out.println("  job      " + model.job());
-    out.println("  reads    " + model.reads());
-    model.notes().forEach(note -> out.println("  note     " + note));
-    if (model.cost() != null) {
-      List<String> cost = costRow(model.model(), model.cost());
-      out.println(
-          "  cost     about "
-              + cost.get(1)
-              + " every "
-              + cost.get(2)
-              + ", "
-              + cost.get(3)
-              + " a day");
-      out.println("  as `run` " + cost.get(4) + " each time, " + cost.get(5) + " a day");
-    }
-    if (model.rebuild() != null) {
-      out.println(
-          "  rebuild  at the next start, from " + model.rebuildReads() + ": " + model.rebuild());
-    }
-  }
-
-  private static String why(Explanation model) {
-    return model.reason() + (model.location() == null ? "" : " (" + model.location() + ")");
-  }
-
-  private static List<String> costRow(String model, Cost cost) {
-    return List.of(
-        model,
-        priced(cost.bytesPerJob()),
-        Amounts.duration(Duration.ofSeconds(cost.secondsBetweenJobs())),
-        priced(cost.bytesPerDay()),
-        cost.bytesPerRun() == null ? "unknown" : priced(cost.bytesPerRun()),
-        cost.dollarsPerDayUnderRun() == null ? "unknown" : dollars(cost.dollarsPerDayUnderRun()));
-  }
-
-  private static String priced(long bytes) {
-    return Amounts.bytes(bytes) + " (" + dollars(Billing.dollars(bytes)) + ")";
-  }
-
-  private static String dollars(double amount) {
-    return String.format(Locale.ROOT, amount < 0.1 ? "$%.4f" : "$%,.2f", amount);
+    ExplanationText.facts(model)
+        .forEach(fact -> out.printf("  %-8s %s%n", fact.label(), fact.text()));
   }
 }

@@ -54,6 +54,11 @@ abstract class NodesCommand extends ProjectCommand {
   }
 
   @Override
+  final boolean takesTurns() {
+    return true;
+  }
+
+  @Override
   final int run(Workspace workspace, Context context) throws InterruptedException {
     long start = System.nanoTime();
     Runner runner = new Runner(workspace, request());

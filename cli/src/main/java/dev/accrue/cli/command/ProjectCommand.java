@@ -55,9 +55,19 @@ abstract class ProjectCommand implements Action {
   @Override
   public int run(Context context) throws IOException, InterruptedException {
     ProjectOptions options = options(context.invocation());
-    if (context.guestOf() != null) {
-      host = context.guestOf().host();
-      return warnAndRun(new Workspace(options, host, context.reporter()), context);
+    RunningStream stream = context.guestOf();
+    if (stream != null) {
+      host = stream.host();
+      Workspace workspace = new Workspace(options, host, context.reporter());
+      if (!takesTurns()) {
+        return warnAndRun(workspace, context);
+      }
+      stream.turn().acquire();
+      try {
+        return warnAndRun(workspace, context);
+      } finally {
+        stream.turn().release();
+      }
     }
     try (Host own = new Host(options.dir(), context.reporter())) {
       host = own;
@@ -86,6 +96,11 @@ abstract class ProjectCommand implements Action {
   /** Whether this command may run in a host that another process's command has reached. */
   boolean canBeGuestOf(RunningStream other, Invocation invocation) throws IOException {
     return usesServices() && other.host().serves(options(invocation).dir());
+  }
+
+  /** Whether it waits for others of its kind in a running stream, as it would without one. */
+  boolean takesTurns() {
+    return false;
   }
 
   boolean usesServices() {

@@ -13,6 +13,7 @@ import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** A stream with what surrounds it: the page, and the door for other commands. */
@@ -21,6 +22,7 @@ final class RunningStream implements AutoCloseable {
   private final Workspace workspace;
   private final boolean endless;
   private final Closer parts = Closer.create();
+  private final Semaphore turn = new Semaphore(1, true);
   private @Nullable Monitor monitor;
   private @Nullable StreamService service;
   private @Nullable Door door;
@@ -63,6 +65,10 @@ final class RunningStream implements AutoCloseable {
     if (door != null) {
       door.awaitGuests();
     }
+  }
+
+  Semaphore turn() {
+    return turn;
   }
 
   Host host() {

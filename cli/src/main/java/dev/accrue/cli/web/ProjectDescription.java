@@ -1,16 +1,16 @@
 package dev.accrue.cli.web;
 
-import dev.accrue.cli.console.Words;
-import dev.accrue.compiler.Placement;
+import com.google.common.collect.Maps;
+import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.engine.explain.Explanation;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,12 +36,14 @@ record ProjectDescription(
       List<String> parents,
       @Nullable String code,
       @Nullable String compiled,
-      Map<String, String> explanation) {}
+      List<ExplanationText.Fact> explanation) {}
 
   record Field(String name, @Nullable String type, String description, List<String> tests) {}
 
   static ProjectDescription of(Workspace workspace, boolean live) {
     Project project = workspace.project();
+    Map<String, Explanation> models =
+        Maps.uniqueIndex(Explanation.of(workspace), Explanation::model);
     return new ProjectDescription(
         project.name(),
         project.dialect().adapterType(),
@@ -49,21 +51,21 @@ record ProjectDescription(
         live,
         project.nodes().stream()
             .filter(node -> node.kind() != Node.Kind.TEST && node.kind() != Node.Kind.ANALYSIS)
-            .map(node -> entry(workspace, node))
+            .map(node -> entry(workspace, node, models.get(node.name())))
             .toList());
   }
 
-  private static Entry entry(Workspace workspace, Node node) {
+  private static Entry entry(Workspace workspace, Node node, @Nullable Explanation explanation) {
     Project project = workspace.project();
     boolean isModel = node.kind() == Node.Kind.MODEL;
-    Placement placement = isModel ? workspace.compiled().placement(node.name()) : null;
+
     List<Node> tests =
         project.children(node).stream().filter(child -> child.kind() == Node.Kind.TEST).toList();
     return new Entry(
         node.id(),
         node.name(),
         node.kind().resourceType(),
-        placement != null ? Words.of(placement.runsIn()) : isStreamed(node) ? "topic" : "input",
+        explanation != null ? explanation.runsIn() : isStreamed(node) ? "topic" : "input",
         isModel ? node.config().values().text("materialized", "view") : node.kind().resourceType(),
         node.isEphemeral() ? null : node.table().toString(),
         node.location().file(),
@@ -80,24 +82,11 @@ record ProjectDescription(
                             .targetSql(project.render(node, false, workspace.templateAccess())))
                 .orElse(null)
             : null,
-        placement == null ? Map.of() : explanation(placement));
+        explanation == null ? List.of() : ExplanationText.facts(explanation));
   }
 
   private static boolean isStreamed(Node node) {
     return node.kind() == Node.Kind.SOURCE && !node.config().accrue().isEmpty();
-  }
-
-  private static Map<String, String> explanation(Placement placement) {
-    Map<String, String> facts = new LinkedHashMap<>();
-    facts.put(
-        "why",
-        placement.reason()
-            + (placement.location() == null ? "" : " (" + placement.location() + ")"));
-    facts.put("job", placement.job());
-    facts.put("reads", placement.reads());
-    facts.put("notes", String.join("\n", placement.notes()));
-    facts.values().removeIf(String::isEmpty);
-    return facts;
   }
 
   /** The table's columns with what YAML says of them, and then those that only YAML has. */

@@ -75,7 +75,7 @@ function tabs(pages) {
 
 function nodePage(node) {
   const chips = (names) => names.map((name) => el('span', {class: 'chip'}, name));
-  const facts = (entries) => el('dl', {}, entries.map(([term, text]) => [el('dt', {}, term), el('dd', {}, text)]));
+  const facts = (entries) => el('dl', {}, entries.map(({label, text}) => [el('dt', {}, label), el('dd', {}, text)]));
   return [
     el('h1', {}, node.name, badge(node.place)),
     el('p', {class: 'lead'}, [node.materialization ?? node.kind, node.table, node.file].filter(Boolean).join(' · ')),
@@ -90,7 +90,7 @@ function nodePage(node) {
           {title: 'Tests', cell: (column) => el('span', {class: 'wrap'}, chips(column.tests))},
         ], node.columns, 'The columns are not known until the table exists.'),
         node.tests.length > 0 && el('p', {class: 'tests'}, 'Tests of the table: ', chips(node.tests))),
-        Object.keys(node.explanation).length > 0 && card('How it runs', facts(Object.entries(node.explanation)))),
+        node.explanation.length > 0 && card('How it runs', facts(node.explanation))),
     node.code && card(null, tabs({Source: node.code, ...(node.compiled && {Compiled: node.compiled})})),
   ];
 }

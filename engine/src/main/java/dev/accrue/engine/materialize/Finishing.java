@@ -28,9 +28,11 @@ final class Finishing {
   private final Mapping config;
   private final String table;
   private final String region;
+  private final boolean describes;
   private final List<String> statements = new ArrayList<>();
 
-  private Finishing(Workspace workspace, Node node) {
+  private Finishing(Workspace workspace, Node node, boolean describes) {
+    this.describes = describes;
     warehouse = workspace.warehouse();
     region =
         String.valueOf(workspace.project().target().settings().getOrDefault("location", "us"))
@@ -41,9 +43,11 @@ final class Finishing {
     table = dialect.quote(node.table());
   }
 
-  static List<String> statements(Workspace workspace, Node node) {
-    Finishing finishing = new Finishing(workspace, node);
-    if (Stream.of("indexes", "persist_docs", "grants").anyMatch(finishing.config::containsKey)) {
+  /** {@code streamed} tables get their descriptions unless {@code persist_docs} says otherwise. */
+  static List<String> statements(Workspace workspace, Node node, boolean streamed) {
+    Finishing finishing = new Finishing(workspace, node, streamed);
+    if (streamed
+        || Stream.of("indexes", "persist_docs", "grants").anyMatch(finishing.config::containsKey)) {
       workspace.warehouse().describe(node.table()).ifPresent(finishing::collect);
     }
     return finishing.statements;
@@ -82,10 +86,10 @@ final class Finishing {
   private void descriptions(String kind, Columns columns) {
     Mapping wanted = config.mapping("persist_docs");
     String alter = "alter " + kind + " " + table;
-    if (wanted.flag("relation", false) && !node.description().isEmpty()) {
+    if (wanted.flag("relation", describes) && !node.description().isEmpty()) {
       describe(kind + " " + table, alter, node.description());
     }
-    boolean takesColumns = wanted.flag("columns", false) && config.flag("bind", true);
+    boolean takesColumns = wanted.flag("columns", describes) && config.flag("bind", true);
     for (Node.DeclaredColumn declared :
         takesColumns ? node.columns() : List.<Node.DeclaredColumn>of()) {
       columns

@@ -67,6 +67,7 @@ public final class ModelRunner {
         yield around(
             node,
             adds,
+            false,
             () -> {
               if (config.strategy() == Strategy.MICROBATCH) {
                 return new Microbatch(build, window).run(adds);
@@ -88,7 +89,10 @@ public final class ModelRunner {
   public Work rebuild(Node model, String select) {
     Definition table = new Definition.Table(select, model.config().layout());
     return around(
-        model, () -> new Build(workspace, project, model, log).replace(model.table(), table));
+        model,
+        false,
+        true,
+        () -> new Build(workspace, project, model, log).replace(model.table(), table));
   }
 
   /**
@@ -98,7 +102,7 @@ public final class ModelRunner {
    */
   public void finish(Node model, boolean justBuilt) {
     try {
-      Finishing.statements(workspace, model)
+      Finishing.statements(workspace, model, true)
           .forEach(new Build(workspace, project, model, log)::execute);
       if (justBuilt) {
         project.runHooks(model, "post_hook", false, workspace.templateAccess());
@@ -111,14 +115,14 @@ public final class ModelRunner {
   }
 
   private Work around(Node node, Supplier<Work> job) {
-    return around(node, false, job);
+    return around(node, false, false, job);
   }
 
-  private Work around(Node node, boolean incremental, Supplier<Work> job) {
+  private Work around(Node node, boolean incremental, boolean streamed, Supplier<Work> job) {
     try {
       project.runHooks(node, "pre_hook", incremental, workspace.templateAccess());
       Work work = job.get();
-      Finishing.statements(workspace, node)
+      Finishing.statements(workspace, node, streamed)
           .forEach(new Build(workspace, project, node, log)::execute);
       project.runHooks(node, "post_hook", incremental, workspace.templateAccess());
       return work;
