@@ -25,7 +25,7 @@ public final class Batches {
   }
 
   /** All the batches that a query hands over, as one. */
-  static Batch collect(Consumer<Consumer<Batch>> query) {
+  public static Batch collect(Consumer<Consumer<Batch>> query) {
     List<Batch> batches = new ArrayList<>();
     query.accept(batches::add);
     if (batches.size() == 1) {

@@ -1,5 +1,6 @@
 package dev.accrue.warehouse;
 
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.UpdateJob;
 import java.util.List;
@@ -8,8 +9,16 @@ import java.util.List;
 public sealed interface Destination {
   TableSpec table();
 
+  /** The same destination under another name. */
+  Destination named(TableName name);
+
   /** Staged rows have the table's columns, and are added. */
-  record Appended(TableSpec table) implements Destination {}
+  record Appended(TableSpec table) implements Destination {
+    @Override
+    public Appended named(TableName name) {
+      return new Appended(table.named(name));
+    }
+  }
 
   /**
    * Staged rows have the table's columns, then {@link #DELETED} and {@link #VERSION}. For each key
@@ -25,5 +34,10 @@ public sealed interface Destination {
 
     /** A long that, for one key, grows over the whole life of the ledger entry. */
     public static final String VERSION = "_accrue_version";
+
+    @Override
+    public Keyed named(TableName name) {
+      return new Keyed(table.named(name), keyColumns, job, jobIsPinned);
+    }
   }
 }

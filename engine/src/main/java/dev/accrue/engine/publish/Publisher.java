@@ -108,6 +108,10 @@ public final class Publisher {
                 committed.value().changes(),
                 Handover.REBUILD);
         Writer writer = entry.writer(destinations())) {
+      if (serves()) {
+        // With nothing staged yet, this only makes the live views.
+        writer.reveal(committed.entry());
+      }
       while (shift.goesOn()) {
         read(reader, writer);
         boolean awaited =

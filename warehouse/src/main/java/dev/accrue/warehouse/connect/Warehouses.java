@@ -1,9 +1,9 @@
 package dev.accrue.warehouse.connect;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.bigquery.BigQueryWarehouse;
 import dev.accrue.warehouse.duckdb.DuckDb;
 import dev.accrue.warehouse.postgres.Postgres;
 import dev.accrue.warehouse.redshift.Redshift;
@@ -21,7 +21,7 @@ public final class Warehouses {
       case DUCKDB -> DuckDb.open(profile, projectDir);
       case POSTGRES -> Postgres.open(profile, projectDir);
       case REDSHIFT -> Redshift.open(profile, projectDir);
-      case BIGQUERY -> throw new AccrueException(dialect.adapterType() + " can't be a target yet");
+      case BIGQUERY -> BigQueryWarehouse.open(profile, projectDir);
     };
   }
 }

@@ -43,8 +43,12 @@ public final class Budget {
    */
   public static Duration interval(long dailyBytes, long jobBytes, Collection<Long> allJobBytes) {
     double roots = allJobBytes.stream().mapToDouble(Math::sqrt).sum();
+    // A day can hold one run more of each than its average. Leaving room for that keeps the cheap
+    // jobs from waiting for the run of a dear one to become a day old.
+    long round = allJobBytes.size() > 1 ? allJobBytes.stream().mapToLong(Long::longValue).sum() : 0;
+    double paced = Math.max((double) (dailyBytes - round), dailyBytes / 2.0);
     return Duration.ofMillis(
-        Math.round(DAY.toMillis() * Math.sqrt((double) jobBytes) * roots / dailyBytes));
+        Math.round(DAY.toMillis() * Math.sqrt((double) jobBytes) * roots / paced));
   }
 
   public synchronized boolean allows(String job) {
@@ -61,14 +65,13 @@ public final class Budget {
     forgetOldRuns(now);
     List<Long> costs =
         lastRuns.values().stream()
+            .filter(run -> run.bytes() > 0)
             .filter(run -> run.equals(last) || run.at().isAfter(now.minus(DAY)))
             .map(Run::bytes)
             .toList();
     Instant next = last.at().plus(interval(dailyBytes, last.bytes(), costs));
-    // Spacing keeps the average; this keeps every 24 hours, with room for a round of the others,
-    // which may be running right now.
-    long room = last.bytes() == Collections.max(costs) ? last.bytes() : sum(costs);
-    long excess = lastDayBytes + (room > dailyBytes ? last.bytes() : room) - dailyBytes;
+    // Spacing keeps the average; this keeps each 24 hours, also when a job has grown dearer.
+    long excess = lastDayBytes + last.bytes() - dailyBytes;
     for (Iterator<Run> runs = lastDay.iterator(); excess > 0 && runs.hasNext(); ) {
       Run run = runs.next();
       excess -= run.bytes();
@@ -101,9 +104,5 @@ public final class Budget {
     while (!lastDay.isEmpty() && !lastDay.getFirst().at().isAfter(now.minus(DAY))) {
       lastDayBytes -= lastDay.removeFirst().bytes();
     }
-  }
-
-  private static long sum(List<Long> costs) {
-    return costs.stream().mapToLong(Long::longValue).sum();
   }
 }

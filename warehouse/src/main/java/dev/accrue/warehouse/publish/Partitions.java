@@ -62,6 +62,17 @@ public final class Partitions {
     return column;
   }
 
+  /** The table's partitioning, by the column's real type whatever {@code data_type} says. */
+  Layout.Partitioning partitioning() {
+    return new Layout.Partitioning(
+        column.name(), column.type(), partitioning.granularity(), partitioning.range());
+  }
+
+  /** BigQuery's expression for a row's partition. */
+  public String expression() {
+    return TableSql.partitionExpression(partitioning());
+  }
+
   public int size() {
     return spans.size() + (hasNull ? 1 : 0);
   }

@@ -34,24 +34,15 @@ public final class TableSql {
   }
 
   public static String create(Dialect dialect, TableSpec table) {
-    Layout.Partitioning partitioning = table.layout().partitioning();
-    SqlType partitionType = Partitions.of(table).map(p -> p.column().type()).orElse(null);
-    Layout layout = table.layout();
-    if (partitioning != null && partitionType != null) {
-      // The column's real type counts, whatever data_type says.
-      layout =
-          new Layout(
-              new Layout.Partitioning(
-                  partitioning.column(),
-                  partitionType,
-                  partitioning.granularity(),
-                  partitioning.range()),
-              layout.requirePartitionFilter(),
-              layout.clusterBy(),
-              layout.dist(),
-              layout.sort(),
-              layout.interleavedSort());
-    }
+    Layout given = table.layout();
+    Layout layout =
+        new Layout(
+            Partitions.of(table).map(Partitions::partitioning).orElse(given.partitioning()),
+            given.requirePartitionFilter(),
+            given.clusterBy(),
+            given.dist(),
+            given.sort(),
+            given.interleavedSort());
     return "create table if not exists "
         + dialect.quote(table.name())
         + " "
@@ -158,7 +149,7 @@ public final class TableSql {
         + ")";
   }
 
-  private static String partitionExpression(Layout.Partitioning partitioning) {
+  static String partitionExpression(Layout.Partitioning partitioning) {
     String column = Dialect.BIGQUERY.quote(partitioning.column());
     Layout.Range range = partitioning.range();
     if (range != null) {

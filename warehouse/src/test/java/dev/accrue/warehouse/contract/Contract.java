@@ -13,7 +13,6 @@ import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
-import dev.accrue.warehouse.connect.Warehouses;
 import dev.accrue.warehouse.publish.Partitions;
 import dev.accrue.warehouse.publish.StagedRows;
 import java.nio.file.Path;
@@ -56,7 +55,7 @@ abstract class Contract {
   }
 
   Warehouse open() {
-    return Warehouses.open(dialect, Targets.profile(dialect), directory);
+    return Targets.open(dialect, directory);
   }
 
   TableName name(String table) {

@@ -1,0 +1,105 @@
+package dev.accrue.warehouse.bigquery;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.accrue.compiler.bind.SqlCompiler;
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.function.Literals;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.write.SqlWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * BigQuery's SQL as DuckDB's. Queries go through Accrue's compiler where it can read them; the
+ * rest, DML included, is carried over token by token.
+ */
+final class DuckSql {
+  private static final Map<String, String> TYPES =
+      Map.of(
+          "timestamp",
+          "timestamptz",
+          "datetime",
+          "timestamp",
+          "float64",
+          "double",
+          "bytes",
+          "blob",
+          "numeric",
+          "decimal(38,9)",
+          "bignumeric",
+          "decimal(38,18)");
+
+  private final Store store;
+
+  DuckSql(Store store) {
+    this.store = store;
+  }
+
+  String query(Tokens query) {
+    boolean wholeTable = query.has(0, "select * from") && query.endOfName(3) == query.size();
+    // The compiler reads no system variable and knows no error().
+    if (!wholeTable && !query.all().contains("error")) {
+      try {
+        return SqlCompiler.translate(
+            SqlText.of(query.toString(), "query"), Dialect.BIGQUERY, Dialect.DUCKDB, store);
+      } catch (AccrueException | UnsupportedOperationException correlatedOrUnknown) {
+        return tokens(query);
+      }
+    }
+    return tokens(query);
+  }
+
+  /** A condition on a table's columns. */
+  String condition(Tokens condition, String alias, StoredTable table) {
+    List<Column> columns = store.describe(table.sql());
+    try {
+      var scope = List.of(new SqlCompiler.NamedColumns(alias, columns));
+      var bound =
+          SqlCompiler.expression(
+              SqlText.of(condition.toString(), "condition"), Dialect.BIGQUERY, scope, store);
+      return SqlWriter.write(
+          bound, Dialect.DUCKDB, id -> Dialect.DUCKDB.quote(columns.get(id).name()));
+    } catch (AccrueException | UnsupportedOperationException ofOtherTables) {
+      return tokens(condition);
+    }
+  }
+
+  String tokens(Tokens sql) {
+    List<String> out = new ArrayList<>();
+    for (int i = 0; i < sql.size(); i++) {
+      if (sql.has(i, "( select") || sql.has(i, "( with")) {
+        int end = sql.find(i + 1);
+        out.add("(" + query(sql.slice(i + 1, end)) + ")");
+        i = end;
+      } else {
+        out.add(token(sql, i));
+      }
+    }
+    return new Tokens(out).toString();
+  }
+
+  private static String token(Tokens sql, int i) {
+    String word = sql.word(i);
+    if (word.startsWith("`")) {
+      return sql.slice(i, i + 1).name(0).stream().map(Dialect.DUCKDB::quote).collect(joining("."));
+    }
+    if (word.startsWith("'") || word.startsWith("\"")) {
+      return Literals.string(Dialect.DUCKDB, sql.string(i));
+    }
+    boolean isType = sql.at(i + 1).startsWith("'") || (sql.has(i - 1, "as") && sql.has(i + 1, ")"));
+    if (isType && TYPES.containsKey(word)) {
+      return word.endsWith("numeric") && !sql.has(i + 1, ")") ? "" : TYPES.get(word);
+    }
+    if (sql.has(i, "to_hex ( md5")) {
+      return "";
+    }
+    if (sql.has(i - 1, "* except (")) {
+      return "exclude";
+    }
+    return word.equals("to_json_string") ? "to_json" : sql.at(i);
+  }
+}
