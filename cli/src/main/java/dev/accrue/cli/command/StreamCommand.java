@@ -2,9 +2,11 @@ package dev.accrue.cli.command;
 
 import dev.accrue.cli.console.Words;
 import dev.accrue.cli.host.Invocation;
+import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.stream.StreamOptions;
+import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.StreamStatus;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
@@ -47,7 +49,9 @@ final class StreamCommand extends ProjectCommand {
     }
     try (RunningStream stream = new RunningStream(host(), workspace, !untilIdle)) {
       if (!untilIdle || web.namesPort()) {
-        context.reporter().line("The live page is at " + stream.serve(web.address(context)));
+        Address address = web.address(context);
+        StreamService.requireSource(workspace);
+        context.reporter().line("The live page is at " + stream.serve(address));
       }
       stream.start(new StreamOptions(allowInvalid));
       if (untilIdle) {

@@ -47,10 +47,7 @@ public final class StreamService implements AutoCloseable {
 
   /** Returns once every family has a generation that streams. Only what has changed is rebuilt. */
   public static StreamService start(Workspace workspace, StreamOptions options) {
-    if (workspace.compiled().sources().isEmpty()) {
-      throw new AccrueException("the project has no streamed source")
-          .withHelp("name a topic in a source table's config: `meta: {accrue: {topic: NAME}}`");
-    }
+    requireSource(workspace);
     // A broken model is reported before a broker is started for it.
     String version = Generation.version(workspace.compiled());
     Residence residence = Residence.of(workspace);
@@ -69,6 +66,14 @@ public final class StreamService implements AutoCloseable {
       throw e;
     } finally {
       residence.endTurn();
+    }
+  }
+
+  /** Throws unless the project has something to stream. */
+  public static void requireSource(Workspace workspace) {
+    if (workspace.compiled().sources().isEmpty()) {
+      throw new AccrueException("the project has no streamed source")
+          .withHelp("name a topic in a source table's config: `meta: {accrue: {topic: NAME}}`");
     }
   }
 

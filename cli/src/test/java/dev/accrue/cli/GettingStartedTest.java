@@ -1,0 +1,117 @@
+package dev.accrue.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.jar.Attributes;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Types the manual's commands into a shell, with the distribution's script on the PATH: real
+ * processes, embedded services and signals. Each line that the manual shows must start a line of
+ * the command's output.
+ */
+class GettingStartedTest {
+  private static final String NEXT = "--- next command";
+
+  private record Step(String command, List<String> shown) {}
+
+  @TempDir Path directory;
+
+  @Test
+  void commandsDoWhatThePageSays() throws Exception {
+    List<Step> steps = steps(Files.readString(Cli.ROOT.resolve("docs/getting-started.md")));
+    assertThat(steps).hasSizeGreaterThan(10);
+    String script =
+        steps.stream()
+            .map(step -> "echo '" + NEXT + "'\n" + checked(step.command()))
+            .collect(joining("\n"));
+    Path output = directory.resolve("output");
+    ProcessBuilder builder =
+        new ProcessBuilder("sh", "-c", script)
+            .directory(directory.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile());
+    builder
+        .environment()
+        .keySet()
+        .removeIf(name -> name.startsWith("DBT_") || name.startsWith("ACCRUE_"));
+    builder.environment().merge("PATH", install().toString(), (old, own) -> own + ":" + old);
+    builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+    builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+    builder.environment().put("HOME", directory.toString());
+
+    Process shell = builder.start();
+    try {
+      assertThat(shell.waitFor(2 * Cli.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+          .as(Files.readString(output))
+          .isTrue();
+    } finally {
+      shell.descendants().forEach(ProcessHandle::destroyForcibly);
+      shell.destroyForcibly();
+    }
+
+    String printed = Files.readString(output);
+    assertThat(printed).doesNotContain("exit code", "error", "warning", "\tat ");
+    String[] outputs = printed.split(NEXT + "\n", -1);
+    for (int i = 0; i < steps.size(); i++) {
+      for (String line : steps.get(i).shown()) {
+        assertThat(outputs[i + 1])
+            .as(steps.get(i).command())
+            .containsPattern("(?m)^" + Pattern.quote(line));
+      }
+    }
+  }
+
+  /** The shell goes on after a failure, so that it still stops the stream. */
+  private static String checked(String command) {
+    return command.endsWith("&") ? command : command + " || echo \"exit code $?\"";
+  }
+
+  private static List<Step> steps(String page) {
+    List<Step> steps = new ArrayList<>();
+    Pattern.compile("(?s)```console\n(.*?)```")
+        .matcher(page)
+        .results()
+        .flatMap(block -> block.group(1).lines())
+        .forEach(
+            line -> {
+              if (line.startsWith("$ ")) {
+                steps.add(new Step(line.substring(2), new ArrayList<>()));
+              } else {
+                steps.get(steps.size() - 1).shown().add(line);
+              }
+            });
+    return steps;
+  }
+
+  /** Lays out an installation whose one jar points at the classes under test. */
+  private Path install() throws IOException {
+    Path bin = Files.createDirectories(directory.resolve("home/bin"));
+    Files.copy(Path.of("src/main/dist/bin/accrue"), bin.resolve("accrue"));
+    Manifest manifest = new Manifest();
+    manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+    manifest
+        .getMainAttributes()
+        .put(
+            Attributes.Name.CLASS_PATH,
+            Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .map(entry -> Path.of(entry).toUri().toString())
+                .collect(joining(" ")));
+    Path jar = Files.createDirectories(directory.resolve("home/lib")).resolve("accrue.jar");
+    new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+    return bin;
+  }
+}

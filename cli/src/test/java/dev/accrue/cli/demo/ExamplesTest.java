@@ -1,0 +1,72 @@
+package dev.accrue.cli.demo;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.cli.Cli;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs each example's demo, and checks a table against DuckDB's own answer from the raw events. */
+class ExamplesTest {
+  @TempDir Path directory;
+
+  private Cli demo(String name) throws IOException {
+    Examples.install(Examples.find(name), directory);
+    Cli cli = Cli.in(directory).onSharedKafka();
+    Cli.Result result = cli.ok("demo", "--events", "3000", "--port", "0", "--project-dir", ".");
+    assertThat(result.err()).contains("3,000 events").doesNotContain("warning", "invalid");
+    assertThat(result.out().lines()).hasSizeGreaterThanOrEqualTo(7);
+    cli.ok("test");
+    return cli;
+  }
+
+  private static void assertSameRows(Cli cli, String model, String oracle) {
+    assertThat(cli.rows(model))
+        .hasSizeGreaterThan(4)
+        .containsExactlyInAnyOrderElementsOf(cli.rows(oracle));
+  }
+
+  @Test
+  void likesIsTheDefault() throws IOException {
+    assertThat(Examples.find(null)).hasFileName("likes");
+  }
+
+  @Test
+  void likesCountsLateEventsInTheirOwnMonth() throws IOException {
+    Cli cli = demo("likes");
+    assertSameRows(
+        cli,
+        "select * from {{ ref('likes_monthly') }}",
+        "select user_id, strftime(timestamp, '%Y-%m-01'), count(*) from social.likes group by all");
+    assertThat(
+            cli.rows(
+                "select sum(likes), count(distinct month) > 2 from {{ ref('likes_monthly') }}"))
+        .containsExactly("3000,true");
+  }
+
+  @Test
+  void climateAveragesByWeek() throws IOException {
+    assertSameRows(
+        demo("climate"),
+        "select station, week, readings, round(mean_temperature * readings, 2) + 0 from {{ ref('weekly_climate') }}",
+        """
+        select station, measured_at::date - (isodow(measured_at) - 1)::int, count(*), round(sum(temperature), 2) + 0
+        from weather.readings where humidity <= 100 group by all
+        """);
+  }
+
+  @Test
+  void shopJoinsItsRollupToADimension() throws IOException {
+    Cli cli = demo("shop");
+    assertSameRows(
+        cli,
+        "select * from {{ ref('category_monthly') }}",
+        """
+        select strftime(sold_at, '%Y-%m-01'), upper(category), sum(quantity), sum(quantity * unit_price)
+        from till.sales join products using (product_id) group by all
+        """);
+    assertThat(cli.rows("select count(*) from {{ ref('fct_sale') }}")).containsExactly("3000");
+  }
+}
