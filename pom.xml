@@ -24,6 +24,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <build.root>${project.basedir}/target</build.root>
     <distribution.format>tar.gz</distribution.format>
+    <duckdb.version>1.5.6.0</duckdb.version>
     <kafka.version>4.4.0</kafka.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
@@ -214,7 +215,13 @@
       <dependency>
         <groupId>org.duckdb</groupId>
         <artifactId>duckdb_jdbc</artifactId>
-        <version>1.5.6.0</version>
+        <version>${duckdb.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>${duckdb.version}</version>
+        <classifier>nolib</classifier>
       </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>

@@ -41,6 +41,13 @@
       <artifactId>jul-to-slf4j</artifactId>
     </dependency>
     <dependency>
+      <!-- For the distribution: see assembly.xml. -->
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <classifier>nolib</classifier>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.webjars.npm</groupId>
       <artifactId>d3</artifactId>
     </dependency>

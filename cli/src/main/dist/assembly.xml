@@ -38,6 +38,33 @@
       <scope>runtime</scope>
       <useProjectArtifact>false</useProjectArtifact>
       <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.${artifact.extension}</outputFileNameMapping>
+      <excludes>
+        <exclude>org.duckdb:duckdb_jdbc</exclude>
+      </excludes>
+    </dependencySet>
+    <!-- The whole driver would unpack 50 MB at every start. The one without libraries finds them beside it. -->
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <scope>runtime</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>org.duckdb:duckdb_jdbc:jar:nolib:*</include>
+      </includes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <scope>runtime</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes>
+        <include>org.duckdb:duckdb_jdbc</include>
+      </includes>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <includes>
+          <include>libduckdb_java.so_linux_*</include>
+          <include>libduckdb_java.so_osx_*</include>
+        </includes>
+      </unpackOptions>
     </dependencySet>
   </dependencySets>
 </assembly>
