@@ -12,10 +12,7 @@ import dev.accrue.compiler.type.Vector;
 @FunctionalInterface
 public interface Evaluator {
   static Evaluator of(Expr expr) {
-    if (expr instanceof Expr.ColumnRef column) {
-      return (batch, rows, failures) -> batch.vector(column.id());
-    }
-    throw new UnsupportedOperationException();
+    return Evaluators.whole(expr);
   }
 
   /**
@@ -38,9 +35,9 @@ public interface Evaluator {
     return values;
   }
 
-  /** The selected rows for which this condition is true. */
+  /** The selected rows for which this condition is true and nothing has failed. */
   default Selection filter(Batch batch, Selection rows, Failures failures) {
     Vector values = evaluate(batch, rows, failures);
-    return rows.where(row -> !values.isNull(row) && values.getLong(row) != 0);
+    return rows.where(row -> !values.isNull(row) && values.getLong(row) != 0).without(failures);
   }
 }

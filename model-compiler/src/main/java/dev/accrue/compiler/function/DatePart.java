@@ -3,6 +3,8 @@ package dev.accrue.compiler.function;
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.Micros;
 import java.time.DayOfWeek;
@@ -75,6 +77,25 @@ enum DatePart {
           .withHelp(Suggestions.didYouMean(name, NAMES.keySet()));
     }
     return part;
+  }
+
+  /** The part that a call carries. */
+  static DatePart of(Expr literal) {
+    return named(Exprs.constantText(literal, "a date part"));
+  }
+
+  Expr literal() {
+    return Literal.of(text());
+  }
+
+  /** The keyword in BigQuery, whose plain WEEK starts on Sunday. */
+  String inBigQuery() {
+    return switch (this) {
+      case WEEK -> "isoweek";
+      case WEEK_SUNDAY -> "week";
+      case DOY -> "dayofyear";
+      default -> isWeek() ? aliases : text();
+    };
   }
 
   String text() {

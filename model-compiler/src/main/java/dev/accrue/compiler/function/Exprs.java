@@ -1,9 +1,15 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.type.SqlType.FLOAT64;
+import static dev.accrue.compiler.type.SqlType.INT64;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.SqlType.Kind;
+import dev.accrue.compiler.type.Vector;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -63,18 +69,22 @@ public final class Exprs {
   }
 
   public static Expr when(Expr condition, Expr then, Expr otherwise) {
-    return condition.equals(Literal.TRUE)
-        ? then
-        : call("case", then.type(), condition, then, otherwise);
+    if (condition instanceof Literal) {
+      return condition.equals(Literal.TRUE) ? then : otherwise;
+    }
+    return call("case", then.type(), condition, then, otherwise);
   }
 
   public static Expr coalesce(Expr value, Expr fallback) {
+    if (value instanceof Literal literal) {
+      return literal.value() == null ? fallback : value;
+    }
     return call("coalesce", value.type(), value, fallback);
   }
 
   /** A conversion that rounds halves away from zero, works in UTC and fails on overflow. */
   public static Expr cast(Expr value, SqlType type) {
-    return value.type().equals(type) ? value : call("cast", type, value);
+    return Casts.convert(value, type);
   }
 
   static Expr test(String function, Expr... arguments) {
@@ -82,12 +92,86 @@ public final class Exprs {
   }
 
   static Expr call(String function, SqlType type, Expr... arguments) {
-    return new Call(function, List.of(arguments), type);
+    return call(function, type, List.of(arguments));
+  }
+
+  /** A call of an entry, or its value if the arguments are constants and it doesn't fail. */
+  static Expr call(String function, SqlType type, List<Expr> arguments) {
+    Call call = new Call(function, arguments, type);
+    // Arrays of bytes are equal only to themselves, so they make poor literals.
+    if (type.kind() == Kind.BYTES || !arguments.stream().allMatch(Literal.class::isInstance)) {
+      return call;
+    }
+    Kernel kernel = Functions.kernel(call);
+    if (kernel == null) {
+      return Functions.expand(call) instanceof Literal value ? value : call;
+    }
+    Row row = new Row(arguments.stream().map(a -> vectorOf((Literal) a)).toArray(Vector[]::new));
+    Vector result = new Vector(type, 1);
+    return kernel.tryAppend(row, result) == null ? new Literal(result.get(0), type) : call;
+  }
+
+  /** A call whose type is that of its first argument. */
+  static Expr apply(String function, Expr... arguments) {
+    return call(function, arguments[0].type(), arguments);
+  }
+
+  /** An operation on an integer and a constant, in 64 bits. */
+  static Expr apply(String operator, Expr left, long right) {
+    boolean neutral =
+        right == 0 ? operator.matches("[-+]") : right == 1 && operator.matches("[*]|div");
+    return neutral ? cast(left, INT64) : apply(operator, cast(left, INT64), Literal.of(right));
+  }
+
+  /** A comparison of a number with a constant. */
+  static Expr compare(Expr left, String operator, long right) {
+    Expr constant = Literal.of(right);
+    return test(operator, left, left.type().isInteger() ? constant : cast(constant, left.type()));
+  }
+
+  /** An expression that fails for each row that reaches it. */
+  static Expr fail(String reason, SqlType type) {
+    return call("error", type, Literal.of(reason));
+  }
+
+  static Literal nullOf(SqlType type) {
+    return new Literal(null, type);
+  }
+
+  static Literal real(double value) {
+    return new Literal(value, FLOAT64);
+  }
+
+  static String constantText(Expr expr, String what) {
+    if (expr instanceof Literal literal && literal.value() instanceof String text) {
+      return text;
+    }
+    throw new AccrueException(what + " must be a constant");
+  }
+
+  /** A constant argument that binding gave the call. */
+  static String textArgument(Expr call, int position) {
+    return constantText(call.children().get(position), "this argument");
+  }
+
+  static boolean isCall(Expr expr, String function) {
+    return expr instanceof Call call && call.function().equals(function);
+  }
+
+  /** A vector of one row. */
+  public static Vector vectorOf(Literal literal) {
+    Vector vector = new Vector(literal.type(), 1);
+    vector.add(literal.value());
+    return vector;
   }
 
   private static Expr connect(String function, Literal neutral, List<? extends Expr> conditions) {
     List<Expr> flat = new ArrayList<>();
     conditions.forEach(condition -> flat.addAll(operands(function, neutral, condition)));
+    Literal decisive = neutral.equals(FALSE) ? Literal.TRUE : FALSE;
+    if (flat.contains(decisive) && flat.stream().allMatch(Literal.class::isInstance)) {
+      return decisive;
+    }
     return flat.isEmpty()
         ? neutral
         : flat.size() == 1 ? flat.get(0) : new Call(function, flat, SqlType.BOOLEAN);

@@ -1,16 +1,17 @@
 package dev.accrue.compiler.function;
 
 import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.SortKey;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The way into the function table. Its errors have no location; the caller knows the place. */
-@SuppressWarnings("DoNotCallSuggester")
 public final class Functions {
   private Functions() {}
 
@@ -43,32 +44,38 @@ public final class Functions {
    * Date parts, units and field names are string literals, such as {@code week(sunday)}.
    */
   public static Expr bind(Dialect dialect, String spelling, List<Expr> arguments) {
-    throw new UnsupportedOperationException();
+    return bindAggregate(dialect, spelling, arguments, false, null, List.of());
   }
 
   /** Whether a bare word at this position (from 0) is a date part rather than a column. */
   public static boolean isDatePart(Dialect dialect, String spelling, int position) {
-    throw new UnsupportedOperationException();
+    return FunctionTable.INSTANCE.spellings(dialect, spelling).stream()
+        .anyMatch(s -> position < s.params().size() && s.param(position) == Param.PART);
   }
 
   /** A cast as the dialect does it. A safe one gives NULL where the other fails. */
   public static Expr cast(Dialect dialect, Expr value, SqlType type, boolean safe) {
-    throw new UnsupportedOperationException();
+    return Casts.cast(dialect, value, type, safe);
   }
 
   /** The type to which the dialect brings the branches of a CASE or a UNION. */
   public static SqlType commonType(Dialect dialect, List<Expr> values) {
-    throw new UnsupportedOperationException();
+    return Types.common(dialect, values);
+  }
+
+  /** A key of GROUP BY, DISTINCT or PARTITION BY, as the dialect tells its values apart. */
+  public static Expr asKey(Dialect dialect, Expr value) {
+    return Comparisons.asKey(dialect, value);
   }
 
   /** Whether the spelling is an aggregate, which may also stand before OVER. */
   public static boolean isAggregate(Dialect dialect, String spelling) {
-    throw new UnsupportedOperationException();
+    return isUsedAs(Spelling.Use.AGGREGATE, dialect, spelling);
   }
 
   /** Whether the spelling needs an OVER clause. */
   public static boolean isWindowOnly(Dialect dialect, String spelling) {
-    throw new UnsupportedOperationException();
+    return isUsedAs(Spelling.Use.WINDOW, dialect, spelling);
   }
 
   /**
@@ -84,7 +91,8 @@ public final class Functions {
       boolean distinct,
       @Nullable Expr filter,
       List<SortKey> order) {
-    throw new UnsupportedOperationException();
+    return FunctionTable.INSTANCE.bind(
+        new Site(dialect, spelling.toLowerCase(Locale.ROOT), arguments, distinct, filter, order));
   }
 
   /**
@@ -95,17 +103,33 @@ public final class Functions {
    */
   public static String write(
       Expr call, Dialect target, Function<Expr, String> operand, String over) {
-    throw new UnsupportedOperationException();
+    if (call instanceof AggregateCall aggregate) {
+      return FunctionTable.INSTANCE
+          .entry(aggregate.function())
+          .write(
+              new CallWriter(WarehouseAggregates.withoutFilter(aggregate), target, operand, over));
+    }
+    return entry((Call) call).write(new CallWriter(call, target, operand, over));
   }
 
   /** A term of an ORDER BY, which orders text by code point and puts NULLs where the key says. */
   public static String write(SortKey key, Dialect target, Function<Expr, String> operand) {
-    throw new UnsupportedOperationException();
+    boolean firstByDefault =
+        switch (target) {
+          case BIGQUERY -> !key.descending();
+          case REDSHIFT, POSTGRES -> key.descending();
+          case DUCKDB -> false;
+        };
+    return CallWriter.collated(target, key.expr().type(), operand.apply(key.expr()))
+        + (key.descending() ? " desc" : "")
+        + (key.nullsFirst() == firstByDefault
+            ? ""
+            : key.nullsFirst() ? " nulls first" : " nulls last");
   }
 
   /** The SQL of an expression, in parentheses if an operator beside it could split it. */
   public static String enclose(Dialect target, String sql) {
-    throw new UnsupportedOperationException();
+    return CallWriter.enclose(target, sql);
   }
 
   /** Whether this call itself, apart from its arguments, reads the current time. */
@@ -115,11 +139,40 @@ public final class Functions {
 
   /** Whether this call itself gives another value each time, as random numbers do. */
   public static boolean isVolatile(Call call) {
-    throw new UnsupportedOperationException();
+    return entry(call).isVolatile();
   }
 
   /** Whether the JVM can evaluate this call itself. If not, its model runs in the warehouse. */
   public static boolean runsOnJvm(Call call) {
-    throw new UnsupportedOperationException();
+    if (Conditionals.LAZY.contains(call.function()) || readsClock(call) || kernel(call) != null) {
+      return true;
+    }
+    Expr expansion = expand(call);
+    return expansion != null && runsOnJvm(expansion, call.arguments());
+  }
+
+  private static boolean runsOnJvm(Expr expr, List<Expr> given) {
+    return given.contains(expr)
+        || ((!(expr instanceof Call call) || runsOnJvm(call))
+            && expr.children().stream().allMatch(child -> runsOnJvm(child, given)));
+  }
+
+  /** The call's own implementation on the JVM, if it has one. */
+  public static @Nullable Kernel kernel(Call call) {
+    return entry(call).kernel(call);
+  }
+
+  /** The call in terms of simpler ones, if it has such a definition. */
+  public static @Nullable Expr expand(Call call) {
+    return entry(call).expand(call);
+  }
+
+  private static Entry entry(Call call) {
+    return FunctionTable.INSTANCE.entry(call.function());
+  }
+
+  private static boolean isUsedAs(Spelling.Use use, Dialect dialect, String spelling) {
+    return FunctionTable.INSTANCE.spellings(dialect, spelling).stream()
+        .anyMatch(s -> s.use() == use);
   }
 }

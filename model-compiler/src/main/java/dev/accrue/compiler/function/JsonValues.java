@@ -1,5 +1,7 @@
 package dev.accrue.compiler.function;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,6 +10,8 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +30,47 @@ final class JsonValues {
 
   private JsonValues() {}
 
-  static JsonNode read(String text) {
+  /** Reads a value from the parser's current token on. */
+  interface Reader {
+    @Nullable Object read(JsonParser parser) throws IOException;
+  }
+
+  /** What {@code reader} makes of the value at the path; null if there is none. */
+  static @Nullable Object at(String json, JsonPath path, Reader reader) {
+    try (JsonParser parser = MAPPER.createParser(json)) {
+      if (parser.nextToken() == null) {
+        throw ValueText.invalid(json, "JSON document");
+      }
+      return path.seek(parser) ? reader.read(parser) : null;
+    } catch (IOException e) {
+      throw ValueText.invalid(json, "JSON document");
+    }
+  }
+
+  /** The value as compact JSON, with its numbers as they were written. */
+  static String copy(JsonParser parser) throws IOException {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = MAPPER.createGenerator(text)) {
+      do {
+        if (parser.currentToken().isNumeric()) {
+          out.writeNumber(parser.getText());
+        } else {
+          out.copyCurrentEvent(parser);
+        }
+      } while (!out.getOutputContext().inRoot() && parser.nextToken() != null);
+    }
+    return text.toString();
+  }
+
+  /** The text itself, if it is one JSON value. */
+  static String validated(String json) {
+    if (at(json, JsonPath.ROOT, parser -> parser.skipChildren().nextToken()) != null) {
+      throw ValueText.invalid(json, "JSON document");
+    }
+    return json;
+  }
+
+  private static JsonNode read(String text) {
     try {
       return MAPPER.readValue(text, JsonNode.class);
     } catch (JsonProcessingException e) {

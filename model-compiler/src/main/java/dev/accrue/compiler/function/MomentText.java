@@ -1,5 +1,7 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.type.SqlType.TIME;
+
 import dev.accrue.compiler.diagnostic.AccrueException;
 import java.time.DateTimeException;
 import java.time.Instant;

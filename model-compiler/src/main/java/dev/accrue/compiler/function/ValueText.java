@@ -43,10 +43,7 @@ public final class ValueText {
         case FLOAT32, FLOAT64 -> parseFloat(type, text);
         case DECIMAL -> parseDecimal(type, text);
         case STRING, OTHER, NULL -> parseString(type, text);
-        case JSON -> {
-          JsonValues.read(text);
-          yield text;
-        }
+        case JSON -> JsonValues.validated(text);
         case BYTES ->
             text.startsWith("\\x")
                 ? HexFormat.of().parseHex(text, 2, text.length())

@@ -1,0 +1,457 @@
+package dev.accrue.compiler.function;
+
+import static dev.accrue.compiler.function.Exprs.apply;
+import static dev.accrue.compiler.function.Exprs.call;
+import static dev.accrue.compiler.function.Exprs.cast;
+import static dev.accrue.compiler.function.Exprs.coalesce;
+import static dev.accrue.compiler.function.Exprs.equal;
+import static dev.accrue.compiler.function.Exprs.fail;
+import static dev.accrue.compiler.function.Exprs.isNull;
+import static dev.accrue.compiler.function.Exprs.not;
+import static dev.accrue.compiler.function.Exprs.test;
+import static dev.accrue.compiler.function.Exprs.when;
+import static dev.accrue.compiler.type.Dialect.BIGQUERY;
+import static dev.accrue.compiler.type.Dialect.DUCKDB;
+import static dev.accrue.compiler.type.Dialect.POSTGRES;
+import static dev.accrue.compiler.type.Dialect.REDSHIFT;
+import static dev.accrue.compiler.type.SqlType.BOOLEAN;
+import static dev.accrue.compiler.type.SqlType.INT32;
+import static dev.accrue.compiler.type.SqlType.INT64;
+import static dev.accrue.compiler.type.SqlType.JSON;
+import static dev.accrue.compiler.type.SqlType.STRING;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Call;
+import dev.accrue.compiler.expr.Expr.Literal;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.SqlType.Kind;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** JSON. A call carries its path as a constant. On Redshift a document is text. */
+final class JsonFunctions {
+  private static final SqlType ELEMENTS = SqlType.array(JSON);
+
+  /**
+   * PostgreSQL before 16 can't try a cast, so text is screened: JSON's tokens, in one value's
+   * marks.
+   */
+  private static final String POSTGRES_SCREEN =
+      "case when {0} ~ '^\\s*(\\[.*\\]|[{](\\s*\".*)?\\s*[}]|\".*\"|[^][{}:,\"\\s]+)\\s*$'"
+          + " and {0} ~ '^([][{}:,\\s]|\"([^\"\\\\]|\\\\.)*\"|true|false|null|-?\\d+([.]\\d+)?([eE][-+]?\\d+)?)*$'"
+          + " then cast({0} as jsonb) end";
+
+  /**
+   * DuckDB respells 1.50 as 1.5, so such a number is read from a copy in which numbers are quoted.
+   */
+  private static final String DUCKDB_TEXT =
+      "case when json_type({0}, {1}) = 'DOUBLE' then json_extract_string(replace(replace(regexp_replace({0},"
+          + " '(\"(?:[^\"\\\\]|\\\\.)*\")|(-?[0-9][-+.0-9eE]*)', '\\1' || chr(1) || '\\2' || chr(1), 'g'),"
+          + " chr(1) || chr(1), ''), chr(1), '\"'), {1}) else json_extract_string({0}, {1}) end";
+
+  private JsonFunctions() {}
+
+  static void define(FunctionTable table) {
+    table
+        .define("parse_json")
+        .spelt("bq: parse_json, safe.parse_json(json)", s -> s.as(0, JSON))
+        .spelt("rs: json_parse(json)", s -> s.as(0, JSON))
+        .spelt("duck: json(json)", s -> s.as(0, JSON))
+        .sql(
+            w ->
+                w.pick(
+                    "parse_json({0}, wide_number_mode => 'round')",
+                    "{0}", "cast({0} as jsonb)", "cast({0} as json)"))
+        .values(r -> JsonValues.validated(r.text(0)));
+    table
+        .define("try_parse_json")
+        .sql(
+            w ->
+                w.pick(
+                    "safe.parse_json({0}, wide_number_mode => 'round')",
+                    "case when is_valid_json({0}) or is_valid_json_array({0}) then {0} end",
+                    POSTGRES_SCREEN,
+                    "try_cast({0} as json)"))
+        .jvm(call -> Kernels.orNull(Kernels.values(r -> JsonValues.validated(r.text(0)))));
+    table.spell(
+        "duck: json_valid(json)", s -> when(not(isNull(s.get(0))), not(isNull(tried(s.get(0))))));
+    table.spell(
+        "rs: is_valid_json, is_valid_json_array(json)",
+        s ->
+            when(
+                not(isNull(s.get(0))),
+                coalesce(
+                    equal(
+                        typeOf(tried(s.get(0))),
+                        Literal.of(s.name().endsWith("array") ? "array" : "object")),
+                    Exprs.FALSE)));
+    table
+        .define("to_json")
+        .spelt("bq duck: to_json(any)", JSON)
+        .spelt("pg: to_json, to_jsonb(any)", JSON)
+        .spelt(
+            "bq: to_json_string(any)",
+            s ->
+                coalesce(
+                    Printing.print(
+                        BIGQUERY,
+                        s.type(0).equals(JSON) ? s.get(0) : call("to_json", JSON, s.get(0))),
+                    Literal.of("null")))
+        .sql(
+            w ->
+                spellsAlike(w.type(0)) && !w.on(REDSHIFT)
+                    ? w.pick(
+                        "if({0} is null, null, to_json({0}))",
+                        "",
+                        "to_jsonb(cast({0} as {a}))",
+                        "to_json({0})",
+                        TypeNames.write(POSTGRES, w.type(0)))
+                    : null)
+        .jvm(
+            call -> {
+              SqlType type = call.arguments().get(0).type();
+              return spellsAlike(type) && !type.isNested()
+                  ? Kernels.values(r -> JsonValues.format(type, r.boxed(0)))
+                  : null;
+            });
+    defineReaders(table);
+    defineSpellings(table);
+  }
+
+  private static void defineReaders(FunctionTable table) {
+    table
+        .define("json_extract")
+        .sql("json_query({0}, {1})", BIGQUERY)
+        .sql(w -> postgresPath(w, "->"), POSTGRES)
+        .sql("json_extract({0}, {1})", DUCKDB)
+        .jvm(call -> reader(call, JsonValues::copy));
+    text(table, "json_text", JsonParser::getText)
+        .sql(
+            "coalesce(json_value({0}, {1}), nullif(to_json_string(json_query({0}, {1})), 'null'))",
+            BIGQUERY)
+        .sql(DUCKDB_TEXT, DUCKDB);
+    text(
+            table,
+            "json_text_respelt",
+            parser ->
+                parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT
+                    ? respelt(parser.getDoubleValue())
+                    : parser.getText())
+        .sql("json_extract_string({0}, {1})", DUCKDB)
+        .means(c -> call("json_text", STRING, c.arguments()));
+    table
+        .define("json_scalar")
+        .sql("json_value({0}, {1})", BIGQUERY)
+        .sql(JsonFunctions::redshiftPath, REDSHIFT)
+        .jvm(
+            call ->
+                reader(
+                    call,
+                    parser ->
+                        parser.currentToken().isStructStart()
+                                || parser.currentToken() == JsonToken.VALUE_NULL
+                            ? null
+                            : parser.getText()))
+        .means(
+            c ->
+                when(
+                    not(
+                        test(
+                            "in",
+                            typeOf(call("json_extract", JSON, c.arguments())),
+                            Literal.of("object"),
+                            Literal.of("array"))),
+                    call("json_text", STRING, c.arguments())));
+    table
+        .define("json_type")
+        .spelt("bq: json_type(json)", s -> typeOf(document(s)))
+        .spelt("pg: json_typeof, jsonb_typeof(json)", s -> typeOf(document(s)))
+        .sql(
+            w ->
+                w.pick(
+                    "json_type({0})",
+                    "case when is_valid_json_array({0}) then 'array' when is_valid_json({0}) then 'object' end",
+                    "jsonb_typeof(cast({0} as jsonb))",
+                    "regexp_replace(replace(lower(json_type({0})), 'varchar', 'string'), 'u?bigint|double', 'number')"))
+        .values(r -> JsonValues.at(r.text(0), JsonPath.ROOT, JsonFunctions::typeName));
+    table
+        .define("json_elements")
+        .sql("json_query_array({0})", BIGQUERY)
+        .sql("case when json_type({0}) = 'ARRAY' then json_extract({0}, '$[*]') end", DUCKDB)
+        .sql(
+            "case when jsonb_typeof(cast({0} as jsonb)) = 'array' then array(select jsonb_array_elements(cast({0} as jsonb))) end",
+            POSTGRES)
+        .values(r -> JsonValues.at(r.text(0), JsonPath.ROOT, JsonFunctions::elements));
+    table
+        .define("json_array_length")
+        .spelt(
+            "rs pg: json_array_length, jsonb_array_length(json)",
+            s ->
+                when(
+                    equal(typeOf(document(s)), Literal.of("array")),
+                    call("json_array_length", INT64, document(s)),
+                    when(not(isNull(s.get(0))), fail("the JSON value is not an array", INT64))))
+        .spelt(
+            "duck: json_array_length(json, path?)",
+            s -> {
+              Expr value = at(s, "json_extract", path(s, 1));
+              return coalesce(
+                  call("json_array_length", INT64, value), when(not(isNull(value)), Literal.of(0)));
+            })
+        .sql("cast(json_array_length({0}) as bigint)", REDSHIFT)
+        .means(c -> call("array_length", INT64, call("json_elements", ELEMENTS, c.arguments())));
+  }
+
+  private static void defineSpellings(FunctionTable table) {
+    table.spell(
+        "bq: json_value, json_extract_scalar(json, path?)", s -> at(s, "json_scalar", path(s, 1)));
+    table.spell(
+        "bq: json_query, json_extract(json, path)",
+        s -> {
+          Expr value = at(s, "json_extract", path(s, 1));
+          return s.type(0).equals(JSON)
+              ? value
+              : apply("nullif", Printing.print(BIGQUERY, value), Literal.of("null"));
+        });
+    table.spell(
+        "bq: json_query_array, json_extract_array(json, path?)",
+        s ->
+            cast(
+                call("json_elements", ELEMENTS, at(s, "json_extract", path(s, 1))),
+                SqlType.array(s.type(0).equals(JSON) ? JSON : STRING)));
+    table.spell(
+        "bq: json_value_array, json_extract_string_array(json, path?)",
+        s ->
+            call(
+                "json_strings",
+                SqlType.array(STRING),
+                call("json_elements", ELEMENTS, at(s, "json_extract", path(s, 1)))));
+    table
+        .define("json_strings")
+        .sql(
+            "if({0} is null, null, array(select json_value(e) from unnest({0}) as e with offset as i order by i))",
+            BIGQUERY)
+        .sql(
+            "case when {0} is not null then array(select e #>> '{}' from unnest({0}) as elements(e)) end",
+            POSTGRES)
+        .sql("list_transform({0}, lambda e: json_extract_string(e, '$'))", DUCKDB);
+    table.spell(
+        "bq: int64, float64, bool, string(json)",
+        s ->
+            TextCasts.read(
+                BIGQUERY, scalarText(document(s)), TypeNames.parse(BIGQUERY, s.name()), false));
+    table.spell(
+        "duck: json_extract, json_extract_path(json, path)",
+        s -> at(s, "json_extract", path(s, 1)));
+    table.spell(
+        "duck: json_extract_string, json_extract_path_text(json, path)",
+        s -> at(s, "json_text", path(s, 1)));
+    for (String step : List.of("key", "count")) {
+      table.spell("pg duck: ->(json, " + step + ")", s -> at(s, "json_extract", path(s, 1)));
+      table.spell("pg duck: ->>(json, " + step + ")", s -> at(s, "json_text", path(s, 1)));
+      table.spell(
+          "., [](json, " + step + ")",
+          s ->
+              s.type(0).equals(JSON) || !s.name().equals("[]")
+                  ? at(s, "json_extract", keys(s.arguments().subList(1, 2), false))
+                  : s.bind("substr", s.get(0), s.get(1), Literal.of(1)));
+    }
+    table.spell(
+        "pg: #>, #>>(json, path)",
+        s -> {
+          String list = CharMatcher.anyOf("{}").trimFrom(s.constantText(1).strip());
+          List<Expr> keys =
+              Splitter.on(',')
+                  .trimResults()
+                  .omitEmptyStrings()
+                  .splitToStream(list)
+                  .<Expr>map(Literal::of)
+                  .toList();
+          return at(s, s.name().equals("#>") ? "json_extract" : "json_text", keys(keys, true));
+        });
+    table.spell(
+        "pg: json_extract_path, jsonb_extract_path(json, key...)",
+        s -> at(s, "json_extract", keys(s.arguments().subList(1, s.arguments().size()), true)));
+    table.spell(
+        "pg: json_extract_path_text, jsonb_extract_path_text(json, key...)",
+        s -> at(s, "json_text", keys(s.arguments().subList(1, s.arguments().size()), true)));
+    table.spell(
+        "rs: json_extract_path_text, json_extract_array_element_text(json, key, any?...)",
+        JsonFunctions::bindRedshiftPath);
+    table.spell(
+        "rs: json_extract_array_element_text(json, count, boolean?)",
+        JsonFunctions::bindRedshiftPath);
+  }
+
+  /** An entry that gives a scalar without its quotes, and an object or array as JSON. */
+  private static Entry text(FunctionTable table, String name, JsonValues.Reader scalar) {
+    return table
+        .define(name)
+        .sql(JsonFunctions::redshiftPath, REDSHIFT)
+        .sql(w -> postgresPath(w, "->>"), POSTGRES)
+        .jvm(
+            call ->
+                reader(
+                    call,
+                    parser ->
+                        parser.currentToken().isStructStart()
+                            ? JsonValues.copy(parser)
+                            : parser.currentToken() == JsonToken.VALUE_NULL
+                                ? null
+                                : scalar.read(parser)));
+  }
+
+  /** As DuckDB's JSON writer spells a double. */
+  private static String respelt(double value) {
+    String text = Printing.printFloat(DUCKDB, value);
+    if (!text.contains("e") || Math.abs(value) < 1e-6 || Math.abs(value) >= 1e21) {
+      return text.replaceFirst("e[+]?(-?)0?", "e$1");
+    }
+    return new BigDecimal(text).toPlainString() + (Math.abs(value) > 1 ? ".0" : "");
+  }
+
+  /** Engines write floats, decimals, moments and bytes into JSON each in their own way. */
+  private static boolean spellsAlike(SqlType type) {
+    return type.isNested()
+        ? type.fields().stream().allMatch(field -> spellsAlike(field.type()))
+        : type.isInteger()
+            || Set.of(Kind.STRING, Kind.BOOLEAN, Kind.DATE, Kind.JSON).contains(type.kind());
+  }
+
+  static Expr scalarText(Expr json) {
+    return at("json_scalar", json, JsonPath.ROOT);
+  }
+
+  private static Expr tried(Expr value) {
+    return Casts.cast(POSTGRES, value, JSON, true);
+  }
+
+  /** BigQuery takes text that isn't JSON for NULL; the others fail. */
+  private static Expr document(Site site) {
+    return site.in(BIGQUERY) ? tried(site.get(0)) : site.as(0, JSON);
+  }
+
+  private static Expr typeOf(Expr json) {
+    return call("json_type", STRING, json);
+  }
+
+  private static Expr at(Site site, String function, JsonPath path) {
+    return at(
+        site.in(DUCKDB) && function.equals("json_text") ? "json_text_respelt" : function,
+        document(site),
+        path);
+  }
+
+  private static Expr at(String function, Expr json, JsonPath path) {
+    if (Exprs.isCall(json, "json_extract")) {
+      return at(function, json.children().get(0), path(json).then(path));
+    }
+    boolean gives = function.equals("json_extract");
+    return gives && path.steps().isEmpty()
+        ? json
+        : call(function, gives ? JSON : STRING, json, Literal.of(path.toString()));
+  }
+
+  private static Expr bindRedshiftPath(Site site) {
+    int last = site.arguments().size() - 1;
+    boolean flagged = site.type(last).equals(BOOLEAN);
+    Expr text =
+        site.type(0).equals(JSON) ? site.get(0) : apply("nullif", site.get(0), Literal.of(""));
+    Expr json = site.get(last).equals(Literal.TRUE) ? tried(text) : cast(text, JSON);
+    return at(
+        "json_text",
+        json,
+        keys(
+            site.arguments().subList(1, flagged ? last : last + 1), site.name().contains("array")));
+  }
+
+  private static JsonPath path(Site site, int position) {
+    if (!site.has(position)) {
+      return JsonPath.ROOT;
+    }
+    String text = site.type(position).isInteger() ? "" : site.constantText(position);
+    if (site.in(BIGQUERY) || (site.in(DUCKDB) && text.startsWith("$"))) {
+      return JsonPath.parse(text);
+    }
+    return site.in(DUCKDB) && text.startsWith("/")
+        ? keys(
+            Splitter.on('/').splitToStream(text.substring(1)).<Expr>map(Literal::of).toList(), true)
+        : keys(List.of(site.get(position)), false);
+  }
+
+  private static JsonPath keys(List<Expr> keys, boolean digitsAreIndexes) {
+    List<Object> steps = new ArrayList<>();
+    for (Expr key : keys) {
+      if (key instanceof Literal literal && literal.value() instanceof Long index) {
+        steps.add((int) Casts.checked(INT32, index));
+      } else {
+        String name = Exprs.constantText(key, "a step of a JSON path");
+        steps.add(digitsAreIndexes && name.matches("\\d{1,9}") ? Integer.valueOf(name) : name);
+      }
+    }
+    return new JsonPath(steps);
+  }
+
+  private static JsonPath path(Expr call) {
+    return JsonPath.parse(Exprs.textArgument(call, 1));
+  }
+
+  private static Kernel reader(Call call, JsonValues.Reader reader) {
+    JsonPath path = path(call);
+    return Kernels.values(r -> JsonValues.at(r.text(0), path, reader));
+  }
+
+  private static String typeName(JsonParser parser) {
+    return switch (parser.currentToken()) {
+      case START_OBJECT -> "object";
+      case START_ARRAY -> "array";
+      case VALUE_STRING -> "string";
+      case VALUE_TRUE, VALUE_FALSE -> "boolean";
+      case VALUE_NULL -> "null";
+      default -> "number";
+    };
+  }
+
+  private static @Nullable List<String> elements(JsonParser parser) throws IOException {
+    if (parser.currentToken() != JsonToken.START_ARRAY) {
+      return null;
+    }
+    List<String> elements = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      elements.add(JsonValues.copy(parser));
+    }
+    return elements;
+  }
+
+  /** The operator {@code ->} takes a scalar for an array of one, and {@code #>} doesn't. */
+  private static String postgresPath(CallWriter w, String arrow) {
+    String steps =
+        path(w.expr()).steps().stream()
+            .map(step -> '"' + step.toString() + '"')
+            .collect(joining(",", "{", "}"));
+    return w.fill("cast({0} as jsonb) {a} {b}", arrow.replace('-', '#'), w.string(steps));
+  }
+
+  private static @Nullable String redshiftPath(CallWriter w) {
+    List<Object> steps = path(w.expr()).steps();
+    String sql = w.sql(w.get(0));
+    for (int i = 0; i < steps.size(); i++) {
+      // A step that ends on a scalar leaves no JSON for the next, which must then give NULL.
+      String lenient = i > 0 ? ", true)" : ")";
+      sql =
+          steps.get(i) instanceof String name
+              ? "json_extract_path_text(" + sql + ", " + w.string(name) + lenient
+              : "json_extract_array_element_text(" + sql + ", " + steps.get(i) + lenient;
+    }
+    return steps.isEmpty() ? null : sql;
+  }
+}
