@@ -25,6 +25,11 @@
       <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
+      <!-- The driver's classes carry its annotations, and javac warns if it can't find them. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.amazon.redshift</groupId>
       <artifactId>redshift-jdbc42</artifactId>
     </dependency>
