@@ -1,6 +1,7 @@
 package dev.accrue.topology;
 
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.schemas.EventDecoder;
 import dev.accrue.topology.fold.EventBatch;
 import dev.accrue.topology.fold.Fold;
 import dev.accrue.topology.reduce.Reducer;
@@ -24,8 +25,13 @@ public final class Pipeline implements AutoCloseable {
   private final List<byte[]> changes = new ArrayList<>();
 
   public Pipeline(Family family, int reducers, Path directory, long budgetBytes) {
+    this(family, reducers, directory, budgetBytes, Sale.decoder());
+  }
+
+  public Pipeline(
+      Family family, int reducers, Path directory, long budgetBytes, EventDecoder decoder) {
     this.family = family;
-    fold = new Fold(family, reducers, Sale.decoder());
+    fold = new Fold(family, reducers, decoder);
     tables = new Tables(family);
     MemoryBudget budget = new MemoryBudget(budgetBytes);
     stages =

@@ -74,6 +74,11 @@ final class Binding {
     return value.type().equals(type) ? value : Functions.cast(dialect, value, type, false);
   }
 
+  /** What rows are told apart by, where they are grouped by {@code value}. */
+  Expr key(Expr value) {
+    return Functions.asKey(dialect, value);
+  }
+
   /** Only PostgreSQL tells apart names that differ in case, and it has folded the unquoted ones. */
   boolean sameName(String a, String b) {
     return dialect == Dialect.POSTGRES ? a.equals(b) : a.equalsIgnoreCase(b);

@@ -201,8 +201,7 @@ final class CallBinder {
   private Expr windowed(Term.Call call, Term.Window window) {
     List<Expr> operands = new ArrayList<>();
     Expr function = function(call, operands);
-    List<Expr> partitionBy =
-        terms.bind(window.partitionBy()).stream().map(key -> Groups.key(binding, key)).toList();
+    List<Expr> partitionBy = terms.bind(window.partitionBy()).stream().map(binding::key).toList();
     List<SortKey> orderBy = sortKeys(window.orderBy());
     Term.Extent extent = window.frame();
     Frame frame =

@@ -9,8 +9,6 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
-import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -35,17 +33,6 @@ final class Groups {
     if (from != null) {
       from.outputs().forEach(slot -> input.put(slot.id(), slot));
     }
-  }
-
-  /** What rows are told apart by. Redshift takes texts that differ in trailing blanks as one. */
-  static Expr key(Binding binding, Expr value) {
-    boolean trims =
-        binding.dialect == Dialect.REDSHIFT
-            && value.type().kind() == SqlType.Kind.STRING
-            && !(value instanceof Expr.Call call
-                && call.function().equals("rtrim")
-                && call.arguments().size() == 1);
-    return trims ? binding.call("rtrim", value) : value;
   }
 
   /** GROUP BY ALL: the items that read a column and neither aggregate nor have a window. */
@@ -152,13 +139,13 @@ final class Groups {
 
   private Expr overKeys(Expr expr, Location location) {
     if (keys.contains(expr)) {
-      return key(binding, expr);
+      return binding.key(expr);
     }
     if (expr instanceof Expr.RolledUp grouping) {
       if (!keys.contains(grouping.key())) {
         throw new AccrueException(location, "GROUPING takes only keys of the GROUP BY");
       }
-      return sets.isEmpty() ? Expr.Literal.of(0) : new Expr.RolledUp(key(binding, grouping.key()));
+      return sets.isEmpty() ? Expr.Literal.of(0) : new Expr.RolledUp(binding.key(grouping.key()));
     }
     if (expr instanceof Expr.AggregateCall) {
       List<Expr.ColumnRef> read = expr.find(Expr.ColumnRef.class);
@@ -170,7 +157,7 @@ final class Groups {
     }
     if (expr instanceof Expr.Subquery subquery
         && Plans.outerColumns(Plan.of(subquery)).stream()
-            .anyMatch(column -> keys.contains(column) && !key(binding, column).equals(column))) {
+            .anyMatch(column -> keys.contains(column) && !binding.key(column).equals(column))) {
       throw new AccrueException(
               location, "a subquery that reads a text key of the GROUP BY isn't supported")
           .withHelp("group in a CTE first");
@@ -179,7 +166,7 @@ final class Groups {
   }
 
   Select.GroupBy clause(Location location) {
-    List<Expr> grouped = keys.stream().map(key -> key(binding, key)).toList();
+    List<Expr> grouped = keys.stream().map(binding::key).toList();
     List<Expr> distinct = grouped.stream().distinct().toList();
     List<List<Integer>> positions =
         sets.stream()

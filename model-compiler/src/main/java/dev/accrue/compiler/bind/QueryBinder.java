@@ -140,12 +140,28 @@ final class QueryBinder {
       outputs.add(binding.slot(slot.name(), commonType(values, "column '" + slot.name() + "'")));
     }
     List<SqlType> types = outputs.stream().map(Slot::type).toList();
+    boolean compares = !combination.all() || combination.kind() != Plan.SetOperation.Kind.UNION;
     return new Plan.SetOperation(
         combination.kind(),
         combination.all(),
-        inputs.stream().map(input -> convert(input, types)).toList(),
+        inputs.stream()
+            .map(input -> convert(input, types))
+            .map(input -> compares ? keyed(input) : input)
+            .toList(),
         outputs,
         first.location());
+  }
+
+  /** The query with its columns as rows are told apart by them. */
+  private Plan keyed(Plan query) {
+    if (query.outputs().stream().allMatch(slot -> binding.key(slot.ref()).equals(slot.ref()))) {
+      return query;
+    }
+    Select select = query instanceof Select own ? own : binding.selectAll(binding.derived(query));
+    return select.withItems(
+        select.items().stream()
+            .map(item -> new Select.Item(item.slot(), binding.key(item.expr()), item.location()))
+            .toList());
   }
 
   private SqlType commonType(List<Expr> values, String what) {

@@ -16,7 +16,6 @@ import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -187,26 +186,32 @@ final class SelectBinder {
     return items.get(position - 1).expr();
   }
 
-  /** An expression of HAVING, QUALIFY or ORDER BY. */
+  /** An expression of QUALIFY or ORDER BY, or of HAVING outside DuckDB. */
   private Expr afterGroups(Term term) {
     Expr expr = terms(groupAliases()).bind(term);
     Slot column = grouped && fallsBackOnAliases ? groups.ungrouped(expr) : null;
-    if (column == null || names.field(items, column.name()) == null) {
-      return expr;
-    }
-    // In "sum(x) as x ... having x > 0" the column can't be meant, since it isn't a key.
-    Predicate<Field> hidesColumn =
-        alias -> {
-          Field hidden = names.field(scope.columns(), alias.name());
-          return hidden != null && groups.ungrouped(hidden.expr()) != null;
-        };
-    return terms(new Aliases(items, hidesColumn)).bind(term);
+    return column == null || names.field(items, column.name()) == null
+        ? expr
+        : terms(aliasesOverUngrouped()).bind(term);
+  }
+
+  /** In {@code sum(x) as x ... having x > 0} the column can't be meant, since it isn't a key. */
+  private Aliases aliasesOverUngrouped() {
+    return new Aliases(
+        items,
+        alias ->
+            scope.columns().stream()
+                .filter(column -> binding.sameName(column.name(), alias.name()))
+                .anyMatch(column -> groups.ungrouped(column.expr()) != null));
   }
 
   private @Nullable Clause condition(@Nullable Term term, String clause) {
-    return term == null
-        ? null
-        : terms(Aliases.NONE).condition(afterGroups(term), clause, term.line());
+    if (term == null) {
+      return null;
+    }
+    TermBinder terms = terms(aliasesOverUngrouped());
+    boolean aliasesWin = binding.dialect == Dialect.DUCKDB && clause.equals("HAVING");
+    return terms.condition(aliasesWin ? terms.bind(term) : afterGroups(term), clause, term.line());
   }
 
   private List<SortKey> orderBy() {
@@ -253,7 +258,7 @@ final class SelectBinder {
     for (Field item : items) {
       Location place = itemLocations.get(outputs.size());
       Expr value = finished(item.expr(), place);
-      outputs.add(binding.item(item.name(), distinct ? Groups.key(binding, value) : value, place));
+      outputs.add(binding.item(item.name(), distinct ? binding.key(value) : value, place));
     }
     return outputs;
   }
@@ -281,7 +286,7 @@ final class SelectBinder {
   /** After DISTINCT only the select list is left to sort by. */
   private Expr overItems(Expr expr, Location location) {
     if (!select.asStruct() && items.stream().anyMatch(item -> item.expr().equals(expr))) {
-      return Groups.key(binding, finished(expr, location));
+      return binding.key(finished(expr, location));
     }
     if (!(expr instanceof Expr.Call) && !(expr instanceof Expr.Literal)) {
       throw new AccrueException(

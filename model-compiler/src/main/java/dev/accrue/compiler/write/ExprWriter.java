@@ -13,6 +13,7 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +91,9 @@ final class ExprWriter {
   String conditions(String keyword, Expr condition, Lines at) {
     List<Expr> all = computedKeys.contains(condition) ? List.of() : Exprs.conjuncts(condition);
     if (all.size() < 2) {
-      return keyword + " " + write(condition);
+      return keyword
+          + " "
+          + new ExprWriter(target, columns, statement, at, computedKeys).write(condition);
     }
     List<String> parts = new ArrayList<>();
     for (Expr part : all) {
@@ -178,7 +181,7 @@ final class ExprWriter {
     String query =
         statement == null
             ? new Statement(plan, target, target::quote).write(columns, inner)
-            : statement.query(plan, statement.innerNames(plan.outputs()), columns, inner);
+            : statement.query(plan, Collections.nCopies(plan.outputs().size(), ""), columns, inner);
     String rows = lines.block(query);
     return switch (subquery.kind()) {
       case SCALAR -> rows;

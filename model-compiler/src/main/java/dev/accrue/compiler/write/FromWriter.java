@@ -145,7 +145,12 @@ final class FromWriter implements Columns {
       if (derived.lateral() && (target == Dialect.BIGQUERY || target == Dialect.REDSHIFT)) {
         throw statement.missing("lateral subqueries", derived.location());
       }
-      String query = statement.query(derived.query(), columnNames(derived), this, lines.deeper());
+      String query =
+          statement.query(
+              derived.query(),
+              columnNames(derived),
+              derived.lateral() ? this : outer,
+              lines.deeper());
       return (derived.lateral() ? "lateral " : "") + lines.block(query) + " as " + alias;
     } else if (plan instanceof Plan.Values values) {
       return values(values, alias, lines);
@@ -154,7 +159,12 @@ final class FromWriter implements Columns {
   }
 
   private String table(String sql, String alias) {
-    boolean needsAlias = aliasUsed || from instanceof Plan.Join || sql.startsWith("(");
+    // Without an alias, a subquery's table would hide an outer one of its name.
+    boolean needsAlias =
+        aliasUsed
+            || from instanceof Plan.Join
+            || sql.startsWith("(")
+            || !outer.equals(Columns.NONE);
     return needsAlias && !sql.equals(alias) ? sql + " as " + alias : sql;
   }
 

@@ -27,6 +27,7 @@ final class SelectWriter {
     this.lines = lines;
   }
 
+  /** An empty name leaves a column unnamed. */
   String write(List<String> names) {
     // Where an alias could be taken for a column, the column gets its table's name before it.
     Set<String> hiddenNames = new HashSet<>();
@@ -40,7 +41,8 @@ final class SelectWriter {
       String name = names.get(items.size());
       String sql = item(item, perGroup);
       boolean named =
-          item.expr() instanceof Expr.ColumnRef column && from.isNamed(column.id(), name);
+          name.isEmpty()
+              || (item.expr() instanceof Expr.ColumnRef column && from.isNamed(column.id(), name));
       items.add(named ? sql : sql + " as " + statement.name(name));
       if (!named) {
         aliases.add(Identifiers.key(name));
