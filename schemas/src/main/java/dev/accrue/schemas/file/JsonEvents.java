@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A file of JSON objects. For a JSON topic they go as they are, unknown fields and all. */
@@ -33,6 +34,7 @@ final class JsonEvents implements EventFile {
   private final JsonRows json;
   private final RowBuffer row;
   private final Set<String> unknownFields = new HashSet<>();
+  private boolean sawColumn;
 
   JsonEvents(Path path, String name, EventEncoder encoder, Consumer<Diagnostic> warnings)
       throws IOException {
@@ -56,10 +58,12 @@ final class JsonEvents implements EventFile {
     try {
       byte[] object = objects.next();
       if (object == null) {
+        requireSomeColumn();
         return null;
       }
       encoder.limits().checkEventSize(object.length);
       json.read(object, 0, object.length, row.vectors());
+      sawColumn = sawColumn || IntStream.range(0, row.columns().size()).anyMatch(json::lastHad);
       byte[] body =
           encoder.schema() == null
               ? object
@@ -68,6 +72,13 @@ final class JsonEvents implements EventFile {
       return body;
     } catch (InvalidValue e) {
       throw new AccrueException(location(), e.reason());
+    }
+  }
+
+  /** Every value would be NULL, so this is the wrong file or the wrong source. */
+  private void requireSomeColumn() {
+    if (!sawColumn && !unknownFields.isEmpty()) {
+      throw new AccrueException(Location.of(name), "no object has any of the source's columns");
     }
   }
 

@@ -112,7 +112,7 @@ public final class JsonRows {
       throw new InvalidValue(
           "not valid JSON: "
               + e.getOriginalMessage().split("[:(]", 2)[0].strip()
-              + " at character "
+              + " at column "
               + (e.getLocation() == null ? 0 : e.getLocation().getColumnNr()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

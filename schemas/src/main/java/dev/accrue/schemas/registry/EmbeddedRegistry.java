@@ -28,6 +28,8 @@ public final class EmbeddedRegistry implements AutoCloseable {
 
   private EmbeddedRegistry(Path directory) throws IOException {
     store = new SchemaStore(Files.createDirectories(directory).resolve("schemas.json"));
+    // The JDK's server writes head and body apart, which costs 40 ms a request without this.
+    System.setProperty("sun.net.httpserver.nodelay", "true");
     InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
     server = HttpServer.create(new InetSocketAddress(loopback, 0), 0);
     server.createContext("/", this::serve);

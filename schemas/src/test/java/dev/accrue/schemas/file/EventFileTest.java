@@ -88,6 +88,13 @@ class EventFileTest {
   }
 
   @Test
+  void jsonForAnotherSourceIsRefused() {
+    TestSource source = TestSource.json(new Column("n", SqlType.INT64));
+    assertThatThrownBy(() -> bodies(source, write("{'payload': {'n': 1}}")))
+        .hasMessageContaining("no object has any of the source's columns");
+  }
+
+  @Test
   void rowThatTheWarehouseCouldNotHoldIsABadRow() {
     TestSource source = TestSource.json(new Column("s", SqlType.STRING)).on(Dialect.POSTGRES);
     assertThatThrownBy(() -> bodies(source, write("s\nfine\na\0b\n")))

@@ -1,0 +1,168 @@
+package dev.accrue.cli.faults;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.cli.Cli;
+import dev.accrue.cli.Main;
+import dev.accrue.schemas.TestKafka;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.apache.kafka.common.utils.Utils;
+
+/** One copy of the project with its own state, on which {@code accrue stream} runs as a process. */
+final class Machine implements AutoCloseable {
+  final Cli cli;
+
+  private final Path directory;
+  private final ByteArrayOutputStream output = new ByteArrayOutputStream();
+  private Process process;
+  private FutureTask<Long> copier;
+
+  Machine(Path directory) throws IOException {
+    this.directory = Files.createDirectories(directory);
+    cli = Cli.in(directory);
+  }
+
+  Machine start() throws IOException {
+    output.reset();
+    process = accrue("stream").start();
+    InputStream printed = process.getInputStream();
+    copier = new FutureTask<>(() -> printed.transferTo(output));
+    new Thread(copier, "output of " + directory.getFileName()).start();
+    return this;
+  }
+
+  /** Runs another command as a process, which goes through the stream's door. */
+  String ask(String... arguments) throws IOException, InterruptedException {
+    Process command = accrue(arguments).start();
+    String said = new String(command.getInputStream().readAllBytes(), UTF_8);
+    command.waitFor();
+    return said;
+  }
+
+  /** A small heap, so that a stream that piles up events during an outage fails. */
+  private ProcessBuilder accrue(String... arguments) {
+    List<String> java =
+        List.of(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-Xmx384m",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-Duser.timezone=Pacific/Chatham",
+            // Native libraries are unpacked there, and a killed process leaves them behind.
+            "-Djava.io.tmpdir=" + directory.getParent(),
+            "-cp",
+            System.getProperty("java.class.path"),
+            Main.class.getName());
+    return new ProcessBuilder(Stream.concat(java.stream(), Stream.of(arguments)).toList())
+        .directory(directory.toFile())
+        .redirectErrorStream(true);
+  }
+
+  /** What the running or last stream has printed. */
+  String output() {
+    return output.toString(UTF_8);
+  }
+
+  void assertNotEndedByItself() {
+    assertThat(process == null || process.isAlive()).as("%s ended: %s", this, output()).isTrue();
+  }
+
+  /** Waits for the stream to stop, and returns its exit code. */
+  int awaitEnd() throws InterruptedException {
+    assertThat(process.waitFor(Cli.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+        .as("%s goes on: %s", this, output())
+        .isTrue();
+    TestKafka.await(copier);
+    int code = process.exitValue();
+    process = null;
+    return code;
+  }
+
+  void kill() throws IOException, InterruptedException {
+    assertNotEndedByItself();
+    signal("KILL");
+    awaitEnd();
+  }
+
+  void stop() throws IOException, InterruptedException {
+    assertNotEndedByItself();
+    signal("TERM");
+    awaitEnd();
+  }
+
+  void pause() throws IOException, InterruptedException {
+    signal("STOP");
+  }
+
+  void wake() throws IOException, InterruptedException {
+    signal("CONT");
+  }
+
+  /** From now on each write to a file fails, as on a full disk. It needs Linux's prlimit. */
+  void fillDisk() throws IOException, InterruptedException {
+    run("prlimit", "--pid", Long.toString(process.pid()), "--fsize=0");
+  }
+
+  Path state() {
+    return directory.resolve(".accrue");
+  }
+
+  void wipeState() throws IOException {
+    Utils.delete(state().toFile());
+  }
+
+  /** Overwrites a stretch in the middle of each of the stores' files, or cuts the file short. */
+  int corruptState(Random random) throws IOException {
+    List<Path> files;
+    try (Stream<Path> all = Files.walk(state())) {
+      files =
+          all.filter(Files::isRegularFile)
+              .filter(file -> file.toString().contains("/stores/"))
+              .sorted()
+              .toList();
+    }
+    for (Path file : files) {
+      byte[] bytes = Files.readAllBytes(file);
+      for (int at = bytes.length / 2; at < Math.min(bytes.length, bytes.length / 2 + 16); at++) {
+        bytes[at] = (byte) random.nextInt();
+      }
+      Files.write(file, random.nextInt(4) == 0 ? Arrays.copyOf(bytes, bytes.length / 2) : bytes);
+    }
+    return files.size();
+  }
+
+  private void signal(String name) throws IOException, InterruptedException {
+    run("sh", "-c", "kill -" + name + " " + process.pid());
+  }
+
+  private static void run(String... command) throws IOException, InterruptedException {
+    assertThat(new ProcessBuilder(command).start().waitFor())
+        .as(List.of(command).toString())
+        .isZero();
+  }
+
+  @Override
+  public void close() {
+    if (process != null) {
+      TestKafka.await(process.destroyForcibly().onExit());
+      process = null;
+    }
+  }
+
+  @Override
+  public String toString() {
+    return directory.getFileName().toString();
+  }
+}

@@ -1,0 +1,128 @@
+package dev.accrue.cli.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.cli.Cli;
+import dev.accrue.schemas.TestKafka;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+
+@Slow
+class RecoveryTest extends Scenario {
+  @Override
+  Map<String, String> brokerProperties() {
+    return Map.of(
+        "log.retention.check.interval.ms",
+        "1000",
+        "log.cleaner.backoff.ms",
+        "1000",
+        "log.initial.task.delay.ms",
+        "0");
+  }
+
+  @Test
+  void killAtEachMomentOfTheFirstStartLosesNothing() throws Exception {
+    traffic.send(100_000);
+    Machine machine = machine();
+    for (int millis = 1500; tables.published() == 0; millis += 500) {
+      machine.start();
+      last(Duration.ofMillis(millis));
+      machine.kill();
+    }
+    machine.start();
+    assertExact();
+  }
+
+  @Test
+  void restartRestoresLittleUnlessTheStateIsWiped() throws Exception {
+    traffic.send(400_000);
+    Machine machine = machine().start();
+    awaitProgress();
+    traffic.flow(100);
+    last(Duration.ofSeconds(15));
+
+    machine.kill();
+    long afterKill = bytesReadToCatchUp(machine);
+    machine.kill();
+    machine.wipeState();
+    long afterWipe = bytesReadToCatchUp(machine);
+
+    assertThat(afterKill).isLessThan(afterWipe / 2);
+    assertExact();
+  }
+
+  @Test
+  void corruptStateIsRebuiltFromKafka() throws Exception {
+    Machine machine = machine();
+    Random random = new Random(seed());
+    for (int round = 0; round < 4; round++) {
+      traffic.send(50_000);
+      machine.start();
+      awaitProgress();
+      if (round % 2 == 0) {
+        machine.stop();
+      } else {
+        machine.kill();
+      }
+      assertThat(machine.corruptState(random)).isPositive();
+    }
+    traffic.send(50_000);
+    machine.start();
+    assertExact();
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void fullDiskIsNamedAndLosesNothing() throws Exception {
+    traffic.flow(20_000);
+    traffic.send(1000);
+    Machine machine = machine().start();
+    awaitProgress();
+    machine.fillDisk();
+    Awaitility.await()
+        .atMost(Cli.PATIENCE)
+        .until(() -> machine.output().contains("File too large"));
+    assertThat(machine.output()).doesNotContain("\tat ");
+    machine.close();
+    machine.start();
+    assertExact();
+  }
+
+  @Test
+  void internalTopicsStayBounded() throws Exception {
+    Machine machine = machine();
+    machine.cli.write("accrue.yml", settings("topic.segment.bytes: 1048576"));
+    machine.start();
+    while (cluster.toBroker.sent() < 200_000_000) {
+      traffic.send(100_000);
+      awaitProgress();
+    }
+    await("less than a fifth of what was written still held", () -> internalBytes() < 40_000_000);
+    assertExact();
+  }
+
+  private long bytesReadToCatchUp(Machine machine) throws Exception {
+    long before = cluster.toBroker.received();
+    traffic.send(10);
+    machine.start();
+    awaitProgress();
+    return cluster.toBroker.received() - before;
+  }
+
+  private long internalBytes() {
+    return TestKafka.await(cluster.admin.describeLogDirs(List.of(1)).allDescriptions())
+        .get(1)
+        .values()
+        .stream()
+        .flatMap(logs -> logs.replicaInfos().entrySet().stream())
+        .filter(log -> log.getKey().topic().contains("shop"))
+        .mapToLong(log -> log.getValue().size())
+        .sum();
+  }
+}

@@ -1,0 +1,152 @@
+package dev.accrue.cli.faults;
+
+import dev.accrue.cli.Cli;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionTimeoutException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Payments from a topic into daily, monthly and total tables, with a {@link Dashboard} watching
+ * throughout. A failed scenario leaves its directory, with each machine's log.
+ */
+abstract class Scenario {
+  static final String ROLLUP =
+      """
+      {{ config(materialized='table') }}
+      select customer, %s count(*) as payments, sum(cents) as cents
+      from {{ source('shop', 'payments') }}
+      group by %s
+      """;
+
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  Path directory;
+
+  Cluster cluster;
+  Traffic traffic;
+  Tables tables;
+  final List<Machine> machines = new ArrayList<>();
+  private Dashboard dashboard;
+
+  Map<String, String> brokerProperties() throws Exception {
+    return Map.of();
+  }
+
+  long seed() {
+    return 1;
+  }
+
+  @BeforeEach
+  final void setUp() throws Exception {
+    cluster = new Cluster(directory.resolve("broker"), brokerProperties());
+    traffic = new Traffic(cluster, 4, seed());
+    tables = new Tables(cluster.database, "prod");
+    dashboard = new Dashboard(tables);
+  }
+
+  @AfterEach
+  final void tearDown() throws IOException {
+    machines.forEach(Machine::close);
+    traffic.close();
+    cluster.close();
+    dashboard.close();
+  }
+
+  Machine machine() throws IOException {
+    return machine("shop", "prod");
+  }
+
+  /** A machine with a project of this name, whose target has a schema of the target's name. */
+  Machine machine(String project, String target) throws IOException {
+    Machine machine = new Machine(directory.resolve("machine-" + machines.size()));
+    machines.add(machine);
+    machine
+        .cli
+        .write("dbt_project.yml", "{name: " + project + ", profile: shop}")
+        .write(
+            "profiles.yml",
+            "shop: {target: %s, outputs: {%s: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: %s, schema: %s}}}"
+                .formatted(target, target, cluster.toWarehouse.port(), cluster.database, target))
+        .write("accrue.yml", settings(""))
+        .write("payment.avsc", Payment.SCHEMA.toString())
+        .write(
+            "models/sources.yml",
+            """
+            sources:
+              - name: shop
+                schema: raw_{{ target.schema }}
+                tables:
+                  - name: payments
+                    meta: {accrue: {topic: payments, schema_file: payment.avsc}}
+            """)
+        .write("models/daily.sql", ROLLUP.formatted("cast(paid_at as date) as day,", "1, 2"))
+        .write(
+            "models/monthly.sql",
+            ROLLUP.formatted("cast(date_trunc('month', paid_at) as date) as month,", "1, 2"))
+        .write("models/total.sql", ROLLUP.formatted("", "1"));
+    return machine;
+  }
+
+  /** The text of accrue.yml, with more Kafka properties as YAML entries. */
+  String settings(String moreKafka) {
+    return "kafka: {bootstrap.servers: '127.0.0.1:%s', %s}\nschema_registry: {url: 'http://127.0.0.1:%s'}\n"
+        .formatted(cluster.toBroker.port(), moreKafka, cluster.toRegistry.port());
+  }
+
+  /** Waits until all that has been sent by now is published and landed. */
+  void awaitProgress() {
+    awaitProgress(tables);
+  }
+
+  void awaitProgress(Tables of) {
+    long sent = traffic.tally.events();
+    await(sent + " events in the tables", () -> of.published() >= sent && of.landed() >= sent);
+  }
+
+  /** Ends the traffic, and finds the tables equal to its count. */
+  void assertExact() {
+    traffic.halt();
+    awaitProgress();
+    tables.assertEqualTo(traffic.tally);
+  }
+
+  /** Fails at once if a stream ends that nobody stopped. */
+  void await(String what, Callable<Boolean> condition) {
+    try {
+      Awaitility.await(what)
+          .atMost(Cli.PATIENCE)
+          .pollDelay(Duration.ZERO)
+          .pollInterval(Duration.ofMillis(250))
+          .pollInSameThread()
+          .dontCatchUncaughtExceptions()
+          .until(
+              () -> {
+                machines.forEach(Machine::assertNotEndedByItself);
+                return condition.call();
+              });
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError(
+          "no "
+              + what
+              + "; "
+              + tables.published()
+              + " are published, and the streams said "
+              + machines.stream().map(Machine::output).toList());
+    }
+  }
+
+  /** Lets a fault last, during which no stream may give up. */
+  void last(Duration time) {
+    long end = System.nanoTime() + time.toNanos();
+    await("end of " + time, () -> System.nanoTime() - end >= 0);
+  }
+}
