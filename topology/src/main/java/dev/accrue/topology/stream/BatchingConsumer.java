@@ -25,9 +25,13 @@ import org.jspecify.annotations.Nullable;
  * do this too, but Kafka swallows its exceptions, and it can't seek.
  */
 final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
+  private static final Duration IDLE_AFTER = Duration.ofSeconds(3);
+  private static final Duration IDLE_POLL = Duration.ofMillis(500);
+
   private final String sourceTopic;
   private final PollLimit limit;
   private boolean owesRebalance;
+  private long activeNanos = System.nanoTime();
 
   /**
    * @param rebalance whether to ask for one after joining, as a static member that returns gets its
@@ -63,7 +67,13 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     }
     limit.taken = 0;
     try {
-      return batched(super.poll(timeout));
+      // Streams commits between polls, so they are short, but an idle thread has nothing to commit.
+      boolean isIdle = System.nanoTime() - activeNanos > IDLE_AFTER.toNanos() && !timeout.isZero();
+      ConsumerRecords<byte[], byte[]> polled = super.poll(isIdle ? IDLE_POLL : timeout);
+      if (!polled.nextOffsets().isEmpty() || !paused().isEmpty()) {
+        activeNanos = System.nanoTime();
+      }
+      return batched(polled);
     } catch (NoOffsetForPartitionException e) {
       startNewPartitions(e);
       return ConsumerRecords.empty();

@@ -24,6 +24,7 @@ public final class ChangelogProducer implements AutoCloseable {
             .getProducerConfigs(settings.applicationId() + "-seed");
     properties.remove("transactional.id");
     properties.put("max.block.ms", 60_000);
+    properties.put("retry.backoff.ms", 20);
     properties.put("delivery.timeout.ms", 120_000);
     // A partition that was just made may refuse a first request, which must not be overtaken.
     properties.put("max.in.flight.requests.per.connection", 1);

@@ -13,6 +13,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.metrics.KafkaMetric;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
@@ -22,6 +23,13 @@ record Clients(StreamSettings settings, boolean hasNewPartitions) implements Kaf
   @Override
   public Admin getAdmin(Map<String, Object> properties) {
     return new ForwardingAdmin(properties) {
+      // The inherited two throw. They are for pushing metrics to the broker, which is off.
+      @Override
+      public void registerMetricForSubscription(KafkaMetric metric) {}
+
+      @Override
+      public void unregisterMetricFromSubscription(KafkaMetric metric) {}
+
       /** Streams would put empty topics in the place of lost ones, and go on. */
       @Override
       public CreateTopicsResult createTopics(

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -43,8 +44,8 @@ final class GenerationCheck {
 
   /** Throws if a topic is gone, or is another than when this object first saw it. */
   void requireTopics() {
-    describe(settings.sourceTopic());
-    settings.ownTopics().forEach(this::describe);
+    describe(
+        Stream.concat(Stream.of(settings.sourceTopic()), settings.ownTopics().stream()).toList());
   }
 
   /** Throws if reading can't go on where it stopped; returns whether the source has grown. */
@@ -82,10 +83,11 @@ final class GenerationCheck {
   /** The partitions that the application reads. */
   List<TopicPartition> inputPartitions() {
     List<TopicPartition> partitions = new ArrayList<>();
-    for (String topic : List.of(settings.sourceTopic(), settings.shuffleTopic())) {
-      describe(topic)
+    for (TopicDescription topic :
+        describe(List.of(settings.sourceTopic(), settings.shuffleTopic()))) {
+      topic
           .partitions()
-          .forEach(info -> partitions.add(new TopicPartition(topic, info.partition())));
+          .forEach(info -> partitions.add(new TopicPartition(topic.name(), info.partition())));
     }
     return partitions;
   }
@@ -109,20 +111,31 @@ final class GenerationCheck {
         .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().offset()));
   }
 
-  private TopicDescription describe(String topic) {
-    for (int look = 0; look < LOOKS_FOR_A_TOPIC; look++) {
-      KafkaFuture<Map<String, TopicDescription>> answer =
-          admin.describeTopics(List.of(topic)).allTopicNames();
-      if (KafkaFailures.succeeds(UNREACHABLE, answer, UnknownTopicOrPartitionException.class)) {
-        TopicDescription found = Objects.requireNonNull(await(UNREACHABLE, answer).get(topic));
-        if (!topicIds.computeIfAbsent(topic, name -> found.topicId()).equals(found.topicId())) {
-          throw lost("topic %s was deleted and made anew", topic);
+  private List<TopicDescription> describe(List<String> topics) {
+    for (int look = 1; ; look++) {
+      Map<String, KafkaFuture<TopicDescription>> answers =
+          admin.describeTopics(topics).topicNameValues();
+      List<TopicDescription> found = new ArrayList<>();
+      for (String topic : topics) {
+        KafkaFuture<TopicDescription> answer = Objects.requireNonNull(answers.get(topic));
+        if (KafkaFailures.succeeds(UNREACHABLE, answer, UnknownTopicOrPartitionException.class)) {
+          found.add(requireSame(await(UNREACHABLE, answer)));
+        } else if (look == LOOKS_FOR_A_TOPIC) {
+          throw lost("topic %s doesn't exist", topic);
         }
+      }
+      if (found.size() == topics.size()) {
         return found;
       }
       LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
     }
-    throw lost("topic %s doesn't exist", topic);
+  }
+
+  private TopicDescription requireSame(TopicDescription topic) {
+    if (!topicIds.computeIfAbsent(topic.name(), name -> topic.topicId()).equals(topic.topicId())) {
+      throw lost("topic %s was deleted and made anew", topic.name());
+    }
+    return topic;
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // The annotation's library isn't a dependency.

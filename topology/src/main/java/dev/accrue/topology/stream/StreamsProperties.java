@@ -88,13 +88,17 @@ final class StreamsProperties {
     properties.put("session.timeout.ms", 15_000);
     properties.put("heartbeat.interval.ms", 1_000);
     // How soon a new source partition is noticed.
-    properties.put("metadata.max.age.ms", 10_000);
+    properties.put(
+        "main.consumer.metadata.max.age.ms",
+        settings.kafka().getOrDefault("metadata.max.age.ms", 10_000));
     properties.put("repartition.purge.interval.ms", 10_000);
     // A changelog record holds thousands of entries, so the default would pass gigabytes as near.
     properties.put("acceptable.recovery.lag", 2_000);
     properties.put("probing.rebalance.interval.ms", 60_000);
     properties.put("enable.metrics.push", false);
     properties.put("metric.reporters", "");
+    // There are no global stores, but Streams warns unless this is set.
+    properties.put("processing.exception.handler.global.enabled", true);
     properties.put("log.summary.interval.ms", -1);
     return properties;
   }
