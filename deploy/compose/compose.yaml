@@ -23,6 +23,12 @@ services:
       timeout: 20s
       retries: 12
 
+  topic:
+    image: confluentinc/cp-kafka:8.0.0
+    depends_on:
+      kafka: {condition: service_healthy}
+    command: kafka-topics --bootstrap-server kafka:9092 --create --if-not-exists --topic likes
+
   registry:
     image: confluentinc/cp-schema-registry:8.0.0
     depends_on:
@@ -55,6 +61,7 @@ services:
       context: ../..
       dockerfile: deploy/Dockerfile
     depends_on:
+      topic: {condition: service_completed_successfully}
       registry: {condition: service_healthy}
       postgres: {condition: service_healthy}
     environment:

@@ -7,16 +7,21 @@ import dev.accrue.cli.demo.DemoFile;
 import dev.accrue.cli.demo.Examples;
 import dev.accrue.cli.demo.Traffic;
 import dev.accrue.cli.host.Invocation;
+import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Selection;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.produce.EventSender;
+import dev.accrue.engine.run.RunRequest;
+import dev.accrue.engine.run.Runner;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -82,12 +87,16 @@ final class DemoCommand extends ProjectCommand {
     Path directory = workspace.project().dir();
     DemoFile demo = DemoFile.in(directory);
     context.reporter().line("Starting the demo in " + directory);
-    try (RunningStream stream = new RunningStream(host(), workspace, events == null)) {
-      String page = stream.serve(web.address(context));
-      if (!workspace.project().nodes(Node.Kind.SEED).isEmpty()
-          && new SeedCommand().run(workspace, context) != ExitCode.OK) {
-        return ExitCode.FAILED;
-      }
+    Address address = web.address(context);
+    StreamedSource source = workspace.compiled().source(demo.source());
+    Traffic traffic =
+        new Traffic(
+            source.columns(), demo.columns(), new SplittableRandom(), InstantSource.system());
+    // The sender comes first, because it makes the topic.
+    try (EventSender sender = EventSender.open(workspace, source);
+        RunningStream stream = new RunningStream(host(), workspace, events == null)) {
+      String page = stream.serve(address);
+      seed(workspace);
       stream.start(StreamOptions.DEFAULT);
       context.reporter().line("The live page is at " + page);
       context
@@ -96,7 +105,9 @@ final class DemoCommand extends ProjectCommand {
       int code;
       try (Dashboard unused =
           Dashboard.start(workspace, stream.monitor(), context.console(), demo.query())) {
-        code = Failures.asExitCode(() -> send(demo, stream), context.reporter());
+        code =
+            Failures.asExitCode(
+                () -> send(traffic, sender, perSecond(demo), stream), context.reporter());
         code = code == ExitCode.OK ? StreamCommand.catchUp(stream, context) : code;
       }
       if (code == ExitCode.OK) {
@@ -113,29 +124,35 @@ final class DemoCommand extends ProjectCommand {
     }
   }
 
-  private void send(DemoFile demo, RunningStream stream) throws InterruptedException {
-    StreamedSource source = stream.workspace().compiled().source(demo.source());
-    Traffic traffic =
-        new Traffic(
-            source.columns(), demo.columns(), new SplittableRandom(), InstantSource.system());
-    double perSecond =
-        rate != null
-            ? rate
-            : events != null ? Integer.MAX_VALUE : Math.max(1, demo.eventsPerSecond());
-    RateLimiter pace = RateLimiter.create(perSecond);
-    long batch = (long) Math.min(LARGEST_BATCH, Math.ceil(perSecond / BATCHES_A_SECOND));
-    try (EventSender sender = EventSender.open(stream.workspace(), source)) {
-      for (long left = events != null ? events : Long.MAX_VALUE; left > 0; left -= batch) {
-        int size = (int) Math.min(left, batch);
-        pace.acquire(size);
-        stream.service().throwIfFailed();
-        if (Thread.interrupted()) {
-          throw new InterruptedException();
-        }
-        sender.send(traffic.next(size));
-      }
-      sender.flush();
+  private static void seed(Workspace workspace) throws InterruptedException {
+    if (!workspace.project().nodes(Node.Kind.SEED).isEmpty()) {
+      new Runner(workspace, RunRequest.of(RunRequest.Task.SEED, Selection.ALL, false))
+          .run(
+              outcome ->
+                  Optional.ofNullable(outcome.problem()).ifPresent(workspace.reporter()::error));
     }
+  }
+
+  private long perSecond(DemoFile demo) {
+    return rate != null
+        ? rate
+        : events != null ? Integer.MAX_VALUE : Math.max(1, demo.eventsPerSecond());
+  }
+
+  private void send(Traffic traffic, EventSender sender, long perSecond, RunningStream stream)
+      throws InterruptedException {
+    RateLimiter pace = RateLimiter.create((double) perSecond);
+    long batch = Math.min(LARGEST_BATCH, 1 + perSecond / BATCHES_A_SECOND);
+    for (long left = events != null ? events : Long.MAX_VALUE; left > 0; left -= batch) {
+      int size = (int) Math.min(left, batch);
+      pace.acquire(size);
+      stream.service().throwIfFailed();
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      sender.send(traffic.next(size));
+    }
+    sender.flush();
   }
 
   private static String queryCommand(DemoFile demo, Path directory, Context context) {

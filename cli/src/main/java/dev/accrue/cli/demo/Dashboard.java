@@ -21,6 +21,8 @@ import java.util.concurrent.TimeUnit;
  */
 public final class Dashboard implements AutoCloseable {
   private static final int SECONDS_BETWEEN_PRINTS = 5;
+  private static final int HEADER_LINES = 2;
+  private static final List<String> WAITING = List.of("Waiting for the first rows");
 
   private final Workspace workspace;
   private final Monitor monitor;
@@ -78,9 +80,10 @@ public final class Dashboard implements AutoCloseable {
     StringWriter table = new StringWriter();
     try {
       ResultFormat.TABLE.print(workspace, query, new PrintWriter(table));
-      return table.toString().lines().toList();
+      List<String> lines = table.toString().lines().toList();
+      return lines.size() > HEADER_LINES ? lines : WAITING;
     } catch (AccrueException notYetPublished) {
-      return List.of("Waiting for the first rows");
+      return WAITING;
     }
   }
 

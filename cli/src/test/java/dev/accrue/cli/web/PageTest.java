@@ -9,7 +9,6 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
-import com.microsoft.playwright.options.ColorScheme;
 import dev.accrue.cli.Cli;
 import dev.accrue.cli.Clicks;
 import java.io.File;
@@ -67,7 +66,7 @@ class PageTest {
 
   @BeforeEach
   void openTab() {
-    page = browser.newPage(new Browser.NewPageOptions().setColorScheme(ColorScheme.LIGHT));
+    page = browser.newPage();
     page.setDefaultTimeout((double) Cli.PATIENCE.toMillis());
     page.onPageError(problems::add);
     page.onConsoleMessage(message -> problems.add(message.text()));
