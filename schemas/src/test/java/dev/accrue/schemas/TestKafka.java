@@ -2,16 +2,22 @@ package dev.accrue.schemas;
 
 import dev.accrue.compiler.Containers;
 import dev.accrue.schemas.broker.EmbeddedBroker;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.awaitility.Awaitility;
 
 /** One real broker for all the tests in a JVM. Tests keep apart by their topics' names. */
 public final class TestKafka {
@@ -66,6 +72,16 @@ public final class TestKafka {
   public String createTopic(String prefix, int partitions) {
     String name = prefix + "-" + topics.incrementAndGet();
     await(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1))).all());
+    // Waits for the leaders: an idempotent producer never recovers from a refused first batch.
+    Map<TopicPartition, OffsetSpec> ends =
+        IntStream.range(0, partitions)
+            .boxed()
+            .collect(Collectors.toMap(p -> new TopicPartition(name, p), p -> OffsetSpec.latest()));
+    Awaitility.await()
+        .pollDelay(Duration.ZERO)
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .until(() -> await(admin.listOffsets(ends).all()).size() == partitions);
     return name;
   }
 

@@ -105,9 +105,15 @@ public final class Topics implements AutoCloseable {
 
   /** A broker hears of a new topic a moment after the controller has made it. */
   public Topic awaitCreated(String name) {
-    return Pause.until(() -> describe(name), Duration.ofMillis(20), PATIENCE)
-        .orElseThrow(
-            () -> new OutageException("Kafka doesn't show the new topic " + name + " yet", null));
+    Topic topic =
+        Pause.until(() -> describe(name), Duration.ofMillis(20), PATIENCE)
+            .orElseThrow(
+                () ->
+                    new OutageException("Kafka doesn't show the new topic " + name + " yet", null));
+    // This waits for each partition's leader. A first batch that one refused would be overtaken by
+    // the second, and an idempotent producer never recovers from that.
+    end(topic);
+    return topic;
   }
 
   public Offsets beginning(Topic topic) {
