@@ -130,7 +130,9 @@ final class Placements {
               + ", so it is updated as time passes, even with no events");
     }
     for (Input input : job.inputs()) {
-      if (job.kind().isScoped() && input.notice() != Notice.EVENTS && input.filter().isEmpty()) {
+      if (job.kind().isScoped()
+          && input.notice() != Notice.EVENTS
+          && (input.filter().isEmpty() || job.kind() == WarehouseJob.Kind.APPEND)) {
         notes.add(
             "a change in "
                 + name(input)

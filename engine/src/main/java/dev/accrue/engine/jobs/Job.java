@@ -117,6 +117,11 @@ final class Job {
     return state;
   }
 
+  /** Whether a stream has started this job as the project now defines it. */
+  boolean isPrepared() {
+    return stored.value().map(JobState::notes).equals(Optional.of(notes.name().name()));
+  }
+
   /** Whether there is work, apart from what only the watch or the clock can tell. */
   boolean isBehind() {
     if (known == null) {
@@ -141,12 +146,12 @@ final class Job {
 
   /** Applies all that is noted, and returns the bytes billed. */
   long update(Watch.Found changes) {
-    return locked(() -> new Run(changes).update());
+    return locked(() -> new Run(changes).update()).bytesBilled();
   }
 
   /** Rebuilds the table, whatever history it holds. */
   Work fullRefresh() {
-    return new Work(0, locked(() -> new Run(watch.look()).replace(History.NONE, true)));
+    return locked(() -> new Run(watch.look()).replace(History.NONE, true));
   }
 
   void recordError(String reason) {
@@ -161,7 +166,7 @@ final class Job {
     }
   }
 
-  private long locked(Supplier<Long> run) {
+  private Work locked(Supplier<Work> run) {
     Lock lock = LOCKS.get(plan.model().table());
     lock.lock();
     try {
@@ -203,7 +208,7 @@ final class Job {
       }
     }
 
-    long update() {
+    Work update() {
       JobState state = entry.value();
       Optional<TableInfo> table = warehouse.describe(model.table());
       boolean replaced = isReplaced(state, table);
@@ -218,7 +223,7 @@ final class Job {
         return replace(history, history == History.NONE);
       }
       return requireNonNull(state.built()).clock().equals(clock) && applyNotes(table.orElseThrow())
-          ? bytesBilled
+          ? new Work(0, bytesBilled)
           : replace(History.NONE, true);
     }
 
@@ -306,7 +311,7 @@ final class Job {
      * Builds the model outside any transaction, so the entry says that it is stale until that is
      * done. Changes noted from here on are applied by the next run.
      */
-    long replace(History history, boolean whole) {
+    Work replace(History history, boolean whole) {
       commitWatched(entry.value().startedAnew(history), List.of(notes.clear()));
       ModelRunner runner = new ModelRunner(workspace);
       Work work =
@@ -326,7 +331,7 @@ final class Job {
         warehouse.transact(List.of(Notes.everything(warehouse.dialect(), notes.name())));
         throw e;
       }
-      return bytesBilled;
+      return new Work(work.rows(), bytesBilled);
     }
 
     private void finish(Kind ran, String identity, List<String> statements) {

@@ -5,6 +5,8 @@ import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
@@ -33,6 +35,7 @@ public final class Jobs {
   private final Supplier<Map<TableName, List<Reader>>> readers =
       Suppliers.memoize(this::findReaders);
   private final Supplier<Schedule> schedule;
+  private volatile boolean prepared;
 
   private record Reader(Job job, Input input) {}
 
@@ -81,16 +84,38 @@ public final class Jobs {
         warehouse.drop(table);
       }
     }
+    prepared = true;
   }
 
   /**
    * The statements that tell the jobs about changed rows, for the transaction that changes them.
    *
-   * @param changedRows a relation without an alias: a rollup's staged rows, or newly landed events
+   * @param changedRows a relation without an alias: newly landed events, or a job's rows
    */
   public List<String> noteChanges(TableName changed, String changedRows) {
     return readersOf(changed)
         .map(reader -> reader.job().notes().add(reader.input(), changedRows))
+        .toList();
+  }
+
+  /**
+   * The same for a rollup's staged rows. While a changed model is rebuilt its earlier form is still
+   * published, and that may lack the keys by which a job finds its rows.
+   */
+  public List<String> noteChanges(Rollup changed, String stagedRows) {
+    List<Column> keys =
+        changed.table().columns().stream()
+            .filter(column -> changed.keyColumns().contains(column.name()))
+            .toList();
+    return readersOf(changed.table().name())
+        .map(
+            reader ->
+                reader.input().noted().stream()
+                        .map(reader.input().table().columns()::get)
+                        .allMatch(keys::contains)
+                    ? reader.job().notes().add(reader.input(), stagedRows)
+                    : Notes.everything(
+                        workspace.warehouse().dialect(), reader.job().notes().name()))
         .toList();
   }
 
@@ -109,9 +134,10 @@ public final class Jobs {
 
   /**
    * Makes every table current, whatever the throttle. Fails, after trying them all, if one does.
+   * Without {@link #prepare}, new and changed models are left to the next stream.
    */
   public void drain() {
-    schedule.get().drain();
+    schedule.get().drain(job -> prepared || job.isPrepared());
   }
 
   /** The models whose tables a stream's jobs write, which {@code run} must leave alone. */
@@ -141,7 +167,7 @@ public final class Jobs {
             .filter(each -> each.plan().model().equals(model))
             .findFirst()
             .orElseThrow();
-    if (job.stored().value().map(JobState::notes).equals(Optional.of(job.notes().name().name()))) {
+    if (job.isPrepared()) {
       return job.fullRefresh();
     }
     // The model has changed. A running stream must stop writing it, and the next one starts over.

@@ -35,6 +35,11 @@ final class Prerequisites {
     return Optional.empty();
   }
 
+  /** A table that was there may have been dropped since. */
+  void forget() {
+    present.clear();
+  }
+
   private Optional<Node> provide(Node node, Node reader) {
     if (node.isEphemeral()) {
       return awaited(node);

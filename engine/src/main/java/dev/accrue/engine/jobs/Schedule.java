@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,10 +62,10 @@ final class Schedule {
     }
   }
 
-  synchronized void drain() {
+  synchronized void drain(Predicate<Job> wanted) {
     List<AccrueException> failures = new ArrayList<>();
     List<String> failed = new ArrayList<>();
-    for (Turn turn : turns) {
+    for (Turn turn : turns.stream().filter(each -> wanted.test(each.job)).toList()) {
       Optional<AccrueException> failure = turn.take(true);
       for (int again = 0;
           again < 3 && failure.filter(OvertakenException.class::isInstance).isPresent();
@@ -122,6 +123,7 @@ final class Schedule {
         return Optional.empty();
       } catch (AccrueException e) {
         pace.failed(start, Instant.now());
+        prerequisites.forget();
         report(e);
         return Optional.of(e);
       }

@@ -256,10 +256,7 @@ public final class Publisher {
     if (serves()) {
       changedRollups.forEach(
           rollup ->
-              notes.addAll(
-                  context
-                      .jobs()
-                      .noteChanges(rollups.get(rollup).table().name(), writer.staged(rollup))));
+              notes.addAll(context.jobs().noteChanges(rollups.get(rollup), writer.staged(rollup))));
     }
     Published next = committed.value().movedTo(position, reducers, setAside);
     next = lastCommit == null ? next : next.after(lastCommit);

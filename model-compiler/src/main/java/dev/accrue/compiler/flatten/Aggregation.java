@@ -64,7 +64,11 @@ final class Aggregation {
 
   Flat rows() {
     Groups groups = new Groups(List.copyOf(ways), List.copyOf(measures));
-    return new Flat(input.source(), List.of(new Branch(groups, Literal.TRUE, outputs)), blocked);
+    return new Flat(
+        input.source(),
+        input.collation(),
+        List.of(new Branch(groups, Literal.TRUE, outputs)),
+        blocked);
   }
 
   private void addWays(Branch branch, List<Expr> keys, Location location) {
@@ -101,6 +105,7 @@ final class Aggregation {
     List<Expr> arguments = arguments(call);
     arguments.forEach(
         argument -> input.requireTimeless(argument, "value in an aggregate", location));
+    input.requireSameOrder(call, location);
     boolean distinct = call.distinct() && !Regrouping.ignoresRepeats(kind);
     if (distinct || kind == Kind.APPROX_DISTINCT) {
       arguments.forEach(argument -> requireKeyType(argument, location));

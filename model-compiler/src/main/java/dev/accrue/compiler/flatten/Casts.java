@@ -13,15 +13,21 @@ final class Casts {
 
   private Casts() {}
 
-  /** What is converted, if the expression is a cast. */
+  /** What is converted, if the expression is a cast; {@code print} is the one to text. */
   static Optional<Expr> operand(Expr expr) {
-    return expr instanceof Call call && call.function().equals("cast")
+    return expr instanceof Call call
+            && (call.function().equals("cast") || call.function().equals("print"))
         ? Optional.of(call.arguments().get(0))
         : Optional.empty();
   }
 
   /** The integer inside any casts that only widen it; else the expression itself. */
   static Expr narrowest(Expr expr) {
+    if (expr instanceof Literal literal
+        && isExact(expr.type())
+        && "1".equals(String.valueOf(literal.value()))) {
+      return Regrouping.ONE;
+    }
     return operand(expr)
         .map(Casts::narrowest)
         .filter(inner -> inner.type().isInteger() && holds(expr.type(), inner.type()))

@@ -9,6 +9,7 @@ import dev.accrue.compiler.expr.Expr.Subquery;
 import dev.accrue.compiler.expr.Expr.WindowCall;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.model.Collation;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.type.Column;
@@ -26,17 +27,18 @@ import java.util.stream.IntStream;
  * @param blocked the outputs that the stream can't compute; they matter only if something reads
  *     them
  */
-record Flat(Node source, List<Branch> branches, Map<Integer, Refusal> blocked) {
-  static Flat of(Node source, List<Column> columns) {
+record Flat(
+    Node source, Collation collation, List<Branch> branches, Map<Integer, Refusal> blocked) {
+  static Flat of(Node source, Collation collation, List<Column> columns) {
     List<Expr> outputs =
         IntStream.range(0, columns.size())
             .<Expr>mapToObj(position -> new ColumnRef(position, columns.get(position).type()))
             .toList();
-    return new Flat(source, List.of(new Branch(null, Literal.TRUE, outputs)), Map.of());
+    return new Flat(source, collation, List.of(new Branch(null, Literal.TRUE, outputs)), Map.of());
   }
 
   Flat with(List<Branch> others) {
-    return new Flat(source, others, blocked);
+    return new Flat(source, collation, others, blocked);
   }
 
   Flat filter(Expr condition, Location location) {
@@ -66,6 +68,7 @@ record Flat(Node source, List<Branch> branches, Map<Integer, Refusal> blocked) {
     }
     return new Flat(
         source,
+        collation,
         branches.stream()
             .map(b -> new Branch(b.groups(), b.filter(), Rewrites.substitute(kept, b.outputs())))
             .toList(),
@@ -108,6 +111,15 @@ record Flat(Node source, List<Branch> branches, Map<Integer, Refusal> blocked) {
     }
     if (branches.stream().anyMatch(branch -> Rewrites.isHuge(branch.below(expr)))) {
       throw new Refusal("an expression is too large once its inputs are written out", location);
+    }
+    requireSameOrder(expr, location);
+  }
+
+  void requireSameOrder(Expr expr, Location location) {
+    if (collation.changes(expr)) {
+      throw new Refusal(
+          "it orders text, and the database's collation isn't the stream's order by code point",
+          location);
     }
   }
 }

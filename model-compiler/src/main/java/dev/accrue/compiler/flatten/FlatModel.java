@@ -62,7 +62,7 @@ record FlatModel(
     for (int position = 0; position < columns.size(); position++) {
       Expr output = branch.outputs().get(position);
       Column column = columns.get(position);
-      if (Rewrites.readsClock(output) && !settings.isAuditStamp(column)) {
+      if (Rewrites.readsClock(output) && !settings.isAuditStamp(column, output)) {
         throw new Refusal(
             "column " + column.name() + " depends on the current time",
             plan instanceof Select select

@@ -161,7 +161,7 @@ final class Flattener {
         > MOST_WAYS) {
       throw new Refusal("its UNION has more than " + MOST_WAYS + " parts", operation.location());
     }
-    Flat all = new Flat(inputs.get(0).source(), branches, blocked);
+    Flat all = new Flat(inputs.get(0).source(), inputs.get(0).collation(), branches, blocked);
     return operation.all() ? all : distinct(all, operation.location());
   }
 

@@ -140,7 +140,7 @@ public final class StreamPlanner {
       throw new Refusal("it reads " + scan.table() + " without ref() or source()", scan.location());
     }
     if (StreamedSources.isStreamed(parent)) {
-      return Flat.of(parent, scan.columns());
+      return Flat.of(parent, plans.collation(), scan.columns());
     }
     Flat flat = seenThrough.get(parent);
     if (flat != null) {

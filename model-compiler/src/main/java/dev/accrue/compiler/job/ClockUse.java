@@ -42,7 +42,7 @@ final class ClockUse {
     for (int column = 0; column < stamps.size(); column++) {
       if (stamps.get(column).isPresent()) {
         stampColumns.add(column);
-        if (!settings.isAuditStamp(model.plan().columns().get(column))) {
+        if (!settings.isAuditStamp(model.plan().columns().get(column), stamps.get(column).get())) {
           use(stamps.get(column).get(), model.plan().location());
         }
       }

@@ -39,6 +39,7 @@ public final class ModelPlans {
   private final Project project;
   private final WarehouseAccess warehouse;
   private final StreamedSources sources;
+  private final Collation collation;
   private final Map<Node, Plan> plans = new ConcurrentHashMap<>();
   private final Map<Node, AccrueException> failures = new ConcurrentHashMap<>();
   private final Map<Node, Optional<List<Column>>> seeds = new ConcurrentHashMap<>();
@@ -48,6 +49,11 @@ public final class ModelPlans {
     this.project = project;
     this.warehouse = warehouse;
     this.sources = sources;
+    collation = new Collation(project, warehouse);
+  }
+
+  public Collation collation() {
+    return collation;
   }
 
   public Project project() {
@@ -127,10 +133,11 @@ public final class ModelPlans {
     List<String> ctes = new ArrayList<>();
     for (Node node : upstream(model, above -> above.equals(model) || inlined.test(above))) {
       String sql =
-          SqlWriter.write(
-              plan(node).orElseThrow(() -> failure(node)),
-              target,
-              table -> names.containsKey(table) ? names.get(table) : relation.apply(table));
+          collation.apply(
+              SqlWriter.write(
+                  plan(node).orElseThrow(() -> failure(node)),
+                  target,
+                  table -> names.containsKey(table) ? names.get(table) : relation.apply(table)));
       if (node.equals(model) && ctes.isEmpty()) {
         return sql;
       }

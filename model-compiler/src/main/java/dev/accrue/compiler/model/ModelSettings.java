@@ -4,6 +4,9 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Call;
+import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.project.Materialization;
@@ -71,12 +74,11 @@ public record ModelSettings(Node model) {
 
   /**
    * Whether a column that only reads the clock records when its row was written, so that it may
-   * stay as it is. A date in a rebuilt table, or a key of an incremental one, is part of the
-   * answer.
+   * stay as it is. Today's date in a table, or a key of an incremental one, is part of the answer.
    */
-  public boolean isAuditStamp(Column column) {
+  public boolean isAuditStamp(Column column, Expr value) {
     if (!isIncremental()) {
-      return column.type().kind() != SqlType.Kind.DATE;
+      return column.type().hasDate() && value.descendants().noneMatch(ModelSettings::isPeriod);
     }
     Layout.Partitioning by = model.config().layout().partitioning();
     return (by == null || !by.column().equalsIgnoreCase(column.name()))
@@ -120,6 +122,13 @@ public record ModelSettings(Node model) {
             () ->
                 new AccrueException(named, "there is no column '" + name + "'")
                     .withHelp(Suggestions.didYouMean(name, names)));
+  }
+
+  private static boolean isPeriod(Expr expr) {
+    return expr.type().equals(SqlType.DATE)
+        || (expr instanceof Call call
+            && call.function().equals("date_trunc")
+            && !String.valueOf(((Literal) call.arguments().get(1)).value()).endsWith("second"));
   }
 
   private static boolean has(List<String> names, String name) {
