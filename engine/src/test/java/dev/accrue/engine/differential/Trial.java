@@ -76,7 +76,7 @@ final class Trial {
     } catch (AccrueException | AssertionError e) {
       String message = String.valueOf(e.getMessage());
       findings.add(
-          heading()
+          this
               + message
               + models.stream()
                   .filter(m -> message.matches("(?s).*\\b" + m.name() + "\\b.*"))
@@ -158,8 +158,7 @@ final class Trial {
         difference.ifPresent(stale -> skipped.add(model.name()));
       } else if (difference.isPresent()) {
         skipped.add(model.name());
-        findings.add(
-            heading() + "round " + round + ", " + job + ": " + difference.get() + chain(model));
+        findings.add(this + "round " + round + ", " + job + ": " + difference.get() + chain(model));
       } else if (last) {
         counts.merge(job, 1, Integer::sum);
         counts.merge(rows.isEmpty() ? "without rows" : "with rows", 1, Integer::sum);
@@ -167,7 +166,8 @@ final class Trial {
     }
   }
 
-  private String heading() {
+  @Override
+  public String toString() {
     return "seed " + seed + ", " + dialect.adapterType() + " on " + target.adapterType() + ": ";
   }
 

@@ -19,10 +19,10 @@ import org.junit.jupiter.api.io.TempDir;
  * SELECT. A case is one model with a table or view, compared after each round of events. {@code
  * -Daccrue.cases=10000} runs more of them, and {@code -Daccrue.seed=N} starts at that project.
  */
-class DifferentialTest {
-  private static final int MODELS_IN_A_PROJECT = 40;
+class InventedModelsTest {
+  private static final int MODELS_IN_A_PROJECT = 60;
   private static final int MAX_FINDINGS = 12;
-  private static final int CASES = Integer.getInteger("accrue.cases", 140);
+  private static final int CASES = Integer.getInteger("accrue.cases", 180);
   private static final long FIRST_SEED = Long.getLong("accrue.seed", 0);
 
   @TempDir Path directory;
@@ -33,7 +33,7 @@ class DifferentialTest {
   @Test
   void streamedTablesAndScopedJobsEqualThePlainSelect() throws Exception {
     for (long seed = FIRST_SEED; compared() < CASES && findings.size() < MAX_FINDINGS; seed++) {
-      run(new Trial(seed, MODELS_IN_A_PROJECT), false, 3);
+      run(new Trial(seed, MODELS_IN_A_PROJECT), false, seed % 3 == 0 ? 3 : 2);
     }
     System.out.println(compared() + " cases: " + counts);
     assertThat(findings).isEmpty();
@@ -54,6 +54,7 @@ class DifferentialTest {
   private void run(Trial trial, boolean onBroker, int rounds) throws SQLException, IOException {
     trial.run(directory, onBroker, rounds);
     MoreFiles.deleteDirectoryContents(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+    System.out.println(trial + trial.counts.toString());
     trial.findings.forEach(System.out::println);
     findings.addAll(trial.findings);
     trial.counts.forEach((job, count) -> counts.merge(job, count, Integer::sum));
