@@ -53,7 +53,10 @@ final class StatusCommand extends ProjectCommand {
     section(
         context,
         List.of("warehouse job", "state", "pending", "finished", "last job", "took", "note"),
-        jobs.stream().map(StatusCommand::jobRow).toList());
+        jobs.stream()
+            .filter(job -> !job.job().equals("view") || job.message() != null)
+            .map(StatusCommand::jobRow)
+            .toList());
     context.out().flush();
     stream
         .troubles()

@@ -119,11 +119,15 @@ record ProjectDescription(
   }
 
   private static List<Column> columns(Workspace workspace, Node node) {
-    return ifKnown(
-            () ->
-                isStreamed(node)
-                    ? workspace.compiled().source(node.name()).columns()
-                    : workspace.compiled().columns(node.name()))
+    Optional<List<Column>> planned = Optional.empty();
+    if (isStreamed(node)) {
+      planned = ifKnown(() -> workspace.compiled().source(node.name()).columns());
+    } else if (node.kind() == Node.Kind.MODEL) {
+      planned = ifKnown(() -> workspace.compiled().columns(node.name()));
+    } else if (node.kind() == Node.Kind.SEED) {
+      planned = ifKnown(() -> workspace.templateAccess().seedColumns(node)).flatMap(found -> found);
+    }
+    return planned
         .or(() -> workspace.warehouse().describe(node.table()).map(TableInfo::columns))
         .orElse(List.of());
   }

@@ -15,6 +15,13 @@ function card(title, ...content) {
   return el('section', {class: 'card'}, title && el('h2', {}, title), content);
 }
 
+/** Two columns of cards. A column with none leaves the width to the other. */
+function pair(...stacks) {
+  return el('div', {class: 'pair'},
+      stacks.map((cards) => cards.filter(Boolean)).filter((cards) => cards.length > 0)
+          .map((cards) => el('div', {class: 'stack'}, cards)));
+}
+
 /** A table from columns of {title, cell(row), numeric}, or a line of text if there are no rows. */
 function table(columns, rows, whenEmpty) {
   if (rows.length === 0) return el('p', {class: 'empty'}, whenEmpty);

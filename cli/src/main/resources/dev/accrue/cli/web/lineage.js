@@ -1,73 +1,112 @@
 'use strict';
 
-const BOX = {width: 196, height: 46, gapX: 56, gapY: 14};
+const BOX = {width: 196, height: 46, gapX: 48, gapY: 14};
 
-/**
- * Places nodes, given parents first, in columns by depth. Sweeps to and fro then draw each node
- * towards its neighbours, which untangles the edges.
- */
-function layOut(nodes) {
-  const boxes = new Map(nodes.map((node) => [node.id, {node, parents: [], children: []}]));
-  for (const box of boxes.values()) {
-    box.parents = box.node.parents.map((id) => boxes.get(id)).filter(Boolean);
+/** The boxes that `start` reaches by way of `next`, nearest first. */
+function reach(start, next) {
+  const found = new Set([start]);
+  found.forEach((box) => next(box).forEach((other) => found.add(other)));
+  return [...found];
+}
+
+/** Each connected part from one of its far ends to the other, so that neighbours stay close. */
+function byNearness(boxes) {
+  const neighbours = (box) => [...box.parents, ...box.children];
+  const ordered = new Set();
+  for (const box of boxes) {
+    if (!ordered.has(box)) reach(reach(box, neighbours).at(-1), neighbours).forEach((next) => ordered.add(next));
+  }
+  return ordered;
+}
+
+/** Boxes for nodes that come parents first, each with a depth that keeps its edges short. */
+function boxesOf(nodes) {
+  const byId = new Map(nodes.map((node) => [node.id, {node, children: [], height: BOX.height}]));
+  const boxes = [...byId.values()];
+  for (const box of boxes) {
+    box.parents = box.node.parents.map((id) => byId.get(id)).filter(Boolean);
     box.parents.forEach((parent) => parent.children.push(box));
     box.depth = d3.max(box.parents, (parent) => parent.depth + 1) ?? 0;
   }
-  for (const box of boxes.values()) {
-    if (box.parents.length === 0) box.depth = d3.min(box.children, (child) => child.depth - 1) ?? 0;
-  }
-  const columns = d3.groups(boxes.values(), (box) => box.depth).sort(([a], [b]) => a - b)
-      .map(([, column]) => column);
-  const step = BOX.height + BOX.gapY;
-  columns.forEach((column) => column.forEach((box, row) => {
-    box.x = box.depth * (BOX.width + BOX.gapX);
-    box.y = (row - column.length / 2) * step;
-  }));
-  for (const side of ['parents', 'children', 'parents', 'children', 'parents']) {
-    for (const column of side === 'parents' ? columns : [...columns].reverse()) {
-      column.forEach((box) => box.wanted = d3.mean(box[side], (other) => other.y) ?? box.y);
-      column.sort((a, b) => a.wanted - b.wanted);
-      column.forEach((box, row) => box.y = Math.max(box.wanted, row ? column[row - 1].y + step : -Infinity));
-      const drift = d3.mean(column, (box) => box.y - box.wanted);
-      column.forEach((box) => box.y -= drift);
+  for (const box of boxes.toReversed()) box.depth = d3.min(box.children, (child) => child.depth - 1) ?? box.depth;
+  return boxes;
+}
+
+/**
+ * An edge that skips columns gets a lane, a box of no height, in each. Behind a real box it would
+ * seem to end there.
+ */
+function addLanes(boxes) {
+  const lanes = [];
+  for (const box of boxes) {
+    let last = box;
+    for (;;) {
+      const depth = last.depth + 1;
+      const far = last.children.filter((child) => child.depth > depth);
+      if (far.length === 0) break;
+      const lane = {depth, parents: [last], children: far, height: 0};
+      last.children = [...last.children.filter((child) => child.depth === depth), lane];
+      far.forEach((child) => child.parents = child.parents.map((parent) => (parent === last ? lane : parent)));
+      lanes.push(last = lane);
     }
   }
-  return [...boxes.values()];
+  return [...boxes, ...lanes];
+}
+
+/** Gives each box its left edge and its middle. Sweeps to and fro draw it towards its neighbours. */
+function place(boxes) {
+  const columns = d3.sort(d3.groups(byNearness(boxes), (box) => box.depth), ([depth]) => depth)
+      .map(([, column]) => column);
+  // Long columns have steep edges, which need more room.
+  const gapX = Math.min(200, BOX.gapX + 2 * d3.max(columns, (column) => column.length));
+  const stack = (column, wanted) => {
+    column.forEach((box) => box.wanted = wanted(box));
+    column.sort((a, b) => a.wanted - b.wanted);
+    let free = -Infinity;
+    for (const box of column) {
+      box.x = box.depth * (BOX.width + gapX);
+      box.y = Math.max(box.wanted, free + box.height / 2);
+      free = box.y + box.height / 2 + BOX.gapY;
+    }
+    const drift = d3.mean(column, (box) => box.y - box.wanted);
+    column.forEach((box) => box.y -= drift);
+  };
+  columns.forEach((column) => stack(column, () => 0));
+  for (const side of ['parents', 'children', 'parents', 'children', 'parents']) {
+    for (const column of side === 'parents' ? columns : columns.toReversed()) {
+      stack(column, (box) => d3.mean(box[side], (other) => other.y) ?? box.y);
+    }
+  }
 }
 
 /** A box with all that lies above and below it. */
 function relativesOf(start) {
-  const found = new Set([start]);
-  for (const side of ['parents', 'children']) {
-    const line = new Set([start]);
-    line.forEach((box) => box[side].forEach((other) => line.add(other)));
-    line.forEach((box) => found.add(box));
-  }
-  return found;
+  return new Set([...reach(start, (box) => box.parents), ...reach(start, (box) => box.children)]);
 }
 
 /** The graph of these nodes, to pan and zoom. Each links to its page; `current` is marked. */
 function lineage(nodes, current) {
-  const boxes = layOut(nodes);
+  const boxes = boxesOf(nodes);
+  const stops = addLanes(boxes);
+  place(stops);
   const [left, right] = d3.extent(boxes, (box) => box.x);
-  const [top, bottom] = d3.extent(boxes, (box) => box.y);
+  const [top, bottom] = d3.extent(stops, (box) => box.y);
   const size = {width: right - left + BOX.width, height: bottom - top + BOX.height};
   const svg = d3.create('svg').attr('role', 'group').attr('aria-label', 'Lineage')
-      .attr('height', Math.min(Math.max(size.height + 72, 190), 640));
+      .attr('height', Math.min(Math.max(size.height + 56, 130), 640));
   const canvas = svg.append('g');
 
   const curve = d3.linkHorizontal()
-      .source(({from}) => [from.x + BOX.width, from.y + BOX.height / 2])
-      .target(({to}) => [to.x, to.y + BOX.height / 2]);
+      .source(({from}) => [from.x + BOX.width, from.y]).target(({to}) => [to.x, to.y]);
   const edges = canvas.append('g').selectAll('path')
-      .data(boxes.flatMap((to) => to.parents.map((from) => ({from, to}))))
-      .join('path').attr('class', ({to}) => `edge ${to.node.place}`).attr('d', curve);
+      .data(stops.flatMap((to) => to.parents.map((from) => ({from, to}))))
+      .join('path').attr('class', 'edge').attr('d', (edge) => curve(edge) + (edge.to.node ? '' : `h${BOX.width}`));
 
   const links = canvas.append('g').selectAll('a').data(boxes).join('a')
       .attr('href', (box) => pageOf(box.node))
       .attr('class', (box) => `box ${box.node.place}`)
       .classed('current', (box) => box.node === current)
-      .attr('transform', (box) => `translate(${box.x},${box.y})`);
+      .attr('transform', (box) => `translate(${box.x},${box.y - BOX.height / 2})`);
   links.append('title').text((box) => box.node.name);
   links.append('rect').attr('width', BOX.width).attr('height', BOX.height).attr('rx', 8);
   links.append('circle').attr('cx', 16).attr('cy', BOX.height / 2).attr('r', 4.5);
@@ -96,10 +135,10 @@ function lineage(nodes, current) {
     const scale = Math.max(whole, smallest);
     const focus = scale > whole && boxes.find((box) => box.node === current);
     const x = focus ? focus.x + BOX.width / 2 : left + Math.min(size.width, (width - 40) / scale) / 2;
-    const y = focus ? focus.y + BOX.height / 2 : top + size.height / 2;
+    const y = focus ? focus.y : (top + bottom) / 2;
     svg.call(zoom.transform, d3.zoomIdentity.translate(width / 2, height / 2).scale(scale).translate(-x, -y));
   };
-  new ResizeObserver(() => svg.node().isConnected && fit(0.6)).observe(svg.node());
+  new ResizeObserver(() => svg.node().isConnected && fit(0.7)).observe(svg.node());
 
   const button = (text, label, onclick) => el('button', {'aria-label': label, title: label, onclick}, text);
   return el('div', {class: 'lineage'}, svg.node(),

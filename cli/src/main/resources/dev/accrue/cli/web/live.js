@@ -100,7 +100,7 @@ const live = (() => {
     {title: 'Rows', numeric: true, cell: (row) => format.count(row.rows)},
     {title: 'Billed', numeric: true, cell: (row) => format.bytes(row.bytes_billed)},
     {title: 'Took', numeric: true, cell: (row) => format.seconds(row.took)},
-  ], report.jobs.filter(keep).slice(0, 8), 'No job has run yet.');
+  ], report.jobs.filter(keep).slice(0, 6), 'No job has run yet.');
 
   const deadLetters = (report, keep) => table([
     {title: 'Source', cell: (row) => linkTo(row.source)},
@@ -119,9 +119,9 @@ const live = (() => {
           chart('Lag, in events', 'lag', format.count, format.compact),
           chart('Freshness', 'freshness', format.seconds, format.seconds)),
     ],
-    bottom: () => el('div', {class: 'pair'},
-        panel('Rollups', rollups), panel('Recent jobs', jobs),
-        panel('Sources', sources), panel('Dead letters', deadLetters)),
+    bottom: () => pair(
+        [panel('Sources', sources), panel('Rollups', rollups)],
+        [panel('Recent jobs', jobs), panel('Dead letters', deadLetters)]),
     about({name, place}) {
       const own = (row) => (row.model ?? row.source ?? row.name) === name;
       const panels = {
@@ -129,7 +129,7 @@ const live = (() => {
         stream: () => [panel('Now', rollups, own), panel('Recent jobs', jobs, own)],
         warehouse: () => [panel('Recent jobs', jobs, own)],
       };
-      return place in panels && el('div', {class: 'pair'}, panels[place]());
+      return panels[place]?.() ?? [];
     },
   };
 })();

@@ -27,6 +27,7 @@ function badge(place) {
 
 const main = document.querySelector('main');
 const search = document.getElementById('search');
+const byName = new Intl.Collator('en', {numeric: true});
 
 function currentNode() {
   return project.nodes.find((node) => pageOf(node) === location.hash);
@@ -38,10 +39,11 @@ function overview() {
   return [
     el('h1', {}, project.name),
     el('p', {class: 'lead'}, `${models.length} ${models.length === 1 ? 'model' : 'models'}: ` +
-        `${count('stream')} in the stream, ${count('warehouse')} in the warehouse, ${count('inline')} inline. ` +
+        `${count('stream')} in the stream, ${count('warehouse')} in the warehouse` +
+        `${count('inline') ? `, ${count('inline')} inline` : ''}. ` +
         `Written for ${project.dialect}, running on ${project.target}.`),
     project.live && live.top(),
-    project.nodes.length > 0 && card('Lineage', lineage(project.nodes)),
+    project.nodes.length > 0 && card('Lineage', el('div', {id: 'graph'})),
     project.live ? live.bottom() : card('Models', table([
       {title: 'Model', cell: (node) => linkTo(node.name)},
       {title: 'Runs in', cell: (node) => badge(node.place)},
@@ -50,13 +52,14 @@ function overview() {
   ];
 }
 
-/** A node with what lies within two steps above and below it. */
-function neighbourhood(node) {
+/** Some nodes with what lies within two steps above and below them. */
+function neighbourhood(nodes) {
+  const own = nodes.map((node) => node.id);
   const parents = (ids) => ids.flatMap((id) => nodesById.get(id)?.parents ?? []);
   const children = (ids) =>
     project.nodes.filter((other) => other.parents.some((id) => ids.includes(id))).map((other) => other.id);
-  const [above, below] = [parents([node.id]), children([node.id])];
-  const near = new Set([node.id, ...above, ...parents(above), ...below, ...children(below)]);
+  const [above, below] = [parents(own), children(own)];
+  const near = new Set([...own, ...above, ...parents(above), ...below, ...children(below)]);
   return project.nodes.filter((other) => near.has(other.id));
 }
 
@@ -75,22 +78,21 @@ function tabs(pages) {
 
 function nodePage(node) {
   const chips = (names) => names.map((name) => el('span', {class: 'chip'}, name));
-  const facts = (entries) => el('dl', {}, entries.map(({label, text}) => [el('dt', {}, label), el('dd', {}, text)]));
+  const columns = card('Columns', table([
+    {title: 'Name', cell: (column) => el('code', {}, column.name)},
+    {title: 'Type', cell: (column) => column.type ?? '–'},
+    {title: 'Description', cell: (column) => el('span', {class: 'wrap'}, markdown(column.description))},
+    {title: 'Tests', cell: (column) => el('span', {class: 'wrap'}, chips(column.tests))},
+  ], node.columns, 'The columns are not known until the table exists.'),
+  node.tests.length > 0 && el('p', {class: 'tests'}, 'Tests of the table: ', chips(node.tests)));
+  const explanation = node.explanation.length > 0 && card('How it runs',
+      el('dl', {}, node.explanation.map(({label, text}) => [el('dt', {}, label), el('dd', {}, text)])));
   return [
     el('h1', {}, node.name, badge(node.place)),
     el('p', {class: 'lead'}, [node.materialization ?? node.kind, node.table, node.file].filter(Boolean).join(' · ')),
     node.description && markdown(node.description),
-    card('Lineage', lineage(neighbourhood(node), node)),
-    project.live && live.about(node),
-    el('div', {class: 'pair'},
-        card('Columns', table([
-          {title: 'Name', cell: (column) => el('code', {}, column.name)},
-          {title: 'Type', cell: (column) => column.type ?? '–'},
-          {title: 'Description', cell: (column) => el('span', {class: 'wrap'}, markdown(column.description))},
-          {title: 'Tests', cell: (column) => el('span', {class: 'wrap'}, chips(column.tests))},
-        ], node.columns, 'The columns are not known until the table exists.'),
-        node.tests.length > 0 && el('p', {class: 'tests'}, 'Tests of the table: ', chips(node.tests))),
-        node.explanation.length > 0 && card('How it runs', facts(node.explanation))),
+    card('Lineage', lineage(neighbourhood([node]), node)),
+    pair([columns, project.live && explanation], project.live ? live.about(node) : [explanation]),
     node.code && card(null, tabs({Source: node.code, ...(node.compiled && {Compiled: node.compiled})})),
   ];
 }
@@ -101,7 +103,7 @@ function matches() {
   const holds = (...texts) => words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
   const found = project.nodes.filter((node) =>
     holds(node.name, node.description, node.place, ...node.columns.flatMap((c) => [c.name, c.description])));
-  return d3.sort(found, (node) => !holds(node.name), (node) => node.name);
+  return found.sort((a, b) => holds(b.name) - holds(a.name) || byName.compare(a.name, b.name));
 }
 
 function showList() {
@@ -119,11 +121,19 @@ function showList() {
       groups.size === 0 && el('p', {class: 'empty'}, 'Nothing matches.')));
 }
 
+/** On the overview, a search narrows the graph to what it finds and their neighbours. */
+function showGraph() {
+  const nodes = search.value ? neighbourhood(matches()) : project.nodes;
+  document.getElementById('graph')?.replaceChildren(
+      nodes.length > 0 ? lineage(nodes) : el('p', {class: 'empty'}, 'Nothing matches.'));
+}
+
 function showPage() {
   const node = currentNode();
   document.title = [node?.name, project.name, 'Accrue'].filter(Boolean).join(' · ');
   main.replaceChildren(el('article', {}, node ? nodePage(node) : overview()));
   main.scrollTo(0, 0);
+  showGraph();
   showList();
 }
 
@@ -139,6 +149,7 @@ document.getElementById('theme').addEventListener('click', () => {
 });
 document.getElementById('project-name').textContent = project.name;
 search.addEventListener('input', showList);
+search.addEventListener('input', showGraph);
 search.addEventListener('keydown', ({key}) => {
   const [first] = matches();
   if (key === 'Enter' && first) location.hash = pageOf(first);

@@ -19,6 +19,7 @@ class ExamplesTest {
     assertThat(result.err()).contains("3,000 events").doesNotContain("warning", "invalid");
     assertThat(result.out().lines()).hasSizeGreaterThanOrEqualTo(7);
     cli.ok("test");
+    cli.ok("docs", "generate");
     return cli;
   }
 

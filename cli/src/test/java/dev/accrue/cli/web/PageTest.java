@@ -130,7 +130,9 @@ class PageTest {
     assertThat(page.locator(".lineage .box")).hasCount(500);
     page.locator("#search").fill("NEEDLE");
     assertThat(page.locator("#results a")).hasText(new String[] {"model_321"});
+    assertThat(page.locator(".lineage .box")).hasCount(3);
     page.locator("#search").press("Enter");
+    assertThat(page.locator("h1")).containsText("model_321");
     assertThat(page.locator(".lineage .box .name"))
         .hasText(new String[] {"model_35", "model_106", "model_321"});
 
