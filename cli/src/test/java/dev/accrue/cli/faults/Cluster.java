@@ -7,6 +7,9 @@ import dev.accrue.schemas.broker.EmbeddedBroker;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +30,7 @@ final class Cluster implements AutoCloseable {
   private final Path directory;
   private final String direct = "127.0.0.1:" + Relay.freePort();
   private final Map<String, String> properties = new HashMap<>();
+  private final List<Connection> connections = new ArrayList<>();
   private EmbeddedBroker broker;
 
   /** The relayed listener is called OUTER, for {@code brokerProperties} to secure. */
@@ -59,13 +63,24 @@ final class Cluster implements AutoCloseable {
     TestKafka.await(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1))).all());
   }
 
+  /** The tables of a target, on a connection of their own. */
+  Tables tables(String schema) throws SQLException {
+    Connection connection = TestPostgres.shared().connect(database);
+    connections.add(connection);
+    connection.setSchema(schema);
+    return new Tables(connection, schema);
+  }
+
   void restartBroker() {
     broker.close();
     broker = EmbeddedBroker.start(directory, properties);
   }
 
   @Override
-  public void close() throws IOException {
+  public void close() throws IOException, SQLException {
+    for (Connection connection : connections) {
+      connection.close();
+    }
     for (Relay relay : List.of(toBroker, toRegistry, toWarehouse)) {
       relay.close();
     }

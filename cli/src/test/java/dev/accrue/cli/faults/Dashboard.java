@@ -29,7 +29,7 @@ final class Dashboard implements AutoCloseable {
 
   Dashboard(Tables tables) {
     this.tables = tables;
-    watching = clock.scheduleWithFixedDelay(this::look, 0, 400, TimeUnit.MILLISECONDS);
+    watching = clock.scheduleWithFixedDelay(this::look, 0, 700, TimeUnit.MILLISECONDS);
   }
 
   private void look() {

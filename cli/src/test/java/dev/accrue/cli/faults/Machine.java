@@ -81,7 +81,7 @@ final class Machine implements AutoCloseable {
 
   /** Waits for the stream to stop, and returns its exit code. */
   int awaitEnd() throws InterruptedException {
-    assertThat(process.waitFor(Cli.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+    assertThat(process.waitFor(Scenario.PATIENCE.toSeconds(), TimeUnit.SECONDS))
         .as("%s goes on: %s", this, output())
         .isTrue();
     TestKafka.await(copier);

@@ -21,7 +21,7 @@ class OutageTest extends Scenario {
     traffic.send(1000);
     machine = machine().start();
     awaitProgress();
-    traffic.flow(10_000);
+    traffic.flow(Integer.getInteger("faults.outageRate", 10_000));
   }
 
   @Test

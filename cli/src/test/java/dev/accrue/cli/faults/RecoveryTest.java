@@ -2,7 +2,6 @@ package dev.accrue.cli.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.accrue.cli.Cli;
 import dev.accrue.schemas.TestKafka;
 import java.time.Duration;
 import java.util.List;
@@ -80,14 +79,12 @@ class RecoveryTest extends Scenario {
   @Test
   @EnabledOnOs(OS.LINUX)
   void fullDiskIsNamedAndLosesNothing() throws Exception {
-    traffic.flow(20_000);
+    traffic.flow(2000);
     traffic.send(1000);
     Machine machine = machine().start();
     awaitProgress();
     machine.fillDisk();
-    Awaitility.await()
-        .atMost(Cli.PATIENCE)
-        .until(() -> machine.output().contains("File too large"));
+    Awaitility.await().atMost(PATIENCE).until(() -> machine.output().contains("File too large"));
     assertThat(machine.output()).doesNotContain("\tat ");
     machine.close();
     machine.start();

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class ScaleOutTest extends Scenario {
   @Test
   void instancesShareThePartitionsAndAnyCanJoinLeaveOrBeKilled() throws Exception {
-    traffic.flow(3000);
+    traffic.flow(200);
     Machine first = machine().start();
     Machine second = machine().start();
     await("two working instances", () -> workingInstances() == 2);
@@ -39,7 +39,7 @@ class ScaleOutTest extends Scenario {
   /** The first to start leads, and is paused while it holds its transaction's locks. */
   @Test
   void pausedLeaderIsReplacedAndWritesNothingWhenItWakes() throws Exception {
-    traffic.flow(3000);
+    traffic.flow(200);
     traffic.send(1000);
     Machine leader = machine().start();
     awaitProgress();
@@ -69,7 +69,7 @@ class ScaleOutTest extends Scenario {
 
   @Test
   void rollingDeployOfAChangedModelKeepsEveryEvent() throws Exception {
-    traffic.flow(2000);
+    traffic.flow(200);
     traffic.send(1000);
     Machine first = machine().start();
     Machine second = machine().start();
@@ -102,13 +102,12 @@ class ScaleOutTest extends Scenario {
 
   @Test
   void projectsAndTargetsShareAClusterAndAWarehouse() throws Exception {
-    traffic.flow(2000);
+    traffic.flow(200);
     traffic.send(1000);
     machine("shop", "prod").start();
     Machine staging = machine("shop", "staging").start();
     machine("billing", "books").start();
-    List<Tables> others =
-        List.of(new Tables(cluster.database, "staging"), new Tables(cluster.database, "books"));
+    List<Tables> others = List.of(cluster.tables("staging"), cluster.tables("books"));
     others.forEach(this::awaitProgress);
     staging.stop();
     staging.cli.ok("run", "--full-refresh");

@@ -1,6 +1,5 @@
 package dev.accrue.cli.faults;
 
-import dev.accrue.cli.Cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
  * throughout. A failed scenario leaves its directory, with each machine's log.
  */
 abstract class Scenario {
+  static final Duration PATIENCE = Duration.ofMinutes(10);
   static final String ROLLUP =
       """
       {{ config(materialized='table') }}
@@ -49,16 +49,19 @@ abstract class Scenario {
   final void setUp() throws Exception {
     cluster = new Cluster(directory.resolve("broker"), brokerProperties());
     traffic = new Traffic(cluster, 4, seed());
-    tables = new Tables(cluster.database, "prod");
-    dashboard = new Dashboard(tables);
+    tables = cluster.tables("prod");
+    dashboard = new Dashboard(cluster.tables("prod"));
   }
 
   @AfterEach
-  final void tearDown() throws IOException {
+  final void tearDown() throws Exception {
     machines.forEach(Machine::close);
     traffic.close();
-    cluster.close();
-    dashboard.close();
+    try {
+      dashboard.close();
+    } finally {
+      cluster.close();
+    }
   }
 
   Machine machine() throws IOException {
@@ -123,7 +126,7 @@ abstract class Scenario {
   void await(String what, Callable<Boolean> condition) {
     try {
       Awaitility.await(what)
-          .atMost(Cli.PATIENCE)
+          .atMost(PATIENCE)
           .pollDelay(Duration.ZERO)
           .pollInterval(Duration.ofMillis(250))
           .pollInSameThread()

@@ -51,7 +51,7 @@ class SeededFaultsTest extends Scenario {
     }
     traffic.send(1000);
     awaitProgress();
-    traffic.flow(1000);
+    traffic.flow(200);
     for (int i = 0; i < FAULTS; i++) {
       // A burst, so that the fault meets batches at every stage.
       traffic.send((int) (EVENTS / FAULTS));

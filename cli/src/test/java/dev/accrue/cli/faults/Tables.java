@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.Maps;
 import dev.accrue.cli.faults.Tally.Totals;
-import dev.accrue.compiler.TestPostgres;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,7 +16,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** A deployment's tables as a dashboard reads them: straight from PostgreSQL. */
-record Tables(String database, String schema) {
+record Tables(Connection connection, String schema) {
   /** The payments in the totals; 0 while there is no such table. */
   long published() {
     return exist() ? number("select coalesce(sum(payments), 0) from total") : 0;
@@ -68,9 +67,7 @@ record Tables(String database, String schema) {
   }
 
   List<List<String>> rows(String sql) {
-    try (Connection connection = TestPostgres.shared().connect(database);
-        Statement statement = connection.createStatement()) {
-      connection.setSchema(schema);
+    try (Statement statement = connection.createStatement()) {
       List<List<String>> rows = new ArrayList<>();
       try (ResultSet result = statement.executeQuery(sql)) {
         while (result.next()) {

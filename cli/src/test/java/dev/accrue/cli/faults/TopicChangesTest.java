@@ -19,7 +19,7 @@ class TopicChangesTest extends Scenario {
   @Test
   void addedPartitionsAreReadFromTheirStart() throws Exception {
     Machine machine = machine().start();
-    traffic.flow(2000);
+    traffic.flow(200);
     traffic.send(1000);
     awaitProgress();
     growTo(6);

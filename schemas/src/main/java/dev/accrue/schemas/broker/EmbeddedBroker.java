@@ -66,6 +66,10 @@ public final class EmbeddedBroker implements AutoCloseable {
           entry("broker.session.timeout.ms", "2000"),
           entry("broker.heartbeat.interval.ms", "100"),
           entry("group.initial.rebalance.delay.ms", "0"),
+          // A transaction's first write waits here for the last one's markers, which is quicker
+          // than sending the producer away to try again.
+          entry("add.partitions.to.txn.retry.backoff.ms", "5"),
+          entry("add.partitions.to.txn.retry.backoff.max.ms", "2000"),
           entry("group.min.session.timeout.ms", "1000"),
           entry("transaction.abort.timed.out.transaction.cleanup.interval.ms", "1000"));
 
