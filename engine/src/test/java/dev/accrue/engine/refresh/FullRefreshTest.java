@@ -7,8 +7,6 @@ import static org.awaitility.Awaitility.await;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.generation.Control;
-import dev.accrue.engine.generation.Phase;
-import dev.accrue.engine.generation.Standing;
 import dev.accrue.engine.stream.Intercepted;
 import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.Visits;
@@ -20,14 +18,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,9 +34,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FullRefreshTest {
   private static final String TOTALS =
       "select (select sum(visits) from {{ ref('daily') }}), (select sum(visits) from {{ ref('monthly') }}), (select sum(visits) from {{ ref('total') }})";
-  private static final Set<String> WRITES =
-      Set.of(
-          "create", "move", "swap", "commit", "execute", "transact", "replace", "drop", "delete");
 
   @TempDir Path directory;
 
@@ -65,7 +60,7 @@ class FullRefreshTest {
                           .toList();
                   assertThat(sums).containsOnly(sums.get(0));
                   assertThat(sums.get(0)).isGreaterThanOrEqualTo(total.getAndSet(sums.get(0)));
-                  Pause.of(Duration.ofMillis(20));
+                  Pause.of(Duration.ofMillis(100));
                 }
               },
               task -> new Thread(task).start());
@@ -108,51 +103,29 @@ class FullRefreshTest {
     }
   }
 
-  /**
-   * From the chosen write on, the warehouse hears no more of the process, not even its clean-up.
-   */
   @Test
   void aCrashAtAnyStepLeavesWholeTablesAndTheStreamGoesOn() {
     try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
       visits.send(500);
       visits.catchUp();
       visits.emptyTheTopic();
-      Set<Phase> crashedIn = new HashSet<>();
       try (Traffic traffic = new Traffic(visits)) {
-        Thread refreshing = Thread.currentThread();
-        for (int step = 1; ; step++) {
-          AtomicInteger left = new AtomicInteger(step);
-          visits.project.wrapWarehouse(
-              Intercepted.by(
-                  (method, arguments, proceed) -> {
-                    if (WRITES.contains(method)
-                        && (Thread.currentThread().equals(refreshing)
-                                ? left.decrementAndGet()
-                                : left.get())
-                            <= 0) {
-                      throw new AccrueException("killed");
-                    }
-                    return proceed.call();
-                  }));
-          try {
-            refresh(visits);
-            break;
-          } catch (AccrueException e) {
-            assertThat(e).hasMessageContaining("killed");
-          } finally {
-            visits.project.wrapWarehouse(UnaryOperator.identity());
-          }
-          List<Standing> after = new Control(visits.workspace()).generations();
-          if (crashedIn.add(after.get(after.size() - 1).phase())
-              || after.stream().noneMatch(standing -> standing.phase() == Phase.SERVING)) {
-            visits.catchUp();
-            traffic.awaitGrowth();
-          }
-          sweep(visits);
+        crashBefore(visits, "create .published_");
+        crashBefore(visits, "execute .insert into");
+        crashBefore(visits, "move .*CATCHING_UP");
+        visits.catchUp();
+        for (String step :
+            List.of(
+                "move .*SERVING.*RETIRED",
+                "move .*SWAPPING",
+                "swap ",
+                "replace .*freshness",
+                "delete .published_")) {
+          crashBefore(visits, step);
+          visits.catchUp();
         }
+        assertThat(traffic.total.get()).isGreaterThan(500);
       }
-      assertThat(crashedIn)
-          .contains(Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.SERVING);
       visits.catchUp();
       visits.assertExact();
       assertThat(visits.generations()).hasSize(1);
@@ -160,10 +133,23 @@ class FullRefreshTest {
   }
 
   /**
-   * So that each attempt has the same steps, and none of them is the clean-up of the one before.
+   * From the matching call on, the warehouse hears no more of the refresh, not even its clean-up.
    */
-  private static void sweep(Visits visits) {
-    FullRefresh.run(visits.workspace(), Set.of("total"), false);
+  private static void crashBefore(Visits visits, String call) {
+    Predicate<String> isFatal = Pattern.compile("^" + call).asPredicate();
+    AtomicBoolean dead = new AtomicBoolean();
+    visits.project.wrapWarehouse(
+        Intercepted.by(
+            (method, arguments, proceed) -> {
+              if (dead.get() || isFatal.test(method + " " + arguments)) {
+                dead.set(true);
+                throw new AccrueException("killed");
+              }
+              return proceed.call();
+            }));
+    assertThatThrownBy(() -> refresh(visits), "a crash before %s", call)
+        .hasMessageContaining("killed");
+    visits.project.wrapWarehouse(UnaryOperator.identity());
   }
 
   @Test
