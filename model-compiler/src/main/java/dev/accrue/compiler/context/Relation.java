@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** dbt's relation object. It prints as a quoted name. */
 public final class Relation implements Instance {
+  private static final String CTE_PREFIX = "__dbt__cte__";
   private static final List<String> PARTS = List.of("database", "schema", "identifier");
 
   private final Naming naming;
@@ -70,9 +71,9 @@ public final class Relation implements Instance {
         kind);
   }
 
-  /** The name of a CTE. */
-  public Relation cte(String name) {
-    return with(Map.of("identifier", name), Set.of(), "cte");
+  /** The CTE of an ephemeral model. */
+  public Relation cte(String model) {
+    return with(Map.of("identifier", CTE_PREFIX + model), Set.of(), "cte");
   }
 
   /** What {@code api.Relation.create} and {@code adapter.get_relation} are asked for. */
@@ -95,7 +96,7 @@ public final class Relation implements Instance {
         parts.getOrDefault("identifier", ""));
   }
 
-  public boolean isCte() {
+  private boolean isCte() {
     return "cte".equals(type);
   }
 
@@ -131,8 +132,15 @@ public final class Relation implements Instance {
     };
   }
 
+  /** dbt's relations are mappings, and dbt_utils tells them from texts by that. */
+  @Override
+  public boolean isMapping() {
+    return true;
+  }
+
   private @Nullable Invocable method(String name) {
     return switch (name) {
+      case "add_ephemeral_prefix" -> a -> CTE_PREFIX + a.text(0, "name");
       case "render" -> a -> render();
       case "quote" -> a -> this;
       case "quoted" -> a -> dialect.quote(a.text(0, "identifier"));

@@ -69,7 +69,7 @@ final class Filters {
                   "%",
                   Printer.str(value), a.named().isEmpty() ? new Tuple(a.positional()) : a.named());
       case "indent" -> a -> indent(Values.requireText(value), a);
-      case "truncate" -> a -> truncate(Printer.str(value), a);
+      case "truncate" -> a -> truncate(Values.requireText(value), a);
       case "wordcount" -> a -> WORD.matcher(Printer.str(value)).results().count();
       case "escape", "e", "forceescape" -> a -> escape(Printer.str(value));
       case "urlencode" -> a -> urlEncode(Values.requireText(value));

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.python.Arguments;
@@ -17,8 +18,10 @@ import dev.accrue.compiler.python.Tuple;
 import dev.accrue.compiler.python.Undefined;
 import dev.accrue.compiler.python.Values;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -89,14 +92,14 @@ final class ListFilters {
   }
 
   /** {@code map} and {@code select} take any false value as an empty list. */
-  private static List<Object> items(Object value) {
-    return Values.isTrue(value) ? Values.items(value) : new ArrayList<>();
+  private static Iterator<Object> items(Object value) {
+    return Values.isTrue(value) ? Values.iterator(value) : Collections.emptyIterator();
   }
 
   private static Object end(Object value, boolean first) {
     Object item;
     if (first && value instanceof Generator generator) {
-      item = generator.next();
+      item = generator.hasNext() ? generator.next() : null;
     } else {
       List<Object> items = Values.items(value);
       item = items.isEmpty() ? null : items.get(first ? 0 : items.size() - 1);
@@ -158,10 +161,10 @@ final class ListFilters {
     return items;
   }
 
-  private static Generator map(List<Object> items, Arguments a, Rendering rendering) {
+  private static Generator map(Iterator<Object> items, Arguments a, Rendering rendering) {
     List<Object> given = a.positional();
     Map<String, Object> named = a.named();
-    items.replaceAll(
+    UnaryOperator<Object> change =
         given.isEmpty()
             ? orElse(getter(a.get(-1, "attribute")), a.get(-1, "default", None.NONE))
             : item ->
@@ -169,14 +172,15 @@ final class ListFilters {
                     a.text(0, "filter"),
                     item,
                     new Arguments(given.subList(1, given.size()), named),
-                    rendering));
-    return new Generator(items);
+                    rendering);
+    return new Generator(Iterators.transform(items, change::apply));
   }
 
-  private static Generator select(String filter, List<Object> items, Arguments a) {
+  private static Generator select(String filter, Iterator<Object> items, Arguments a) {
     int test = filter.endsWith("attr") ? 1 : 0;
     UnaryOperator<Object> pick = getter(test == 1 ? a.get(0, "attribute") : None.NONE);
     List<Object> given = a.positional();
+    Map<String, Object> named = a.named();
     Predicate<Object> passes =
         given.size() <= test
             ? Values::isTrue
@@ -184,9 +188,9 @@ final class ListFilters {
                 Tests.holds(
                     a.text(test, "test"),
                     value,
-                    new Arguments(given.subList(test + 1, given.size()), a.named()));
-    items.removeIf(item -> passes.test(pick.apply(item)) != filter.startsWith("select"));
-    return new Generator(items);
+                    new Arguments(given.subList(test + 1, given.size()), named));
+    boolean keeps = filter.startsWith("select");
+    return new Generator(Iterators.filter(items, item -> passes.test(pick.apply(item)) == keeps));
   }
 
   private record Group(Object grouper, List<Object> list) implements Instance {

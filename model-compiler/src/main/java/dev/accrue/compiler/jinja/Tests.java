@@ -3,6 +3,7 @@ package dev.accrue.compiler.jinja;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Generator;
+import dev.accrue.compiler.python.Instance;
 import dev.accrue.compiler.python.Invocable;
 import dev.accrue.compiler.python.None;
 import dev.accrue.compiler.python.Operators;
@@ -27,7 +28,8 @@ final class Tests {
       case "float" -> value instanceof Double;
       case "number" -> Operators.isNumber(value);
       case "string" -> value instanceof String;
-      case "mapping" -> value instanceof Map;
+      case "mapping" ->
+          value instanceof Map || (value instanceof Instance object && object.isMapping());
       case "sequence" -> Values.hasLength(value) && !(value instanceof Set);
       case "iterable" -> Values.hasLength(value) || value instanceof Generator;
       case "callable" -> value instanceof Invocable || value instanceof Undefined;

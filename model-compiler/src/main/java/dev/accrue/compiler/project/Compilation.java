@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One rendering for use: a node's SQL together with the ephemeral models that it draws in. */
 final class Compilation {
-  private static final String CTE_PREFIX = "__dbt__cte__";
+
   private static final Pattern LEADING_WITH =
       Pattern.compile("(?is)(?:\\s++|(?:--|#)[^\\n]*+|/\\*.*?\\*/)*+with\\b(?:\\s+recursive\\b)?");
 
@@ -114,7 +114,7 @@ final class Compilation {
   }
 
   private static Relation cte(Node node, Relation blank) {
-    return blank.cte(CTE_PREFIX + node.name().replace('.', '_'));
+    return blank.cte(node.name().replace('.', '_'));
   }
 
   private final class Around implements NodeContext.Surroundings {

@@ -4,6 +4,7 @@ import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -89,6 +90,13 @@ final class Configs {
           "format",
           "location");
 
+  private static final List<String> NOT_APPLIED =
+      List.of(
+          "kms_key_name",
+          "labels",
+          "partition_expiration_days",
+          "hours_to_expiration",
+          "grant_access_to");
   private static final List<String> MATERIALIZATIONS =
       List.of("view", "table", "incremental", "ephemeral", "materialized_view");
   private static final Map<String, String> SYNONYMS =
@@ -215,6 +223,17 @@ final class Configs {
       return;
     }
     config.layout();
+    if (setup.profile.target().dialect() == Dialect.BIGQUERY) {
+      NOT_APPLIED.stream()
+          .filter(key -> values.get(key) != null)
+          .forEach(
+              key ->
+                  warnings.add(
+                      new Diagnostic(
+                          "'" + key + "' is not applied",
+                          values.location(key),
+                          "set it in a post_hook")));
+    }
     String near = Suggestions.didYouMean(values.text("materialized", ""), MATERIALIZATIONS);
     if (config.materialization() == Materialization.CUSTOM && near != null) {
       throw values

@@ -64,13 +64,19 @@ final class Drafting {
     }
     configs.check(configured);
     Node node = configured.with(config, table(configured, found.context(configured, false)));
+    int inBody = found.references().size();
     if (template != null && config.materialization() == Materialization.INCREMENTAL) {
       found.tryIncremental(node, template);
     }
     for (String key : List.of("pre_hook", "post_hook")) {
       Hooks.of(config.values(), key).forEach(hook -> found.context(node, false).render(hook));
     }
-    return new Draft(node, template, found.references(), keys);
+    // A hook or an incremental filter may name its own model, which makes no cycle.
+    List<Reference> references = found.references();
+    references
+        .subList(inBody, references.size())
+        .removeIf(r -> !r.isSource() && r.packageName() == null && keys.contains(r.key()));
+    return new Draft(node, template, references, keys);
   }
 
   private TableName table(Node node, NodeContext context) {

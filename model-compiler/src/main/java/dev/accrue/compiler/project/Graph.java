@@ -83,8 +83,7 @@ final class Graph {
     draft
         .references()
         .forEach(reference -> parents.add(find(reference, node.packageName()).node().id()));
-    // A hook or a filter may name its own model.
-    parents.remove(node.id());
+
     return parents;
   }
 

@@ -116,7 +116,11 @@ final class LoadedProject implements Project {
 
   @Override
   public List<Diagnostic> warnings() {
-    return setup.warnings.stream().distinct().toList();
+    return setup.warnings.stream()
+        // The user can't mend a package's files.
+        .filter(w -> w.location() == null || !w.location().file().startsWith("dbt_packages/"))
+        .distinct()
+        .toList();
   }
 
   @Override

@@ -54,7 +54,7 @@ final class NodeFiles {
         .forEach(file -> addSql(Kind.ANALYSIS, "analyses", file));
     owner.files("test-paths", "tests", "sql").stream()
         .filter(file -> !Setup.isGenericTest(file) && file.folders().indexOf("fixtures") != 0)
-        .forEach(file -> addSql(Kind.TEST, "", file));
+        .forEach(file -> addSql(Kind.TEST, "data_tests", file));
     properties.warnOfUnused(drafts.stream().map(draft -> draft.node().name()).toList());
     return drafts;
   }
@@ -154,7 +154,7 @@ final class NodeFiles {
       String code,
       @Nullable Template template) {
     Location location = Location.of(file.shown());
-    Properties.Entry entry = kind == Kind.TEST ? null : properties.take(section, name);
+    Properties.Entry entry = properties.take(section, name);
     Mapping described = entry == null ? Mapping.empty(location) : entry.values();
     List<Mapping> layers = Properties.configLayers(described);
     Node outline =

@@ -53,9 +53,7 @@ record Profile(Target target, Dialect defaultDialect) {
             : outputs.size() == 1
                 ? outputs.keySet().iterator().next()
                 : outputs.isEmpty() ? Target.LOCAL : "default";
-    String wanted =
-        Objects.requireNonNullElse(
-            options.target(), options.environment().getOrDefault("DBT_TARGET", usual));
+    String wanted = Objects.requireNonNullElse(options.target(), usual);
     Target target;
     if (outputs.containsKey(wanted)) {
       target = target(wanted, templates.render(outputs.mapping(wanted)));
@@ -82,9 +80,7 @@ record Profile(Target target, Dialect defaultDialect) {
   private static Mapping profiles(ProjectOptions options) {
     Map<String, String> environment = options.environment();
     Path named = options.profilesDir();
-    if (named == null && environment.containsKey("DBT_PROFILES_DIR")) {
-      named = options.dir().resolve(environment.get("DBT_PROFILES_DIR"));
-    }
+
     if (named != null && !Files.exists(named.resolve(FILE))) {
       throw new AccrueException("there is no " + FILE + " in " + named);
     }
@@ -140,7 +136,7 @@ record Profile(Target target, Dialect defaultDialect) {
     }
     return path.equals(":memory:")
         ? "memory"
-        : com.google.common.io.Files.getNameWithoutExtension(path);
+        : com.google.common.io.Files.getNameWithoutExtension(path.replaceFirst("\\?.*", ""));
   }
 
   /** Jinja's {@code target}. Its type is the dialect that the template has to write. */

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the command line says about a project.
  *
- * @param profilesDir if null: {@code DBT_PROFILES_DIR}, the project, then {@code $HOME/.dbt}
+ * @param profilesDir if null: the project, then {@code $HOME/.dbt}
  * @param vars the YAML text of {@code --vars}
  * @param environment all that {@code env_var()} can see
  */

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a package's YAML and Markdown files say about its nodes. */
 final class Properties {
-  private static final List<String> SECTIONS = List.of("models", "seeds", "snapshots", "analyses");
+  private static final List<String> SECTIONS =
+      List.of("models", "seeds", "snapshots", "analyses", "data_tests");
   private static final List<String> KEYS =
       List.of(
           "name",
@@ -147,7 +148,9 @@ final class Properties {
 
   /** A node's entry. dbt also takes a seed's or snapshot's under {@code models}. */
   @Nullable Entry take(String section, String name) {
-    String key = (entries.containsKey(section + "." + name) ? section : "models") + "." + name;
+    boolean isTable = section.equals("seeds") || section.equals("snapshots");
+    String key =
+        (isTable && !entries.containsKey(section + "." + name) ? "models" : section) + "." + name;
     used.add(key);
     return entries.get(key);
   }

@@ -198,6 +198,6 @@ final class Setup {
     self[0] =
         name ->
             name.equals("var") ? var : names.containsKey(name) ? names.get(name) : base.get(name);
-    return new YamlTemplates(self[0]);
+    return new YamlTemplates(self[0], mayReadSecrets);
   }
 }

@@ -1,13 +1,12 @@
 package dev.accrue.compiler.project;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.jinja.Rendering;
 import dev.accrue.compiler.jinja.Template;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Instance;
 import dev.accrue.compiler.python.Invocable;
-import dev.accrue.compiler.python.None;
+import dev.accrue.compiler.python.Undefined;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.List;
@@ -34,14 +33,17 @@ record Var(List<Mapping> layers, Supplier<Rendering> rendering, boolean isStrict
       }
     }
     Object fallback = arguments.find(1, "default");
+    Undefined missing = new Undefined("the variable '" + name + "' is not set", () -> remedy(name));
     if (fallback == null && isStrict) {
-      String near =
-          Suggestions.didYouMean(name, layers.stream().flatMap(l -> l.keySet().stream()).toList());
-      throw new AccrueException("the variable '" + name + "' is not set")
-          .withHelp(
-              near != null ? near : "set it under 'vars:' in dbt_project.yml, or with --vars");
+      throw missing.failure();
     }
-    return Objects.requireNonNullElse(fallback, None.NONE);
+    return Objects.requireNonNullElse(fallback, missing);
+  }
+
+  private String remedy(String name) {
+    String near =
+        Suggestions.didYouMean(name, layers.stream().flatMap(l -> l.keySet().stream()).toList());
+    return near != null ? near : "set it under 'vars:' in dbt_project.yml, or with --vars";
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.accrue.compiler.project;
 
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.jinja.Globals;
 import dev.accrue.compiler.jinja.Rendering;
@@ -30,8 +31,10 @@ final class YamlTemplates {
           "constraints");
 
   private final Rendering rendering;
+  private final boolean holdsSecrets;
 
-  YamlTemplates(Globals globals) {
+  YamlTemplates(Globals globals, boolean holdsSecrets) {
+    this.holdsSecrets = holdsSecrets;
     rendering = new Rendering(globals);
   }
 
@@ -56,7 +59,19 @@ final class YamlTemplates {
       return list.stream().map(item -> value(item, place)).toList();
     }
     return value instanceof String text && Template.hasJinja(text)
-        ? Values.plain(rendering.evaluate(Template.parse(text, place)))
+        ? Values.plain(rendering.evaluate(parse(text, place)))
         : value;
+  }
+
+  private Template parse(String text, Location place) {
+    try {
+      return Template.parse(text, place);
+    } catch (AccrueException e) {
+      // The parser quotes what it found, which may be part of a password.
+      throw holdsSecrets
+          ? new AccrueException(place, "this value isn't valid Jinja")
+              .withHelp("pass a value that holds {{, {% or {# through env_var()")
+          : e;
+    }
   }
 }

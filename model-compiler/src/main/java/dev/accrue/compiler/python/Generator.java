@@ -1,35 +1,26 @@
 package dev.accrue.compiler.python;
 
+import com.google.common.collect.ForwardingIterator;
+import com.google.common.collect.Iterators;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Iterator;
 
 /** What {@code map} and {@code select} give: always true, with no length, and read only once. */
-public final class Generator implements Instance {
-  private final Deque<Object> rest;
+public final class Generator extends ForwardingIterator<Object> {
+  private final Iterator<Object> rest;
+
+  public Generator(Iterator<?> items) {
+    rest = Iterators.unmodifiableIterator(items);
+  }
 
   public Generator(Collection<?> items) {
-    rest = new ArrayDeque<>(items);
+    this(items.iterator());
   }
 
   @Override
-  public @Nullable Object attribute(String name) {
-    return null;
-  }
-
-  List<Object> drain() {
-    List<Object> items = new ArrayList<>(rest);
-    rest.clear();
-    return items;
-  }
-
-  /** Takes one item, or gives null if none is left. */
-  public @Nullable Object next() {
-    return rest.poll();
+  protected Iterator<Object> delegate() {
+    return rest;
   }
 
   @Override

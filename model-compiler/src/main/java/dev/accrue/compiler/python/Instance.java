@@ -13,6 +13,11 @@ public interface Instance {
     return null;
   }
 
+  /** What the test {@code is mapping} says of it. */
+  default boolean isMapping() {
+    return false;
+  }
+
   /** What a loop over it gives, or null if it is no sequence. */
   default @Nullable List<?> items() {
     return null;

@@ -1,5 +1,7 @@
 package dev.accrue.compiler.python;
 
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.math.BigDecimal;
@@ -10,6 +12,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -113,13 +116,29 @@ public final class Values {
     } else if (value instanceof Undefined) {
       return new ArrayList<>();
     } else if (value instanceof Generator generator) {
-      return generator.drain();
+      return Lists.newArrayList(generator);
     }
     List<?> items = value instanceof Instance instance ? instance.items() : null;
     if (items == null) {
       throw new AccrueException("can't loop over a value of type " + typeName(value));
     }
     return new ArrayList<>(items);
+  }
+
+  /** The same one by one. As in Python, it sees what is added to a list meanwhile. */
+  public static Iterator<Object> iterator(Object value) {
+    if (value instanceof Generator generator) {
+      return generator;
+    }
+    List<?> list = sequence(value);
+    return new AbstractIterator<>() {
+      private int next;
+
+      @Override
+      protected @Nullable Object computeNext() {
+        return next < list.size() ? list.get(next++) : endOfData();
+      }
+    };
   }
 
   /** Jinja's {@code value.name}: the attribute, else the item. */

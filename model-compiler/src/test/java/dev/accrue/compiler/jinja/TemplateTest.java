@@ -17,6 +17,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -34,14 +35,22 @@ class TemplateTest {
   @TestFactory
   List<DynamicTest> rendersAsJinja2Does() throws IOException {
     List<DynamicTest> tests = new ArrayList<>();
-    for (String file : List.of("jinja/basics.jsonl", "jinja/python.jsonl")) {
-      for (String line : Resources.readLines(Resources.getResource(file), StandardCharsets.UTF_8)) {
-        JsonNode example = new ObjectMapper().readTree(line);
-        String source = example.get("template").asText();
-        tests.add(DynamicTest.dynamicTest(source, () -> check(source, example.get("expected"))));
-      }
+    for (JsonNode example : examples()) {
+      String source = example.get("template").asText();
+      tests.add(DynamicTest.dynamicTest(source, () -> check(source, example.get("expected"))));
     }
     return tests;
+  }
+
+  private static List<JsonNode> examples() throws IOException {
+    ObjectMapper json = new ObjectMapper();
+    List<JsonNode> examples = new ArrayList<>();
+    for (String file : List.of("jinja/basics.jsonl", "jinja/python.jsonl")) {
+      for (String line : Resources.readLines(Resources.getResource(file), StandardCharsets.UTF_8)) {
+        examples.add(json.readTree(line));
+      }
+    }
+    return examples;
   }
 
   private static void check(String source, JsonNode expected) {
@@ -98,6 +107,35 @@ class TemplateTest {
     assertThatThrownBy(() -> render(source.replace('¶', '\n')))
         .isInstanceOf(AccrueException.class)
         .hasMessageStartingWith(message);
+  }
+
+  @Test
+  void aDamagedTemplateEndsInTextOrInAClearError() throws IOException {
+    List<String> sources = new ArrayList<>();
+    for (JsonNode example : examples()) {
+      sources.add(example.get("template").asText());
+    }
+    Random random = new Random(3);
+    int refused = 0;
+    for (int i = 0; i < 10_000; i++) {
+      StringBuilder source = new StringBuilder(sources.get(random.nextInt(sources.size())));
+      String donor = sources.get(random.nextInt(sources.size()));
+      int at = random.nextInt(source.length());
+      int from = random.nextInt(donor.length());
+      source.replace(
+          at,
+          at + random.nextInt(4),
+          donor.substring(from, Math.min(donor.length(), from + random.nextInt(6))));
+      try {
+        render(source.toString());
+      } catch (AccrueException e) {
+        assertThat(e).as("%s", source).hasMessageStartingWith("t.sql");
+        refused++;
+      } catch (RuntimeException e) {
+        throw new AssertionError(source.toString(), e);
+      }
+    }
+    assertThat(refused).isBetween(1000, 9500);
   }
 
   @Test

@@ -75,6 +75,10 @@ final class DuckSql {
         int end = sql.find(i + 1);
         out.add("(" + query(sql.slice(i + 1, end)) + ")");
         i = end;
+      } else if (sql.has(i, "to_json_string (")) {
+        int end = sql.find(i + 2);
+        out.add("coalesce(to_json(" + tokens(sql.slice(i + 2, end)) + "), 'null')");
+        i = end;
       } else {
         out.add(token(sql, i));
       }
@@ -100,6 +104,6 @@ final class DuckSql {
     if (sql.has(i - 1, "* except (")) {
       return "exclude";
     }
-    return word.equals("to_json_string") ? "to_json" : sql.at(i);
+    return sql.at(i);
   }
 }

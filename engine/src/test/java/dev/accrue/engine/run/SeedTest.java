@@ -1,0 +1,73 @@
+package dev.accrue.engine.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.engine.run.DbtProject.Setting;
+import dev.accrue.engine.workspace.Workspace;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SeedTest {
+  @TempDir Path dir;
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void eachColumnTakesTheFirstTypeThatFitsAllOfIt(Setting setting) {
+    try (DbtProject project = new DbtProject(dir, setting)) {
+      project
+          .write(
+              "seeds/p.yml",
+              "seeds: [{name: s, config: {column_types: {ZIP: text, net: 'decimal(6,2)'}}}]")
+          .write(
+              "seeds/s.csv",
+              """
+              n,big,id,x,d,t,ok,ip,country,zip,net
+              007,1,1,1,2024-02-29,2024-02-29,TRUE,192.168.100.200,NA,01234,1.5
+              NULL,3000000000,123456789012345678901,2.5,,2024-03-01 01:02:03,false,10.100.100.100,null,,
+              """)
+          .build();
+      assertThat(project.rows("s"))
+          .containsExactly(
+              "7,1,1,1.0,2024-02-29,2024-02-29T00:00,true,192.168.100.200,NA,01234,1.50",
+              "null,3000000000,123456789012345678901,2.5,null,2024-03-01T01:02:03,false,10.100.100.100,null,null,null");
+    }
+  }
+
+  @Test
+  void aSpreadsheetsExportLoadsLikeTheCleanFile() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project
+          .write("seeds/clean.csv", "day,price,name\n2024-01-31,1234.5,\"a;b\"\n2024-02-01,2,c\n")
+          .write(
+              "seeds/saved.CSV",
+              "\uFEFFPrices\r\n\r\nday;price;name\r\n31.01.2024;1.234,5;\"a;b\"\r\n;;\r\n01.02.2024;2;c\r\n")
+          .write("seeds/unclear.csv", "day\n03/04/2024\n")
+          .write("seeds/bare.csv", "a,b\n")
+          .build();
+      assertThat(project.rows("saved"))
+          .containsExactly("2024-01-31,1234.5,a;b", "2024-02-01,2.0,c")
+          .isEqualTo(project.rows("clean"));
+      assertThat(project.rows("unclear")).containsExactly("03/04/2024");
+      assertThat(project.said()).contains("loaded as text", "seeds/unclear.csv:2");
+      assertThat(project.rows("bare")).isEmpty();
+    }
+  }
+
+  @Test
+  void aBadRowIsNamedAndLeavesTheOldTable() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project
+          .write("seeds/p.yml", "seeds: [{name: s, config: {column_types: {n: int}}}]")
+          .write("seeds/s.csv", "n\n1")
+          .build();
+      assertThat(project.write("seeds/s.csv", "n\n2\nmany").failureOf("s"))
+          .startsWith("seeds/s.csv:3: column 'n'");
+      assertThat(project.rows("s")).containsExactly("1");
+      Workspace workspace = project.workspace();
+      assertThat(workspace.warehouse().list(workspace.project().target().schema())).hasSize(1);
+    }
+  }
+}
