@@ -18,6 +18,8 @@ final class Signals {
   /** Below the 30 seconds that Kubernetes and ECS allow. Ending sooner loses nothing. */
   private static final Duration GRACE = Duration.ofSeconds(25);
 
+  private static final Duration HEARING = Duration.ofSeconds(3);
+
   private Signals() {}
 
   static void interruptOnStop(Thread command) {
@@ -49,7 +51,10 @@ final class Signals {
     try {
       received.acquire();
       command.interrupt();
-      boolean unused = received.tryAcquire(GRACE.toSeconds(), TimeUnit.SECONDS);
+      // An interrupt that is still pending hasn't been heard: the command is deep in a driver.
+      if (!received.tryAcquire(HEARING.toSeconds(), TimeUnit.SECONDS) && !command.isInterrupted()) {
+        boolean unused = received.tryAcquire(GRACE.minus(HEARING).toSeconds(), TimeUnit.SECONDS);
+      }
       System.exit(ExitCode.INTERRUPTED);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -4,11 +4,13 @@ import dev.accrue.cli.console.Console;
 import dev.accrue.cli.console.Json;
 import dev.accrue.cli.console.TextTable;
 import dev.accrue.cli.host.Invocation;
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,10 @@ record Context(
     boolean verbose,
     Streams raw,
     @Nullable RunningStream guestOf) {
+  /** Paths that name another file in each process. */
+  private static final Pattern OF_THE_PROCESS =
+      Pattern.compile("/dev/stdin|/(dev/fd|proc/self)/.*");
+
   record Streams(OutputStream out, OutputStream err) {}
 
   Reporter reporter() {
@@ -33,7 +39,13 @@ record Context(
 
   /** A path from the command line, which is relative to the user's directory. */
   Path resolve(Path path) {
-    return invocation.resolve(path);
+    Path resolved = invocation.resolve(path);
+    if (guestOf != null && OF_THE_PROCESS.matcher(resolved.toString()).matches()) {
+      throw new AccrueException(
+              "the running stream carries out this command, and can't read your " + path)
+          .withHelp("save it to a file first");
+    }
+    return resolved;
   }
 
   /** Prints records, maps and lists; the names of a record's components become snake_case. */

@@ -44,6 +44,11 @@ final class DeadLettersCommand extends ProjectCommand {
   private @Nullable Long limit;
 
   @Override
+  boolean waitsForStart() {
+    return false;
+  }
+
+  @Override
   int run(Workspace workspace, Context context) {
     boolean isTable = format == ResultFormat.TABLE;
     long most = limit != null ? limit : isTable ? TABLE_LIMIT : Long.MAX_VALUE;

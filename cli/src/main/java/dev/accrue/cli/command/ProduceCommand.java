@@ -21,6 +21,11 @@ final class ProduceCommand extends ProjectCommand {
   private Path file = Path.of("");
 
   @Override
+  boolean waitsForStart() {
+    return false;
+  }
+
+  @Override
   int run(Workspace workspace, Context context) throws IOException {
     FileProducer.Sent sent =
         FileProducer.send(workspace, source, context.resolve(file), file.toString());

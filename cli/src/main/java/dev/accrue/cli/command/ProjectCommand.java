@@ -95,12 +95,19 @@ abstract class ProjectCommand implements Action {
 
   /** Whether this command may run in a host that another process's command has reached. */
   boolean canBeGuestOf(RunningStream other, Invocation invocation) throws IOException {
-    return usesServices() && other.host().serves(options(invocation).dir());
+    return usesServices()
+        && (other.hasStarted() || !waitsForStart())
+        && other.host().serves(options(invocation).dir());
   }
 
   /** Whether it waits for others of its kind in a running stream, as it would without one. */
   boolean takesTurns() {
     return false;
+  }
+
+  /** Whether it waits while a stream is still starting. */
+  boolean waitsForStart() {
+    return true;
   }
 
   boolean usesServices() {

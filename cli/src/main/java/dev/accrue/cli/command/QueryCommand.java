@@ -21,6 +21,11 @@ final class QueryCommand extends ProjectCommand {
   private ResultFormat format = ResultFormat.TABLE;
 
   @Override
+  boolean waitsForStart() {
+    return false;
+  }
+
+  @Override
   int run(Workspace workspace, Context context) {
     format.print(workspace, sql, context.out());
     return ExitCode.OK;

@@ -24,7 +24,7 @@ final class RunningStream implements AutoCloseable {
   private final Closer parts = Closer.create();
   private final Semaphore turn = new Semaphore(1, true);
   private @Nullable Monitor monitor;
-  private @Nullable StreamService service;
+  private volatile @Nullable StreamService service;
   private @Nullable Door door;
 
   /** {@code endless} is false for a stream that ends by itself, and so is worth waiting for. */
@@ -36,28 +36,29 @@ final class RunningStream implements AutoCloseable {
 
   /** Serves the page and returns its address. Done before the start, so that probes get answers. */
   String serve(Address address) {
-    Monitor watching = Monitor.start(workspace);
-    monitor = watching;
-    parts.register(watching::close);
+    monitor = Monitor.start(workspace);
     WebServer server =
-        WebServer.live(address, Suppliers.memoize(() -> Site.page(workspace, true)), watching);
+        WebServer.live(address, Suppliers.memoize(() -> Site.page(workspace, true)), monitor);
     parts.register(server::close);
     return server.url();
   }
 
+  /** The door opens first, because a start that rebuilds tables may take hours. */
   void start(StreamOptions options) throws IOException {
-    service = StreamService.start(workspace, options);
-    parts.register(service::close);
-    if (monitor != null) {
-      monitor.streamStarted();
-      // Closed before the stream too, so that it doesn't sample what is being closed.
-      parts.register(monitor::close);
-    }
     // With no embedded service there is nothing to share, and several instances may run here.
     if (host.isLocked()) {
       door = host.openDoor(Commands.guestsOf(this));
-      parts.register(door::close);
     }
+    StreamService started = StreamService.start(workspace, options);
+    service = started;
+    parts.register(started::close);
+    if (monitor != null) {
+      monitor.streamStarted();
+    }
+  }
+
+  boolean hasStarted() {
+    return service != null;
   }
 
   /** Lets the commands that are running through the door finish. */
@@ -93,6 +94,9 @@ final class RunningStream implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
+    // Those that use the stream are closed before it.
+    parts.register(door);
+    parts.register(monitor);
     Host.closeUninterrupted(parts);
   }
 }

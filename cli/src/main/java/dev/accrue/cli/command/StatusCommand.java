@@ -29,6 +29,11 @@ final class StatusCommand extends ProjectCommand {
   @Mixin private FormatOption format = new FormatOption();
 
   @Override
+  boolean waitsForStart() {
+    return false;
+  }
+
+  @Override
   int run(Workspace workspace, Context context) {
     StreamStatus stream = StreamStatus.read(workspace);
     List<JobStatus> jobs = stream.sources().isEmpty() ? List.of() : new Jobs(workspace).status();

@@ -1,5 +1,6 @@
 package dev.accrue.cli.host;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -17,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs other processes' commands in this one. Listens on loopback, for holders of its key. */
-public final class Door implements AutoCloseable {
+public final class Door implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Door.class);
   private static final Duration GRACE = Duration.ofSeconds(5);
 

@@ -11,6 +11,7 @@ import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
 import dev.accrue.engine.workspace.Workspace;
+import java.io.Closeable;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Samples the stream on a thread of its own, so that no reader waits for the warehouse. */
-public final class Monitor implements AutoCloseable {
+public final class Monitor implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final int KEPT_SAMPLES = 300;

@@ -102,6 +102,12 @@ class StreamCommandTest {
   }
 
   @Test
+  void guestsStandardInputIsNotMistakenForTheStreams() {
+    assertThat(cli.run("produce", "app.clicks", "/dev/stdin").err())
+        .contains("save it to a file first");
+  }
+
+  @Test
   void secondStreamIsRefused() {
     Cli.Result second = cli.run("stream");
     assertThat(second.code()).isEqualTo(2);
