@@ -44,6 +44,13 @@ public final class Run {
     return IntStream.range(0, PARTITIONS).mapToObj(p -> new TopicPartition(topic, p)).toList();
   }
 
+  /** The system properties that start with the prefix, without it. */
+  public static Map<String, String> overrides(String prefix) {
+    return System.getProperties().stringPropertyNames().stream()
+        .filter(name -> name.startsWith(prefix))
+        .collect(Collectors.toMap(name -> name.substring(prefix.length()), System::getProperty));
+  }
+
   /** Only the first call counts. */
   public static void startClock() {
     if (startNanos == 0) {

@@ -20,17 +20,19 @@ import java.util.SplittableRandom;
 final class PublishCost {
   private static final int CHANGED = 1_000;
   private static final int ROUNDS = 41;
-  private static final int USERS_A_DAY = 50_000;
+  private static final int DAYS_OF_SMALL_TABLE = 20;
   private static final LocalDate FIRST_DAY = LocalDate.of(2026, 1, 1);
 
   private PublishCost() {}
 
   static void run(Cluster cluster, int smallRows) throws Exception {
     Results results = new Results("Publishing 1,000 changed keys into DuckDB");
+    int usersADay = Math.max(CHANGED, smallRows / DAYS_OF_SMALL_TABLE);
+    int rows = usersADay * DAYS_OF_SMALL_TABLE;
     for (String model : List.of("likes_daily", "likes_total")) {
-      double small = medianMillis(cluster, model, smallRows);
-      double large = medianMillis(cluster, model, smallRows * 10);
-      results.figure(model + " with " + smallRows + " rows, milliseconds", small);
+      double small = medianMillis(cluster, model, rows, usersADay);
+      double large = medianMillis(cluster, model, rows * 10, usersADay);
+      results.figure(model + " with " + rows + " rows, milliseconds", small);
       results.figure(model + " with ten times the rows, milliseconds", large);
       results.figure(model + ", the larger over the smaller", large / small);
     }
@@ -40,7 +42,8 @@ final class PublishCost {
   /**
    * A daily table has the same users every day, and changes on its last. Totals change anywhere.
    */
-  private static double medianMillis(Cluster cluster, String model, int rows) throws Exception {
+  private static double medianMillis(Cluster cluster, String model, int rows, int usersADay)
+      throws Exception {
     try (LocalServices services =
         new LocalServices(cluster.prepare(new Likes(Likes.Keys.UNIFORM, 0, 1, false), true))) {
       Rollup rollup =
@@ -49,7 +52,7 @@ final class PublishCost {
               .findFirst()
               .orElseThrow();
       boolean isDaily = rollup.keyColumns().size() == 2;
-      int users = isDaily ? USERS_A_DAY : rows;
+      int users = isDaily ? usersADay : rows;
       Warehouse warehouse = services.workspace().warehouse();
       String table = Dialect.DUCKDB.quote(rollup.table().name());
       warehouse.create(rollup.table());

@@ -11,6 +11,7 @@ import dev.accrue.topology.stream.FamilyStream;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.IsolationLevel;
@@ -26,6 +27,8 @@ public final class AccrueJob {
     Run run = new Run(arguments);
     Workspace workspace = new LocalServices(run.directory).workspace();
     List<Family> families = workspace.compiled().families();
+    Map<String, Object> kafka = new HashMap<>(workspace.kafka());
+    kafka.putAll(Run.overrides("streams."));
     List<StreamSettings> generations = new ArrayList<>();
     for (int i = 0; i < families.size(); i++) {
       StreamSettings settings =
@@ -33,7 +36,7 @@ public final class AccrueJob {
               run.id + "." + i,
               run.topic,
               Run.PARTITIONS,
-              workspace.kafka(),
+              kafka,
               workspace.stateDirectory(),
               "only",
               families.size());
@@ -46,14 +49,16 @@ public final class AccrueJob {
       Family family = families.get(i);
       streams.add(FamilyStream.start(family, generations.get(i), () -> decoder(workspace, family)));
     }
+    var events = run.ends(Run.partitions(run.topic), IsolationLevel.READ_UNCOMMITTED);
     for (StreamSettings settings : generations) {
-      for (String topic : List.of(run.topic, settings.shuffleTopic())) {
-        while (!run.hasCommitted(
-            settings.applicationId(),
-            run.ends(Run.partitions(topic), IsolationLevel.READ_UNCOMMITTED))) {
-          streams.forEach(AccrueJob::exitIfFailed);
-          Thread.sleep(50);
-        }
+      // Asking takes CPU from the job, so it is rare until the end is near.
+      while (!run.hasCommitted(settings.applicationId(), events)) {
+        pause(streams, 200);
+      }
+      var packs = Run.partitions(settings.shuffleTopic());
+      while (!run.hasCommitted(
+          settings.applicationId(), run.ends(packs, IsolationLevel.READ_UNCOMMITTED))) {
+        pause(streams, 25);
       }
     }
     run.finish();
@@ -66,10 +71,13 @@ public final class AccrueJob {
     return EventDecoders.create(source, family.inputs(), workspace::registry, Dialect.DUCKDB);
   }
 
-  private static void exitIfFailed(FamilyStream stream) {
-    if (stream.failure().isPresent()) {
-      System.err.println(stream.failure().get().getMessage());
-      System.exit(1);
+  private static void pause(List<FamilyStream> streams, int millis) throws InterruptedException {
+    for (FamilyStream stream : streams) {
+      if (stream.failure().isPresent()) {
+        System.err.println(stream.failure().get().getMessage());
+        System.exit(1);
+      }
     }
+    Thread.sleep(millis);
   }
 }

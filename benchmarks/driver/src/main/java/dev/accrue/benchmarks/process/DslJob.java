@@ -133,11 +133,7 @@ public final class DslJob {
     settings.put("consumer.receive.buffer.bytes", 1 << 20);
     settings.put("consumer.fetch.max.wait.ms", 100);
     settings.put("main.consumer.interceptor.classes", Watch.class.getName());
-    for (String name : System.getProperties().stringPropertyNames()) {
-      if (name.startsWith("streams.")) {
-        settings.put(name.substring("streams.".length()), System.getProperty(name));
-      }
-    }
+    settings.putAll(Run.overrides("streams."));
     return settings;
   }
 

@@ -86,11 +86,7 @@ public final class FlinkJob {
       settings.put("state.backend.rocksdb.memory.managed", "false");
       settings.put("state.backend.rocksdb.options-factory", Rocks.class.getName());
     }
-    for (String name : System.getProperties().stringPropertyNames()) {
-      if (name.startsWith("flink.")) {
-        settings.put(name.substring("flink.".length()), System.getProperty(name));
-      }
-    }
+    settings.putAll(Run.overrides("flink."));
     return settings;
   }
 
