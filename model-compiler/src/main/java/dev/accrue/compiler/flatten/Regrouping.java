@@ -146,6 +146,13 @@ record Regrouping(Groups inner, int way, int firstSet) {
     if (inner.readsOnlyKeys(expr)) {
       return Optional.of(perEvent(expr));
     }
+    // BigQuery's MIN of floats is the negated MAX of their negations, so a MIN of MINs has two.
+    if (expr instanceof Call outer
+        && outer.function().equals("negate")
+        && outer.arguments().get(0) instanceof Call negated
+        && negated.function().equals("negate")) {
+      return extreme(kind, negated.arguments().get(0));
+    }
     if (expr instanceof Call call && call.function().equals("case")) {
       return branches(call, result -> extreme(kind, result), call.type());
     }

@@ -285,7 +285,9 @@ final class Arithmetic {
     if (w.type().isFloat() && !w.on(DUCKDB)) {
       throw w.unsupported("the remainder of floats");
     }
-    String sql = w.fill(w.on(POSTGRES) || w.on(DUCKDB) ? "{0} % {1}" : "mod({0}, {1})");
+    // DuckDB falls back on doubles if the operands have no common type of 38 digits.
+    String template = w.on(POSTGRES) || w.on(DUCKDB) ? "{a} % {b}" : "mod({0}, {1})";
+    String sql = w.fill(template, cast(w.get(0), w.type()), cast(w.get(1), w.type()));
     return w.type().isFloat() ? sql : checkDivisor(w, w.type().isInteger() ? sql : w.typed(sql));
   }
 

@@ -83,8 +83,9 @@ final class ByteFunctions {
         .define("from_hex")
         .spelt("bq rs duck: from_hex(text)", BYTES)
         .sql("from_hex({0})")
-        .sql("decode({0}, 'hex')", POSTGRES)
-        .values(r -> ValueText.parse(BYTES, "\\x" + r.text(0)));
+        .sql("decode(repeat('0', length({0}) % 2) || {0}, 'hex')", POSTGRES)
+        .values(
+            r -> ValueText.parse(BYTES, "\\x" + "0".repeat(r.text(0).length() % 2) + r.text(0)));
     table
         .define("to_base64")
         .spelt("bq duck: to_base64(bytes)", STRING)
@@ -98,7 +99,13 @@ final class ByteFunctions {
         .sql("from_base64({0})")
         .sql("to_varbyte({0}, 'base64')", REDSHIFT)
         .sql("decode({0}, 'base64')", POSTGRES)
-        .values(r -> ValueText.parse(BYTES, r.text(0)));
+        .values(
+            r -> {
+              if (r.text(0).length() % 4 != 0) {
+                throw ValueText.invalid(r.text(0), "Base64 text");
+              }
+              return ValueText.parse(BYTES, r.text(0));
+            });
     table.spell(
         "pg: encode(bytes, option)",
         s ->

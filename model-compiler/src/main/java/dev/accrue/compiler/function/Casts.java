@@ -41,11 +41,11 @@ import org.jspecify.annotations.Nullable;
  * Printing}.
  */
 final class Casts {
-  /** A double's exact digits: its whole part, and its fraction in units of 2^-62. */
+  /** A double's exact digits, from three parts that each fit a bigint. The extra is 2^62. */
   private static final String POSTGRES_EXACT_DOUBLE =
-      "cast(case when abs({0}) < 9e18 then cast(trunc({0}) as bigint)"
-          + " + cast(({0} - trunc({0})) * 4611686018427387904 as bigint) * {a}"
-          + " else cast(cast({0} as text) as numeric) end as {type})";
+      "cast(cast(trunc({0} / {a}) as bigint) * {a}.0"
+          + " + cast(trunc({0} - trunc({0} / {a}) * {a}) as bigint)"
+          + " + cast(({0} - trunc({0})) * {a} as bigint) * {b} as {type})";
 
   private Casts() {}
 
@@ -171,7 +171,7 @@ final class Casts {
     }
     return from.kind() == Kind.NULL
         || ((from.isNumeric() || from.equals(BOOLEAN)) && (to.isNumeric() || to.equals(BOOLEAN)))
-        || (from.hasDate() && (to.hasDate() || to.equals(TIME)))
+        || (from.hasDate() && (to.hasDate() || (to.equals(TIME) && !from.equals(DATE))))
         || (Types.isText(from) && Types.isText(to));
   }
 
@@ -261,7 +261,7 @@ final class Casts {
       long unit = from.equals(DATE) ? Micros.PER_DAY : 1;
       return switch (to.kind()) {
         case DATE -> Kernels.longs(r -> Math.floorDiv(r.integer(0), Micros.PER_DAY));
-        case TIME -> Kernels.longs(r -> Math.floorMod(r.integer(0) * unit, Micros.PER_DAY));
+        case TIME -> Kernels.longs(r -> Math.floorMod(r.integer(0), Micros.PER_DAY));
         default -> Kernels.longs(r -> r.integer(0) * unit);
       };
     }
@@ -348,7 +348,7 @@ final class Casts {
       return w.fill("cast({a} as {type})", Rounding.wholeForCast(w));
     }
     if (from.isFloat() && to.kind() == Kind.DECIMAL && w.on(POSTGRES)) {
-      return w.fill(POSTGRES_EXACT_DOUBLE, new BigDecimal("0.5").pow(62).toPlainString());
+      return w.fill(POSTGRES_EXACT_DOUBLE, 1L << 62, new BigDecimal("0.5").pow(62).toPlainString());
     }
     if (from.isFloat() && to.kind() == Kind.DECIMAL && w.on(DUCKDB)) {
       return w.fill("cast(printf('%.60f', {0}) as {type})");
@@ -365,10 +365,7 @@ final class Casts {
 
   /** DuckDB's own casts ask the session's zone, slowly; its epoch functions do neither. */
   private static String writeMoment(CallWriter w, SqlType from, SqlType to) {
-    if (from.equals(DATE) && to.equals(TIME)) {
-      return w.fill(
-          w.on(BIGQUERY) ? "time(datetime({0}))" : "cast(cast({0} as timestamp) as time)");
-    }
+
     if (w.on(BIGQUERY)) {
       return w.fill(Exprs.isCall(w.get(0), "now") ? "current_{type}()" : "{type}({0})");
     }

@@ -175,7 +175,7 @@ final class Comparisons {
   /**
    * The operands in types that compare. Columns stay bare where they can, to keep indexes usable.
    */
-  private static List<Expr> comparable(Site site) {
+  static List<Expr> comparable(Site site) {
     Dialect dialect = site.dialect();
     SqlType common = comparedType(dialect, site.arguments());
     List<Expr> operands = new ArrayList<>();

@@ -101,8 +101,10 @@ final class Conditionals {
     boolean keepsType =
         site.in(DUCKDB)
             || site.type(0).kind() == site.type(1).kind()
+            || site.type(0).isFloat()
+            || site.type(0).hasDate()
             || (site.type(0).isInteger() && site.type(1).isInteger());
-    Expr value = keepsType ? site.get(0) : Types.unify(site.dialect(), site.arguments()).get(0);
+    Expr value = keepsType ? site.get(0) : Comparisons.comparable(site).get(0);
     if (Exprs.isCall(same, "=")
         && same.children().get(0).equals(value)
         && same.children().get(1) instanceof Literal other

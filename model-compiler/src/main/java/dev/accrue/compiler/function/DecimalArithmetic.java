@@ -130,6 +130,9 @@ final class DecimalArithmetic {
               ? w.fill("{0} / {1}")
               : w.typed(w.fill("div({0} * {a}, {1}) * {b}", power(digits), power(-digits)));
       case REDSHIFT -> {
+        if (unlimited && a.scale() + b.scale() >= Decimals.FALLBACK_SCALE) {
+          yield w.typed(w.fill("cast({0} as double precision) / cast({1} as double precision)"));
+        }
         // Redshift gives a quotient as many decimal places as the dividend's whole part leaves.
         int whole =
             Math.max(
@@ -140,7 +143,7 @@ final class DecimalArithmetic {
         yield w.typed(
             w.fill(
                 finish,
-                cast(w.get(0), SqlType.decimal(whole + a.scale(), a.scale())),
+                cast(w.get(0), SqlType.decimal(Decimals.MAX_DIGITS, Decimals.MAX_DIGITS - whole)),
                 widest(w, 1)));
       }
       case DUCKDB -> duckDbQuotient(w, a.scale(), b.scale(), digits);

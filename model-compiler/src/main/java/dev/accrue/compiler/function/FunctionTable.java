@@ -1,5 +1,6 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -30,8 +31,13 @@ final class FunctionTable {
   private FunctionTable fill() {
     topic("Conditions", Conditionals::define, Comparisons::define);
     topic("Numbers", Casts::define, TextCasts::define, Printing::define, Arithmetic::define);
-    topic("Numbers", DecimalArithmetic::define, Rounding::define, MathFunctions::define);
-    topic("Text", StringFunctions::define, Substrings::define);
+    topic(
+        "Numbers",
+        DecimalArithmetic::define,
+        Rounding::define,
+        MathFunctions::define,
+        SafeCalls::define);
+    topic("Text", StringFunctions::define, Substrings::define, Templates::define);
     topic("Patterns", Likes::define, Regexes::define);
     topic("Hashes and bytes", ByteFunctions::define);
     topic("Dates and times", Moments::define, DateParts::define, MomentArithmetic::define);
@@ -83,9 +89,14 @@ final class FunctionTable {
   }
 
   List<Spelling> spellings(Dialect dialect, String name) {
-    return byName.getOrDefault(name.toLowerCase(Locale.ROOT), List.of()).stream()
+    String lower = name.toLowerCase(Locale.ROOT);
+    return byName.getOrDefault(dialect == BIGQUERY ? withoutSafe(lower) : lower, List.of()).stream()
         .filter(spelling -> spelling.dialects().contains(dialect))
         .toList();
+  }
+
+  private static String withoutSafe(String name) {
+    return name.startsWith(SafeCalls.PREFIX) ? name.substring(SafeCalls.PREFIX.length()) : name;
   }
 
   Expr bind(Site site) {
@@ -97,16 +108,16 @@ final class FunctionTable {
       for (Spelling spelling : candidates) {
         List<Expr> accepted = spelling.accept(site.dialect(), site.arguments(), convert);
         if (accepted != null) {
-          return spelling
-              .binder()
-              .apply(
-                  new Site(
-                      site.dialect(),
-                      site.name(),
-                      accepted,
-                      site.distinct(),
-                      site.filter(),
-                      site.order()));
+          Site fitted =
+              new Site(
+                  site.dialect(),
+                  withoutSafe(site.name()),
+                  accepted,
+                  site.distinct(),
+                  site.filter(),
+                  site.order());
+          Expr bound = spelling.binder().apply(fitted);
+          return fitted.name().equals(site.name()) ? bound : SafeCalls.of(fitted, bound);
         }
       }
     }

@@ -64,11 +64,20 @@ final class IntervalFunctions {
                   && !w.on(BIGQUERY)) {
                 return w.fill("interval '{a} {b}'", literal.value(), unit);
               }
-              return w.pick(
-                  "interval {0} {a}",
-                  "{0} * interval '1 {a}'",
-                  "{0} * interval '1 {a}'",
-                  "{0} * interval '1 {a}'",
+              if (w.on(DUCKDB)) {
+                long micros = w.part(1).micros;
+                return micros > 0
+                    ? w.fill("to_microseconds({a})", apply("*", w.get(0), micros))
+                    : w.fill("to_{a}s({#0})", unit);
+              }
+              // PostgreSQL multiplies intervals as doubles, which don't hold every count of
+              // microseconds.
+              return w.fill(
+                  w.on(BIGQUERY)
+                      ? "interval {0} {a}"
+                      : w.part(1) == DatePart.MICROSECOND
+                          ? "{0} / 1000000 * interval '1 second' + mod({0}, 1000000) * interval '1 microsecond'"
+                          : "{0} * interval '1 {a}'",
                   unit);
             })
         .jvm(
@@ -248,7 +257,13 @@ final class IntervalFunctions {
       case DAY -> DateParts.asExtracted(site, days);
       case HOUR -> DateParts.asExtracted(site, apply("div", micros, part.micros));
       case MINUTE -> DateParts.asExtracted(site, apply("%", apply("div", micros, part.micros), 60));
-      case SECOND -> DateParts.inUnits(site, apply("%", micros, DatePart.MINUTE.micros), part);
+      case SECOND, MILLISECOND, MICROSECOND -> {
+        boolean withinSecond = part != DatePart.SECOND && (site.in(BIGQUERY) || site.in(REDSHIFT));
+        yield DateParts.inUnits(
+            site,
+            apply("%", micros, (withinSecond ? DatePart.SECOND : DatePart.MINUTE).micros),
+            part);
+      }
       default -> throw site.unsupported("for '" + part.text() + "' of an interval");
     };
   }

@@ -63,7 +63,7 @@ final class JsonFunctions {
   static void define(FunctionTable table) {
     table
         .define("parse_json")
-        .spelt("bq: parse_json, safe.parse_json(json)", s -> s.as(0, JSON))
+        .spelt("bq: parse_json(json)", s -> s.as(0, JSON))
         .spelt("rs: json_parse(json)", s -> s.as(0, JSON))
         .spelt("duck: json(json)", s -> s.as(0, JSON))
         .sql(
@@ -150,7 +150,7 @@ final class JsonFunctions {
         .means(c -> call("json_text", STRING, c.arguments()));
     table
         .define("json_scalar")
-        .sql("json_value({0}, {1})", BIGQUERY)
+        .sql(w -> w.fill("json_value({a}, {1})", unparsed(w.get(0))), BIGQUERY)
         .sql(JsonFunctions::redshiftPath, REDSHIFT)
         .jvm(
             call ->
@@ -329,6 +329,11 @@ final class JsonFunctions {
 
   static Expr scalarText(Expr json) {
     return at("json_scalar", json, JsonPath.ROOT);
+  }
+
+  /** BigQuery reads text in place, and takes what isn't JSON for NULL. */
+  private static Expr unparsed(Expr json) {
+    return Exprs.isCall(json, "try_parse_json") ? json.children().get(0) : json;
   }
 
   private static Expr tried(Expr value) {

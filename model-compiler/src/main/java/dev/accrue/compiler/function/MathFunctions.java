@@ -53,13 +53,6 @@ final class MathFunctions {
         s -> s.has(1) ? logarithm(s.get(0), s.get(1)) : apply("ln", s.get(0)));
     table.spell("rs pg duck: log(float, float)", s -> logarithm(s.get(1), s.get(0)));
     table.spell("duck: log2(float)", s -> logarithm(s.get(0), real(2)));
-    table.spell(
-        "bq: safe.ln, safe.log, safe.log10, safe.sqrt(float)",
-        s -> {
-          String name = s.name().substring("safe.".length());
-          return when(
-              compare(s.get(0), name.equals("sqrt") ? ">=" : ">", 0), s.bind(name, s.get(0)));
-        });
     table
         .define("pow")
         .spelt("pow, power(float, float)", FLOAT64)

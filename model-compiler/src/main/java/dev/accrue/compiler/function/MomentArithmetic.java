@@ -1,9 +1,12 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.function.Exprs.and;
 import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.compare;
+import static dev.accrue.compiler.function.Exprs.equal;
+import static dev.accrue.compiler.function.Exprs.real;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
@@ -11,6 +14,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 import static dev.accrue.compiler.type.SqlType.DATE;
 import static dev.accrue.compiler.type.SqlType.DATETIME;
+import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.INT32;
 import static dev.accrue.compiler.type.SqlType.INT64;
 import static dev.accrue.compiler.type.SqlType.INTERVAL;
@@ -82,6 +86,7 @@ final class MomentArithmetic {
     table.spell(
         "pg duck: date_add(moment, interval)",
         s -> plus(s.in(POSTGRES) ? s.as(0, TIMESTAMP) : widened(s.get(0)), s.get(1)));
+    table.spell("rs: months_between(date, date)", MomentArithmetic::monthsBetween);
     table
         .define("add_interval")
         .sql("{0} + {1}")
@@ -185,6 +190,24 @@ final class MomentArithmetic {
         compare(DateParts.field(next, DatePart.DAY), "=", 1),
         add(add(next, site.get(1), DatePart.MONTH), Literal.of(-1), DatePart.DAY),
         add(moment, site.get(1), DatePart.MONTH));
+  }
+
+  /** Whole between two last days of a month; else each day left over is a 31st. */
+  private static Expr monthsBetween(Site site) {
+    Expr days =
+        apply(
+            "-",
+            DateParts.field(site.get(0), DatePart.DAY),
+            DateParts.field(site.get(1), DatePart.DAY));
+    Expr bothLast =
+        and(
+            site.arguments().stream()
+                .map(date -> equal(date, DateParts.lastDay(date, DatePart.MONTH)))
+                .toList());
+    return apply(
+        "+",
+        cast(boundaries(site.get(1), site.get(0), DatePart.MONTH), FLOAT64),
+        when(bothLast, real(0), apply("/", cast(days, FLOAT64), real(31))));
   }
 
   private static Expr bindBigQueryDiff(Site site) {

@@ -87,12 +87,10 @@ final class MomentFormats {
               return Kernels.values(r -> formatter.format(Micros.toDateTime(r.integer(0))));
             });
     for (SqlType type : List.of(DATE, DATETIME, TIMESTAMP, TIME)) {
-      table.spell(
-          "bq: parse_" + type + ", safe.parse_" + type + "(format, text)",
-          s -> parse(s, 1, 0, type));
+      table.spell("bq: parse_" + type + "(format, text)", s -> parse(s, 1, 0, type));
     }
     table.spell(
-        "bq: parse_timestamp, safe.parse_timestamp(format, text, zone)",
+        "bq: parse_timestamp(format, text, zone)",
         s -> {
           if (s.constantText(0).matches(".*%E?[zZ].*")) {
             throw s.unsupported("with a zone both in its format and as an argument");
@@ -213,6 +211,7 @@ final class MomentFormats {
             .toList();
     String format = String.join("", elements);
     Expr text = site.get(textPosition);
+    boolean tries = site.name().startsWith("try_");
     boolean plain =
         elements.stream()
             .allMatch(element -> FormatElements.isText(element) || Plain.of(element) != null);
@@ -234,27 +233,30 @@ final class MomentFormats {
               text);
       text = withMarksOf(elements, text);
     }
+    if (!elements.contains("%Y") && !elements.contains("%y")) {
+      if (site.in(POSTGRES) || site.in(REDSHIFT)) {
+        throw site.unsupported("with a format that has no year");
+      }
+      // Each engine has its own year for text that names none.
+      text = StringFunctions.concat(Literal.of(site.in(DUCKDB) ? "1900 " : "1970 "), text);
+      format = "%Y " + format;
+    }
     if (plain) {
       return cast(
-          call(
-              site.isSafe() ? "try_parse_moment" : "parse_moment",
-              DATETIME,
-              text,
-              Literal.of(format)),
+          call(tries ? "try_parse_moment" : "parse_moment", DATETIME, text, Literal.of(format)),
           type);
     }
     Expr matches =
         test("regexp_contains", text, Literal.of("^ *" + regex(elements, false) + " *$"));
     Expr otherwise =
-        site.isSafe()
+        tries
             ? nullOf(TIMESTAMP)
             : when(
                 not(isNull(text)),
                 fail(
                     "the text doesn't match the format " + site.constantText(formatPosition),
                     TIMESTAMP));
-    return cast(
-        when(matches, TextCasts.read(BIGQUERY, text, TIMESTAMP, site.isSafe()), otherwise), type);
+    return cast(when(matches, TextCasts.read(BIGQUERY, text, TIMESTAMP, tries), otherwise), type);
   }
 
   /** The text with the format's one mark of the date in place of any other. */

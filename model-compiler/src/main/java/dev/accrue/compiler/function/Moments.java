@@ -18,6 +18,7 @@ import static dev.accrue.compiler.type.SqlType.DATE;
 import static dev.accrue.compiler.type.SqlType.DATETIME;
 import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.INT64;
+import static dev.accrue.compiler.type.SqlType.STRING;
 import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
@@ -78,9 +79,10 @@ final class Moments {
     table.spell("date(text)", s -> s.in(BIGQUERY) ? cast(s.as(0, TIMESTAMP), DATE) : s.as(0, DATE));
     table.spell("bq: datetime(moment)", s -> s.as(0, DATETIME));
     table.spell("bq: datetime(text)", s -> s.as(0, DATETIME));
+    table.spell("bq: string(moment)", s -> s.as(0, STRING));
     table.spell("bq: time(moment)", s -> s.as(0, TIME));
     table.spell("bq: timestamp(moment)", s -> s.as(0, TIMESTAMP));
-    table.spell("bq: timestamp, safe.timestamp(text)", s -> s.as(0, TIMESTAMP));
+    table.spell("bq: timestamp(text)", s -> s.as(0, TIMESTAMP));
     table
         .define("make_date")
         .spelt("bq: date(count, count, count)", DATE)
@@ -132,9 +134,12 @@ final class Moments {
         .longs(r -> r.integer(0));
     table
         .define("from_epoch_micros")
-        // PostgreSQL multiplies intervals as doubles, which don't hold every count of microseconds.
-        .sql(
-            "(timestamp '1970-01-01' + {0} / 1000000 * interval '1 second' + mod({0}, 1000000) * interval '1 microsecond') at time zone 'UTC'")
+        .means(
+            c ->
+                cast(
+                    MomentArithmetic.add(
+                        cast(EPOCH_DAY, DATETIME), c.arguments().get(0), DatePart.MICROSECOND),
+                    TIMESTAMP))
         .sql("timestamp_micros({0})", BIGQUERY)
         .sql("make_timestamptz({0})", DUCKDB)
         .longs(r -> checked(TIMESTAMP, r.integer(0)));
@@ -233,6 +238,12 @@ final class Moments {
         invalid,
         fail("the time of day is out of range", DATETIME),
         MomentArithmetic.add(midnight, micros, DatePart.MICROSECOND));
+  }
+
+  static Expr isInRange(Expr epochMicros) {
+    return and(
+        compare(epochMicros, ">=", FIRST_DAY * Micros.PER_DAY),
+        compare(epochMicros, "<", (LAST_DAY + 1) * Micros.PER_DAY));
   }
 
   /** The epoch day or epoch microseconds, if in the years that every warehouse holds. */

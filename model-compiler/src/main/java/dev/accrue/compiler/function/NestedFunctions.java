@@ -29,6 +29,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
@@ -122,6 +123,20 @@ final class NestedFunctions {
                 r.integer(1) >= 1 && r.integer(1) <= r.list(0).size()
                     ? r.list(0).get((int) r.integer(1) - 1)
                     : null);
+    table.spell("bq: array_first(array)", s -> s.bind("[ordinal]", s.get(0), Literal.of(1)));
+    table.spell("bq: array_last(array)", s -> s.bind("[ordinal]", s.get(0), length(s.get(0))));
+    table
+        .define("array_reverse")
+        .spelt("bq duck: array_reverse(array)", s -> apply("array_reverse", s.get(0)))
+        .sql("array_reverse({0})", BIGQUERY, DUCKDB)
+        .sql(
+            w ->
+                isJsonb(w.type())
+                    ? null
+                    : w.fill(
+                        "case when {0} is not null then array(select e from unnest({0}) with ordinality as elements(e, i) order by i desc) end"),
+            POSTGRES)
+        .values(r -> Lists.reverse(r.list(0)));
     table
         .define("array_length")
         .spelt("bq duck: array_length(array)", INT64)

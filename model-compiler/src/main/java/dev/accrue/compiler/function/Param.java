@@ -45,6 +45,8 @@ enum Param {
   REGEX,
   /** A constant format for dates and times. */
   FORMAT,
+  /** A constant template in the manner of printf. */
+  TEMPLATE,
   /** A constant word that chooses between behaviours. */
   OPTION,
   /** JSON, or text that holds it. */

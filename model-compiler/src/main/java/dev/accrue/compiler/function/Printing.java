@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 /** Casts to text, in the spelling of the dialect that the call carries. */
 final class Printing {
   private static final String BIGQUERY_FLOAT_ON_DUCKDB =
-      "printf(case when cast(printf('%.15g', {0}) as double) = {0} then '%.15g' else '%.17g' end, {0})";
+      "replace(printf(case when cast(printf('%.15g', {0}) as double) = {0}"
+          + " then '%.15g' else '%.17g' end, {0}), '-nan', 'nan')";
   private static final String BIGQUERY_FLOAT_ON_POSTGRES =
       "case when abs({0}) >= 'Infinity' then lower(replace(cast({0} as text), 'inity', ''))"
           + " when cast(cast({0} as numeric) as double precision) = {0} then cast({0} as text)"
@@ -43,14 +44,28 @@ final class Printing {
           + " then cast(cast(cast({0} as text) as numeric) as text)"
           + " else lower(replace(cast({0} as text), 'inity', '')) end, '^(-?[0-9]+)$', '\\1.0')";
   private static final String POSTGRES_FLOAT_ON_DUCKDB =
-      "replace(replace(regexp_replace(regexp_replace(cast({0} as varchar),"
+      "regexp_replace(replace(regexp_replace(regexp_replace(cast({0} as varchar),"
           + " '^(-?[0-9])([0-9]{15})[.]([0-9]+)$', '\\1.\\2\\3e+15'), '[.]0$|[.]?0*(e)', '\\1'),"
-          + " 'inf', 'Infinity'), 'nan', 'NaN')";
+          + " 'inf', 'Infinity'), '-?nan', 'NaN')";
 
   private Printing() {}
 
   static void define(FunctionTable table) {
     table.define("print").sql(Printing::write).jvm(Printing::kernel).means(Printing::expand);
+    table
+        .define("print fixed")
+        .sql("format('%.{#1}f', {0})", BIGQUERY)
+        .sql("replace(printf('%.{#1}f', {0}), '-nan', 'nan')", DUCKDB)
+        .values(
+            r -> {
+              double value = r.real(0);
+              return Double.isFinite(value)
+                  ? (Math.copySign(1, value) < 0 ? "-" : "")
+                      + new BigDecimal(Math.abs(value))
+                          .setScale((int) r.integer(1), RoundingMode.HALF_EVEN)
+                          .toPlainString()
+                  : printFloat(BIGQUERY, value);
+            });
   }
 
   static Expr toText(Dialect dialect, Expr value, SqlType type) {

@@ -1,11 +1,13 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.coalesce;
 import static dev.accrue.compiler.function.Exprs.isNull;
 import static dev.accrue.compiler.function.Exprs.not;
 import static dev.accrue.compiler.function.Exprs.test;
 import static dev.accrue.compiler.function.Exprs.when;
+import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
@@ -31,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Regexes {
   private static final SqlType MATCHES = SqlType.array(STRING);
+
+  /** After any scheme and user, an address in brackets or all before the port, path or query. */
+  private static final String HOST =
+      "^(?:(?:[A-Za-z][-+.A-Za-z0-9]*:)?//)?(?:[^/?#]*@)?(\\[[^]/?#]*\\]|[^:/?#]*)";
 
   private Regexes() {}
 
@@ -59,6 +65,31 @@ final class Regexes {
                     "regexp_matches({0}, {a})",
                     sql(w, regex(w.expr()))))
         .jvm(call -> kernel(call, pattern -> r -> pattern.matcher(r.text(0)).find()));
+    table
+        .define("regexp_contains_any")
+        .sql("regexp_contains({0}, {1})", BIGQUERY)
+        .sql("regexp_matches({0}, {1})", DUCKDB);
+    table.spell(
+        "bq rs pg: regexp_instr(text, regex)",
+        s -> {
+          Expr before = replace(s.get(0), RegexSyntax.wrap("(", regex(s, ""), ")(.|\n)*"), "");
+          return when(
+              contains(s, ""),
+              apply("+", StringFunctions.length(before), 1),
+              when(not(isNull(s.get(0))), Literal.of(0)));
+        });
+    table.spell(
+        "bq: net.host(text)",
+        s ->
+            apply(
+                "nullif",
+                call(
+                    "regexp_extract",
+                    STRING,
+                    s.bind("trim", s.get(0)),
+                    Literal.of(HOST),
+                    Literal.of(1)),
+                Literal.of("")));
     table
         .define("regexp_extract")
         .spelt(
@@ -168,6 +199,12 @@ final class Regexes {
               + ValueText.quoted(given)
               + " a backslash must precede another, or the number of a group");
     }
+    if ((site.in(POSTGRES) || site.in(REDSHIFT))
+        && options.contains("g")
+        && enginesDiffer(regex, replacement)) {
+      throw site.unsupported("with a pattern that can match empty text")
+          .withHelp("use + in place of *");
+    }
     return call(
         options.contains("g") ? "regexp_replace" : "regexp_replace_first",
         STRING,
@@ -203,6 +240,11 @@ final class Regexes {
   }
 
   private static Expr contains(Site site, String options) {
+    if (!(site.get(1) instanceof Literal)
+        && options.isEmpty()
+        && (site.in(BIGQUERY) || site.in(DUCKDB))) {
+      return test("regexp_contains_any", site.get(0), site.get(1));
+    }
     return test("regexp_contains", site.get(0), Literal.of(regex(site, options)));
   }
 
@@ -237,7 +279,9 @@ final class Regexes {
     List<@Nullable String> found = new ArrayList<>();
     var match = pattern.matcher(text);
     while (match.find()) {
-      found.add(match.group(group));
+      if (!splitsCharacter(text, match.start())) {
+        found.add(match.group(group));
+      }
     }
     return found;
   }
@@ -250,9 +294,7 @@ final class Regexes {
     boolean matched = false;
     while ((all || !matched) && match.find()) {
       // RE2 takes no empty match right after another match, nor inside a character.
-      boolean splitsCharacter =
-          match.start() < text.length() && Character.isLowSurrogate(text.charAt(match.start()));
-      if (splitsCharacter || (matched && match.end() == copied)) {
+      if (splitsCharacter(text, match.start()) || (matched && match.end() == copied)) {
         continue;
       }
       result.append(text, copied, match.start());
@@ -266,6 +308,18 @@ final class Regexes {
       matched = true;
     }
     return result.append(text, copied, text.length()).toString();
+  }
+
+  private static boolean splitsCharacter(String text, int index) {
+    return index < text.length() && Character.isLowSurrogate(text.charAt(index));
+  }
+
+  /** POSIX engines also replace an empty match right after another match, and RE2 doesn't. */
+  private static boolean enginesDiffer(String regex, String replacement) {
+    boolean optional =
+        regex.matches("(?s).*(?:[*|]|[^(][?]|\\{0).*")
+            && !regex.matches("(?s)(?:\\(\\?.\\))*\\^[^|]*");
+    return optional && !replacement.isEmpty() && RegexSyntax.compile(regex).matches("");
   }
 
   private static boolean ignoresCase(CallWriter w) {
@@ -322,6 +376,9 @@ final class Regexes {
   private static @Nullable String writeReplace(CallWriter w, boolean all) {
     String regex = sql(w, regex(w.expr()));
     String given = Exprs.textArgument(w.expr(), 2);
+    if (all && (w.on(POSTGRES) || w.on(REDSHIFT)) && enginesDiffer(regex(w.expr()), given)) {
+      throw w.unsupported("'regexp_replace' with a pattern that can match empty text");
+    }
     String replacement = w.string(w.on(POSTGRES) ? given.replace("\\0", "\\&") : given);
     if (w.on(POSTGRES) || w.on(DUCKDB)) {
       return w.fill(

@@ -80,7 +80,13 @@ final class Rounding {
     for (String name : List.of("round", "trunc")) {
       table
           .define(name + "_to_places")
-          .sql(name + "({0}, {#1})", BIGQUERY, DUCKDB)
+          .sql(name + "({0}, {#1})", BIGQUERY)
+          .sql(
+              w ->
+                  compare(w.get(1), ">=", 0).equals(Literal.TRUE)
+                      ? w.fill(name + "({0}, {#1})")
+                      : null,
+              DUCKDB)
           .means(c -> toPlaces(name, c));
     }
     decimal(table, "round", "round({0}, {#1})", RoundingMode.HALF_UP);

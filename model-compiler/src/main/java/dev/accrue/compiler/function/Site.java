@@ -30,7 +30,7 @@ record Site(
 
   /** An argument cast to {@code type} in the dialect's way. */
   Expr as(int position, SqlType type) {
-    return Casts.cast(dialect, get(position), type, isSafe());
+    return Casts.cast(dialect, get(position), type, false);
   }
 
   SqlType type(int position) {
@@ -43,10 +43,6 @@ record Site(
 
   boolean in(Dialect other) {
     return dialect == other;
-  }
-
-  boolean isSafe() {
-    return name.startsWith("safe.") || name.startsWith("try_");
   }
 
   DatePart part(int position) {

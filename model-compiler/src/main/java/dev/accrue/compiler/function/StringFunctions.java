@@ -4,6 +4,8 @@ import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.coalesce;
 import static dev.accrue.compiler.function.Exprs.compare;
+import static dev.accrue.compiler.function.Exprs.equal;
+import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
@@ -174,6 +176,13 @@ final class StringFunctions {
     table
         .define("ascii")
         .spelt("ascii(text)", INT64)
+        .spelt(
+            "bq duck: unicode(text)",
+            s ->
+                when(
+                    equal(s.get(0), Literal.of("")),
+                    Literal.of(s.in(DUCKDB) ? -1 : 0),
+                    s.bind("ascii", s.get(0))))
         .sql("ascii({0})")
         .sql("unicode({0})", BIGQUERY)
         .typed()

@@ -6,6 +6,8 @@ import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.compare;
 import static dev.accrue.compiler.function.Exprs.equal;
 import static dev.accrue.compiler.function.Exprs.fail;
+import static dev.accrue.compiler.function.Exprs.isNull;
+import static dev.accrue.compiler.function.Exprs.not;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
@@ -46,9 +48,7 @@ final class Substrings {
                 atLeast(apply("+", apply("-", StringFunctions.length(s.get(0)), kept(s)), 1), 1)));
     table
         .define("split_part")
-        .spelt(
-            "rs pg duck: split_part(text, chars, count)",
-            s -> call("split_part", STRING, s.arguments()))
+        .spelt("rs pg duck: split_part(text, chars, count)", Substrings::bindSplitPart)
         .sql("split_part({0}, {1}, {#2})")
         .sql(
             "if({0} is null or {1} is null or {2} is null, null, ifnull(split({0}, {1})[safe_ordinal(if({2} < 0, array_length(split({0}, {1})) + {2} + 1, {2}))], ''))",
@@ -72,8 +72,15 @@ final class Substrings {
                 when(
                     equal(s.get(0), Literal.of("")),
                     new Literal(List.of(), parts),
-                    call("split", parts, s.arguments())))
+                    when(
+                        equal(s.get(1), Literal.of("")),
+                        when(not(isNull(s.get(0))), call("array", parts, s.get(0))),
+                        call("split", parts, s.arguments()))))
+        .spelt(
+            "rs: split_to_array(text, chars?)",
+            s -> call("split", parts, s.get(0), s.get(1, Literal.of(","))))
         .sql("split({0}, {1})", BIGQUERY)
+        .sql("split_to_array({0}, {1})", REDSHIFT)
         .sql("case when {1} is not null then string_split({0}, {1}) end", DUCKDB)
         .sql(
             "case when {1} is null then null when {0} = '' then array[''] else string_to_array({0}, nullif({1}, '')) end",
@@ -119,10 +126,7 @@ final class Substrings {
       length = apply("abs", length);
     } else {
       length =
-          when(
-              compare(length, "<", 0),
-              fail("'" + site.name() + "' got a negative length", INT64),
-              length);
+          when(compare(length, "<", 0), when(not(isNull(start)), negativeLength(site)), length);
     }
     if (!site.in(BIGQUERY)) {
       // The positions before the first use up the length.
@@ -138,7 +142,7 @@ final class Substrings {
     Expr count = site.as(1, INT64);
     Expr rest =
         site.in(BIGQUERY) || site.in(REDSHIFT)
-            ? fail("'" + site.name() + "' got a negative length", INT64)
+            ? negativeLength(site)
             : atLeast(apply("+", StringFunctions.length(site.get(0)), count), 0);
     return when(compare(count, "<", 0), rest, count);
   }
@@ -146,11 +150,35 @@ final class Substrings {
   /** A negative count is an error in BigQuery, and zero elsewhere. */
   static Expr nonNegative(Site site, Expr count) {
     return site.in(BIGQUERY)
-        ? when(
-            compare(count, "<", 0),
-            fail("'" + site.name() + "' got a negative length", count.type()),
-            count)
+        ? when(compare(count, "<", 0), negativeLength(site), cast(count, INT64))
         : atLeast(cast(count, INT64), 0);
+  }
+
+  private static Expr negativeLength(Site site) {
+    return when(
+        not(isNull(site.get(0))), fail("'" + site.name() + "' got a negative length", INT64));
+  }
+
+  /** The entry takes neither an empty separator nor part 0, on which the engines differ. */
+  private static Expr bindSplitPart(Site site) {
+    Expr text = site.get(0);
+    Expr index = site.get(2);
+    Expr none = call("substr", STRING, text, Literal.of(1), Literal.of(0));
+    Expr unsplit =
+        site.in(DUCKDB)
+            ? site.bind("substr", text, index, Literal.of(1))
+            : when(compare(apply("abs", index), "=", 1), text, when(not(isNull(index)), none));
+    Expr zeroth =
+        site.in(DUCKDB)
+            ? none
+            : when(not(isNull(text)), fail("'split_part' counts from 1", STRING));
+    return when(
+        compare(index, "=", 0),
+        when(not(isNull(site.get(1))), zeroth),
+        when(
+            equal(site.get(1), Literal.of("")),
+            cast(unsplit, STRING),
+            call("split_part", STRING, site.arguments())));
   }
 
   private static Expr atLeast(Expr value, long lowest) {

@@ -187,6 +187,12 @@ final class TextCasts {
                   ? Regexes.replace(iso, "[ T].*", "")
                   : Regexes.replace(iso, "(:[0-9.]+)[-+ ZU].*", "\\1");
     }
+    if (type.equals(TIMESTAMP) && !w.on(BIGQUERY)) {
+      // Text with no zone would be read in the session's.
+      iso =
+          Regexes.replace(
+              Regexes.replace(iso, "^([^:]+)$", "\\1 00:00:00"), "([ T][0-9:.]+)$", "\\1Z");
+    }
     if (w.on(DUCKDB) && type.equals(TIMESTAMP)) {
       iso = Regexes.replace(Regexes.replace(iso, " ?UTC", "Z"), " ([-+Z])", "\\1");
     } else if (!w.on(DUCKDB) && !type.isNumeric() && !type.equals(DATE)) {

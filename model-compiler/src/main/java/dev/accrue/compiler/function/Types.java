@@ -36,7 +36,9 @@ final class Types {
     boolean hasText = false;
     boolean exact = values.stream().anyMatch(value -> value.type().kind() == Kind.DECIMAL);
     for (Expr value : values) {
-      if (value instanceof Literal && value.type().kind() == Kind.STRING) {
+      if (value instanceof Literal literal
+          && literal.value() != null
+          && value.type().kind() == Kind.STRING) {
         hasText = true;
       } else {
         common = common(dialect, common, exact ? exactType(dialect, value) : value.type());

@@ -138,7 +138,7 @@ public final class ValueText {
     String digits = text.strip();
     if (!NUMBER.matcher(digits).matches()) {
       return switch (digits.toLowerCase(Locale.ROOT)) {
-        case "nan" -> Double.NaN;
+        case "nan", "-nan" -> Double.NaN;
         case "inf", "+inf", "infinity", "+infinity" -> Double.POSITIVE_INFINITY;
         case "-inf", "-infinity" -> Double.NEGATIVE_INFINITY;
         default -> throw invalid(text, type.toString());

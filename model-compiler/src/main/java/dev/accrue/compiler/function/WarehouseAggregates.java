@@ -1,6 +1,7 @@
 package dev.accrue.compiler.function;
 
 import static dev.accrue.compiler.function.Exprs.and;
+import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.isNull;
 import static dev.accrue.compiler.function.Exprs.not;
@@ -10,6 +11,8 @@ import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
+import static dev.accrue.compiler.type.SqlType.BYTES;
+import static dev.accrue.compiler.type.SqlType.FLOAT32;
 import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.STRING;
 import static java.util.Objects.requireNonNull;
@@ -75,6 +78,13 @@ final class WarehouseAggregates {
                     s.order(),
                     SqlType.array(s.type(0))))
         .sql(WarehouseAggregates::writeArrayAgg, BIGQUERY, POSTGRES, DUCKDB);
+    table
+        .define("array_concat_agg")
+        .spelt(
+            "bq: array_concat_agg(array)",
+            s -> s.orderedAggregate("array_concat_agg", s.type(0), s.get(0)))
+        .sql("array_concat_agg({0}{order}){over}", BIGQUERY)
+        .sql("flatten(array_agg({0}{order}) filter (where {0} is not null){over})", DUCKDB);
     table
         .define("first")
         .spelt("duck: first, arbitrary(any)", s -> s.orderedAggregate("first", s.type(0), s.get(0)))
@@ -207,11 +217,26 @@ final class WarehouseAggregates {
     if (fraction < 0 || fraction > 1 || site.distinct()) {
       throw site.unsupported("with DISTINCT, or a fraction outside 0 to 1");
     }
+    SqlType type = value.type();
+    if (kind.equals("cont")
+        && site.in(DUCKDB)
+        && type.kind() == Kind.DECIMAL
+        && !type.equals(Decimals.WIDE_INTEGER)) {
+      // DuckDB interpolates a decimal's digits as an integer, and drops the fraction.
+      Expr digits =
+          apply("round", apply("*", cast(value, FLOAT64), real(Math.pow(10, type.scale()))));
+      Expr between = apply("trunc", percentile(site, kind, digits, fraction));
+      return cast(Decimals.scaled(cast(between, Decimals.WIDE_INTEGER), type.scale()), type);
+    }
     Expr term = kind.equals("cont") ? cast(value, FLOAT64) : value;
-    return site.aggregate("percentile_" + kind, term.type(), term, real(fraction));
+    Expr result = site.aggregate("percentile_" + kind, term.type(), term, real(fraction));
+    return site.in(DUCKDB) && type.equals(FLOAT32) ? cast(result, type) : result;
   }
 
   private static Expr stringAgg(Site site, String separator) {
+    if (site.type(0).equals(BYTES)) {
+      throw site.unsupported("for bytes");
+    }
     Expr text = Printing.print(site.dialect(), site.get(0));
     if (site.distinct() && site.order().stream().anyMatch(key -> !key.expr().equals(text))) {
       throw site.unsupported("with DISTINCT and an order by anything but its text");

@@ -1,0 +1,125 @@
+package dev.accrue.compiler.function;
+
+import static dev.accrue.compiler.type.Dialect.BIGQUERY;
+import static dev.accrue.compiler.type.Dialect.DUCKDB;
+import static dev.accrue.compiler.type.Dialect.POSTGRES;
+import static dev.accrue.compiler.type.Dialect.REDSHIFT;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Call;
+import dev.accrue.compiler.type.Dialect;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/**
+ * Runs every spelling, with NULLs and extremes, on the JVM, DuckDB and PostgreSQL. Translations run
+ * far from UTC. The original text on its own engine is the oracle for DuckDB's and PostgreSQL's
+ * spellings; {@code meanings.tsv} is for the other two.
+ */
+class FunctionTableTest {
+  private static final Pattern REDSHIFT_ONLY =
+      Pattern.compile(
+          "dateadd|datediff|getdate|json|varbyte|_hex|sha\\d|fnv|farm|listagg|regexp_|super|array|object\\(|ignore nulls|any_value|\\.\"|\\[");
+
+  private static final Map<Dialect, Engine> TARGETS = new EnumMap<>(Dialect.class);
+  private static final Map<Dialect, Engine> ORIGINALS = new EnumMap<>(Dialect.class);
+  private static final Set<Expr> TRANSLATED = new HashSet<>();
+
+  @BeforeAll
+  static void connect() throws SQLException {
+    TARGETS.put(DUCKDB, Engine.duckDb("Pacific/Chatham"));
+    TARGETS.put(POSTGRES, Engine.postgres("Pacific/Chatham"));
+    TARGETS.put(REDSHIFT, Engine.postgres("Pacific/Chatham"));
+    TARGETS
+        .get(REDSHIFT)
+        .execute("set standard_conforming_strings = off; set escape_string_warning = off");
+    ORIGINALS.put(DUCKDB, Engine.duckDb("UTC"));
+    ORIGINALS.put(POSTGRES, Engine.postgres("UTC"));
+  }
+
+  @AfterAll
+  static void disconnect() throws SQLException {
+    for (Engine engine :
+        Stream.concat(TARGETS.values().stream(), ORIGINALS.values().stream()).toList()) {
+      engine.close();
+    }
+  }
+
+  @TestFactory
+  Stream<DynamicTest> everySpellingMeansTheSameEverywhere() {
+    return FunctionTable.INSTANCE.spellings().stream()
+        .map(
+            spelling ->
+                DynamicTest.dynamicTest(
+                    spelling.names() + spelling.parameters(),
+                    () -> assertThat(differences(Usage.of(spelling))).isEmpty()));
+  }
+
+  @TestFactory
+  Stream<DynamicTest> everyCastMeansTheSameEverywhere() {
+    return Stream.of(Dialect.values())
+        .map(
+            dialect ->
+                DynamicTest.dynamicTest(
+                    dialect.name(), () -> assertThat(differences(Usage.casts(dialect))).isEmpty()));
+  }
+
+  static List<String> differences(List<Usage> usages) {
+    assertThat(usages).as("uses that bind").isNotEmpty();
+    List<String> differences = new ArrayList<>();
+    for (Usage usage : usages) {
+      if (usage
+          .expr()
+          .descendants()
+          .noneMatch(
+              e ->
+                  e instanceof Call call
+                      && (Functions.readsClock(call) || Functions.isVolatile(call)))) {
+        differences.addAll(check(usage).differences);
+      }
+    }
+    return differences;
+  }
+
+  private static Agreement check(Usage usage) {
+    Agreement agreement = new Agreement(usage);
+    boolean first = TRANSLATED.add(usage.expr());
+    if (first || usage.use() != Spelling.Use.SCALAR) {
+      String onPostgres = agreement.translation(POSTGRES);
+      for (Dialect target : List.of(POSTGRES, DUCKDB, REDSHIFT)) {
+        String sql = agreement.translation(target);
+        if (sql != null
+            && (target != REDSHIFT
+                || (first && !sql.equals(onPostgres) && !REDSHIFT_ONLY.matcher(sql).find()))) {
+          // A dialect's own cast of text is kept on its engine, and reads it in the session's zone.
+          boolean ownCast =
+              target == usage.dialect() && sql.matches(".*cast.\\w+ as timestamptz.*");
+          Engine engine =
+              (ownCast ? ORIGINALS : TARGETS)
+                  .get(target == REDSHIFT && ownCast ? POSTGRES : target);
+          agreement.checkTranslation(engine, target.adapterType(), sql);
+        }
+      }
+      String onBigQuery = agreement.translation(BIGQUERY);
+      if (onBigQuery != null && usage.use() == Spelling.Use.SCALAR) {
+        agreement.checkBigQuery(onBigQuery);
+      }
+    }
+    if (ORIGINALS.containsKey(usage.dialect())) {
+      agreement.checkOriginal(ORIGINALS.get(usage.dialect()));
+    }
+    return agreement;
+  }
+}
