@@ -50,7 +50,7 @@ public final class CompiledProject {
     this.project = project;
     plans =
         new ModelPlans(
-            project, catalog.warehouse(), new StreamedSources(project, catalog::avroColumns));
+            project, catalog.warehouse(), new StreamedSources(project, catalog::avroSchema));
     StreamPlanner stream = new StreamPlanner(plans);
     jobs = new JobPlanner(plans, stream);
     placements = new Placements(plans, stream, jobs);

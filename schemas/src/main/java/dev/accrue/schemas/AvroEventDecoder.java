@@ -42,6 +42,7 @@ final class AvroEventDecoder implements EventDecoder {
   private record Writer(String name, RowReader reader) {}
 
   private final StreamedSource source;
+  private final Schema own;
   private final RowBuffer rows;
   private final Limits limits;
   private final Supplier<SchemaRegistry> registry;
@@ -56,6 +57,7 @@ final class AvroEventDecoder implements EventDecoder {
   AvroEventDecoder(
       StreamedSource source, RowBuffer rows, Limits limits, Supplier<SchemaRegistry> registry) {
     this.source = source;
+    this.own = SourceSchemas.schemaOf(source);
     this.rows = rows;
     this.limits = limits;
     this.registry = registry;
@@ -163,7 +165,6 @@ final class AvroEventDecoder implements EventDecoder {
 
   private RowReader plan(RegisteredSchema written) {
     if (written instanceof RegisteredSchema.Avro avro) {
-      Schema own = SourceSchemas.readerOf(source, registry).orElse(null);
       return new AvroResolver(limits).rows(avro.schema(), own, rows);
     }
     String reason = "its schema " + ((RegisteredSchema.Unusable) written).reason();

@@ -21,6 +21,7 @@ import dev.accrue.schemas.value.RowBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
@@ -52,18 +53,8 @@ public final class EventEncoder {
       prefix = () -> new byte[0];
       return;
     }
-    Path file = source.schemaFile();
-    Schema own;
-    if (file == null) {
-      SchemaRegistry.Version version =
-          SourceSchemas.registered(source, registry)
-              .orElseThrow(() -> new AccrueException(source.name() + " has no registered schema"));
-      own = version.schema();
-      prefix = () -> Framing.prefix(version.id());
-    } else {
-      own = SourceSchemas.read(file);
-      prefix = () -> Framing.prefix(registry.get().register(source.topic(), own));
-    }
+    Schema own = SourceSchemas.schemaOf(source);
+    prefix = () -> Framing.prefix(schemaId(source, registry.get()));
     schema = own;
     avro = new AvroWriter(own);
     RowReader reader = new AvroResolver(limits).rows(own, own, checked);
@@ -73,6 +64,23 @@ public final class EventEncoder {
           input.reset(body, 0, body.length);
           reader.read(input, checked.vectors());
         };
+  }
+
+  /** The file's schema is registered with its documentation, as its other producers would. */
+  private static int schemaId(StreamedSource source, SchemaRegistry registry) {
+    Path file = source.schemaFile();
+    Optional<SchemaRegistry.Version> latest =
+        file == null ? registry.latest(source.topic()) : Optional.empty();
+    Schema current =
+        file == null
+            ? latest.map(SchemaRegistry.Version::schema).orElse(null)
+            : SourceSchemas.read(file);
+    if (current == null || !SourceSchemas.of(current).text().equals(source.avroSchema())) {
+      throw new AccrueException("the schema of " + source.name() + " has just changed; try again");
+    }
+    return latest
+        .map(SchemaRegistry.Version::id)
+        .orElseGet(() -> registry.register(source.topic(), current));
   }
 
   public List<Column> columns() {

@@ -1,9 +1,13 @@
 package dev.accrue.schemas;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.schemas.avro.AvroTypes;
 import dev.accrue.schemas.registry.SchemaRegistry;
@@ -14,7 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaParseException;
@@ -24,20 +28,72 @@ import org.jspecify.annotations.Nullable;
 public final class SourceSchemas {
   private SourceSchemas() {}
 
-  public static List<Column> columns(
+  public static AvroSchema of(
       @Nullable Path schemaFile, String topic, Supplier<SchemaRegistry> registry) {
     if (schemaFile == null) {
-      return AvroTypes.columns(
-          registry.get().latest(topic).orElseThrow(() -> noSchema(topic, registry)).schema());
+      return of(registry.get().latest(topic).orElseThrow(() -> noSchema(topic, registry)).schema());
     }
     try {
-      return AvroTypes.columns(read(schemaFile));
+      return of(read(schemaFile));
     } catch (AccrueException e) {
       throw e.at(Location.of(schemaFile.toString()));
     }
   }
 
-  public static Schema read(Path file) {
+  static AvroSchema of(Schema schema) {
+    List<Column> columns = AvroTypes.columns(schema);
+    try {
+      return new AvroSchema(
+          withoutDocs(new ObjectMapper().readTree(schema.toString())).toString(), columns);
+    } catch (JsonProcessingException e) {
+      throw new AccrueException("the schema can't be stored: " + e.getOriginalMessage(), e);
+    }
+  }
+
+  /** Whether each event that was valid under the old definition is read as before under the new. */
+  public static boolean onlyAddsOptionalFields(StreamedSource old, StreamedSource next) {
+    if (Objects.equals(old.avroSchema(), next.avroSchema())) {
+      return true;
+    }
+    if (old.avroSchema() == null || next.avroSchema() == null) {
+      return false;
+    }
+    Schema before = schemaOf(old);
+    Schema after = schemaOf(next);
+    return AvroTypes.isRecord(before)
+        && AvroTypes.isRecord(after)
+        && before.getName().equals(after.getName())
+        && before.getAliases().equals(after.getAliases())
+        && after.getFields().stream()
+            .allMatch(field -> continues(before.getField(field.name()), field));
+  }
+
+  private static boolean continues(Schema.@Nullable Field before, Schema.Field after) {
+    if (before == null) {
+      return after.hasDefaultValue() || after.schema().isNullable();
+    }
+    // A schema's equals leaves out aliases, and its text doesn't.
+    return before.equals(after)
+        && before.aliases().equals(after.aliases())
+        && before.schema().toString().equals(after.schema().toString());
+  }
+
+  static Schema schemaOf(StreamedSource source) {
+    return new SchemaText().parse(Objects.requireNonNull(source.avroSchema()));
+  }
+
+  /** Rewording a description must not look like another schema. */
+  private static JsonNode withoutDocs(JsonNode node) {
+    if (node instanceof ObjectNode object) {
+      object.remove("doc");
+      List.of("type", "fields", "items", "values").forEach(key -> withoutDocs(object.path(key)));
+    } else {
+      node.forEach(SourceSchemas::withoutDocs);
+    }
+    return node;
+  }
+
+  static Schema read(Path file) {
     Location location = Location.of(file.toString());
     try {
       return new SchemaText().parse(Files.readString(file).replaceFirst("^\uFEFF", ""));
@@ -54,34 +110,6 @@ public final class SourceSchemas {
             "the schema is not valid JSON: " + json.getOriginalMessage());
       }
       throw new AccrueException(location, "the schema is not valid Avro: " + e.getMessage());
-    }
-  }
-
-  /**
-   * The schema that gave a source its columns. A running stream keeps its columns while the file or
-   * the subject moves on, and must go on judging events as it did.
-   */
-  static Optional<Schema> readerOf(StreamedSource source, Supplier<SchemaRegistry> registry) {
-    Path file = source.schemaFile();
-    if (file != null && Files.exists(file)) {
-      Schema schema = read(file);
-      if (gives(schema, source)) {
-        return Optional.of(schema);
-      }
-    }
-    return registered(source, registry).map(SchemaRegistry.Version::schema);
-  }
-
-  static Optional<SchemaRegistry.Version> registered(
-      StreamedSource source, Supplier<SchemaRegistry> registry) {
-    return registry.get().latest(source.topic(), schema -> gives(schema, source));
-  }
-
-  private static boolean gives(Schema schema, StreamedSource source) {
-    try {
-      return AvroTypes.columns(schema).equals(source.columns());
-    } catch (AccrueException givesNoColumns) {
-      return false;
     }
   }
 

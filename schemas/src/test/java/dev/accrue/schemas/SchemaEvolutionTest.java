@@ -9,7 +9,6 @@ import static dev.accrue.schemas.TestSource.written;
 import static dev.accrue.schemas.TestSource.writtenRecord;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.accrue.compiler.rollup.StreamedSource.Format;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -144,13 +143,17 @@ class SchemaEvolutionTest {
   }
 
   @Test
-  void sourceKeepsItsDefaultsWhenTheSubjectMovesOn() {
-    TestRegistry registry = TestRegistry.shared();
-    registry.client().register("moving", event(ID + ",{'name':'n','type':'int','default':5}"));
-    TestSource source =
-        TestSource.of(
-            Format.AVRO, "moving", null, SourceSchemas.columns(null, "moving", registry::client));
-    assertThat(source.read(registry.event("moving", event(ID), 7L))).containsExactly(7L, 5L);
+  void onlyOptionalFieldsAndDescriptionsLeaveOldEventsAsTheyWereRead() {
+    assertThat(readsAlike(ID + ",{'name':'n','type':'int','default':5}")).isTrue();
+    assertThat(readsAlike("{'name':'id','type':'long','doc':'The key.'}")).isTrue();
+    assertThat(readsAlike(ID + ",{'name':'n','type':'int'}")).isFalse();
+    assertThat(readsAlike("{'name':'id','type':'long','aliases':['key']}")).isFalse();
+    assertThat(readsAlike("{'name':'id','type':'long','default':0}")).isFalse();
+  }
+
+  private static boolean readsAlike(String newFields) {
+    return SourceSchemas.onlyAddsOptionalFields(
+        avro(event(ID)).source(), avro(event(newFields)).source());
   }
 
   private static String decimal(int scale) {

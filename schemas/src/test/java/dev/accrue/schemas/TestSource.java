@@ -4,16 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.schemas.registry.SchemaText;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -21,7 +18,6 @@ import org.apache.avro.Schema;
 
 /** A source with its decoders, and schemas written with single quotes. */
 public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaRegistry> registry) {
-  private static final Path SCHEMAS = TestDirectories.create("accrue-schemas");
   private static final AtomicInteger NAMES = new AtomicInteger();
 
   public static Schema schema(String json) {
@@ -43,24 +39,19 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
   }
 
   public static TestSource avro(Schema schema) {
-    try {
-      Path file = SCHEMAS.resolve(NAMES.incrementAndGet() + ".avsc");
-      Files.writeString(file, schema.toString());
-      return of(Format.AVRO, "events", file, SourceSchemas.columns(file, "events", () -> null));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    AvroSchema own = SourceSchemas.of(schema);
+    return of(Format.AVRO, own.text(), own.columns());
   }
 
   public static TestSource json(Column... columns) {
-    return of(Format.JSON, "events", null, List.of(columns));
+    return of(Format.JSON, null, List.of(columns));
   }
 
-  public static TestSource of(Format format, String topic, Path schemaFile, List<Column> columns) {
+  private static TestSource of(Format format, String schema, List<Column> columns) {
     TableName table = TableName.of("raw", "events");
     return new TestSource(
         new StreamedSource(
-            "raw.events", table, topic, format, schemaFile, columns, null, true, false),
+            "raw.events", table, "events", format, null, schema, columns, null, true, false),
         Dialect.DUCKDB,
         () -> TestRegistry.shared().client());
   }

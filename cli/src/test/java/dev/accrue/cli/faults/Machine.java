@@ -112,7 +112,11 @@ final class Machine implements AutoCloseable {
 
   /** From now on each write to a file fails, as on a full disk. It needs Linux's prlimit. */
   void fillDisk() throws IOException, InterruptedException {
-    run("prlimit", "--pid", Long.toString(process.pid()), "--fsize=0");
+    run("prlimit", "--pid", Long.toString(process.pid()), "--fsize=0:");
+  }
+
+  void makeRoom() throws IOException, InterruptedException {
+    run("prlimit", "--pid", Long.toString(process.pid()), "--fsize=unlimited:");
   }
 
   Path state() {

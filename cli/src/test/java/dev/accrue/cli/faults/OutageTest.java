@@ -21,6 +21,7 @@ class OutageTest extends Scenario {
     traffic.send(1000);
     machine = machine().start();
     awaitProgress();
+    awaitStreaming();
     traffic.flow(Integer.getInteger("faults.outageRate", 10_000));
   }
 
@@ -52,21 +53,24 @@ class OutageTest extends Scenario {
   }
 
   @Test
-  void streamThatStartsDuringAnOutageWaitsForItsEnd() throws Exception {
+  void streamThatStartsDuringAnOutageSaysSoAndEnds() throws Exception {
+    machine.kill();
     for (Relay relay : List.of(cluster.toWarehouse, cluster.toBroker)) {
-      machine.kill();
       relay.cut();
-      machine.start();
-      await("a word about the outage", () -> machine.output().contains("waits"));
+      assertThat(machine.start().awaitEnd()).isEqualTo(2);
+      assertThat(machine.output())
+          .containsPattern("error: .*(PostgreSQL|Kafka)")
+          .doesNotContain("unexpected");
       relay.mend();
-      awaitProgress();
     }
+    machine.start();
     assertExact();
   }
 
   private void assertRiddenOut(Relay relay, String culprit) throws Exception {
     last(OUTAGE);
-    assertThat(machine.ask("status")).contains("waits").containsIgnoringCase(culprit);
+    assertThat(machine.ask("status")).contains(culprit);
+    assertThat(machine.output()).contains("waits", culprit);
     relay.mend();
     assertExact();
     assertThat(machine.cli.ok("dead-letters", "--format", "json").json()).isEmpty();

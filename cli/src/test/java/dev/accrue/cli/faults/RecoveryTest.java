@@ -7,7 +7,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -43,8 +42,8 @@ class RecoveryTest extends Scenario {
     traffic.send(400_000);
     Machine machine = machine().start();
     awaitProgress();
-    traffic.flow(100);
-    last(Duration.ofSeconds(15));
+    machine.stop();
+    bytesReadToCatchUp(machine);
 
     machine.kill();
     long afterKill = bytesReadToCatchUp(machine);
@@ -78,16 +77,20 @@ class RecoveryTest extends Scenario {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void fullDiskIsNamedAndLosesNothing() throws Exception {
-    traffic.flow(2000);
+  void fullDiskIsWaitedOut() throws Exception {
     traffic.send(1000);
     Machine machine = machine().start();
     awaitProgress();
     machine.fillDisk();
-    Awaitility.await().atMost(PATIENCE).until(() -> machine.output().contains("File too large"));
+    // A store writes to disk only once it has gathered some megabytes.
+    await(
+        "a word about the disk",
+        () -> {
+          traffic.send(10_000);
+          return machine.output().contains("File too large");
+        });
     assertThat(machine.output()).doesNotContain("\tat ");
-    machine.close();
-    machine.start();
+    machine.makeRoom();
     assertExact();
   }
 

@@ -72,14 +72,21 @@ abstract class Scenario {
   Machine machine(String project, String target) throws IOException {
     Machine machine = new Machine(directory.resolve("machine-" + machines.size()));
     machines.add(machine);
+    writeProject(machine, project);
     machine
         .cli
-        .write("dbt_project.yml", "{name: " + project + ", profile: shop}")
         .write(
             "profiles.yml",
             "shop: {target: %s, outputs: {%s: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: %s, schema: %s}}}"
                 .formatted(target, target, cluster.toWarehouse.port(), cluster.database, target))
-        .write("accrue.yml", settings(""))
+        .write("accrue.yml", settings(""));
+    return machine;
+  }
+
+  static void writeProject(Machine machine, String project) {
+    machine
+        .cli
+        .write("dbt_project.yml", "{name: " + project + ", profile: shop}")
         .write("payment.avsc", Payment.SCHEMA.toString())
         .write(
             "models/sources.yml",
@@ -96,7 +103,6 @@ abstract class Scenario {
             "models/monthly.sql",
             ROLLUP.formatted("cast(date_trunc('month', paid_at) as date) as month,", "1, 2"))
         .write("models/total.sql", ROLLUP.formatted("", "1"));
-    return machine;
   }
 
   /** The text of accrue.yml, with more Kafka properties as YAML entries. */
@@ -113,6 +119,13 @@ abstract class Scenario {
   void awaitProgress(Tables of) {
     long sent = traffic.tally.events();
     await(sent + " events in the tables", () -> of.published() >= sent && of.landed() >= sent);
+  }
+
+  /** A stream rides out an outage once it has started; one that meets it sooner ends. */
+  void awaitStreaming() {
+    await(
+        "started streams",
+        () -> machines.stream().allMatch(machine -> machine.output().contains("Ctrl-C stops")));
   }
 
   /** Ends the traffic, and finds the tables equal to its count. */

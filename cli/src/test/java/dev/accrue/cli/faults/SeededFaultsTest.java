@@ -103,16 +103,23 @@ class SeededFaultsTest extends Scenario {
       case CUT_BROKER -> disturb(cluster.toBroker, Relay::cut, 2);
       case FREEZE_WAREHOUSE -> disturb(cluster.toWarehouse, Relay::freeze, 8);
       case FREEZE_BROKER -> disturb(cluster.toBroker, Relay::freeze, 18);
-      case RESTART_BROKER -> cluster.restartBroker();
+      case RESTART_BROKER -> {
+        awaitStreaming();
+        cluster.restartBroker();
+      }
       case KILL_AND_CUT_REGISTRY -> {
         victim.kill();
+        cluster.toRegistry.cut();
         victim.start();
-        disturb(cluster.toRegistry, Relay::cut, 10);
+        awaitStreaming();
+        lastUpTo(10);
+        cluster.toRegistry.mend();
       }
     }
   }
 
   private void disturb(Relay relay, Consumer<Relay> how, int seconds) {
+    awaitStreaming();
     how.accept(relay);
     lastUpTo(seconds);
     relay.mend();

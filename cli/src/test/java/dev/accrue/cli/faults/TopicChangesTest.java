@@ -79,14 +79,12 @@ class TopicChangesTest extends Scenario {
     Machine machine = machine().start();
     traffic.send(1000);
     awaitProgress();
-    machine.pause();
     TestKafka.await(cluster.admin.deleteTopics(List.of(Traffic.TOPIC)).all());
     cluster.createTopic(Traffic.TOPIC, 4);
     List<Payment> later;
     try (Producer<byte[], byte[]> producer = traffic.producer(Map.of())) {
       later = traffic.sendUncounted(producer, 5000);
     }
-    machine.wake();
 
     assertThat(machine.awaitEnd()).isNotZero();
     assertThat(machine.output()).contains("created again");

@@ -40,9 +40,7 @@ public record Generation(
     return StoredJson.fingerprint(
         List.of(
             project.families(),
-            project.sources().stream()
-                .map(source -> SourceState.withSchemaFile(source, null))
-                .toList()));
+            project.sources().stream().map(SourceState::withoutSchemaFile).toList()));
   }
 
   public static String newId(Family family) {

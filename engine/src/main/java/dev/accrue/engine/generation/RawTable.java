@@ -37,7 +37,7 @@ public final class RawTable {
     Warehouse warehouse = workspace.warehouse();
     Control control = new Control(workspace);
     TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
-    StreamedSource definition = SourceState.withSchemaFile(source, null);
+    StreamedSource definition = SourceState.withoutSchemaFile(source);
     // The table is looked at first: whoever creates it has recorded its columns before.
     Optional<TableInfo> table =
         source.land() ? warehouse.describe(source.table()) : Optional.empty();

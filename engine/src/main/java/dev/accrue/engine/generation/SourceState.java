@@ -1,11 +1,9 @@
 package dev.accrue.engine.generation;
 
-import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
-import java.nio.file.Path;
+import dev.accrue.schemas.SourceSchemas;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A streamed source as every instance has to read it.
@@ -27,13 +25,14 @@ public record SourceState(
     return StoredJson.fingerprint(List.of(source.table().schema(), source.table().name()));
   }
 
-  static StreamedSource withSchemaFile(StreamedSource source, @Nullable Path schemaFile) {
+  static StreamedSource withoutSchemaFile(StreamedSource source) {
     return new StreamedSource(
         source.name(),
         source.table(),
         source.topic(),
         source.format(),
-        schemaFile,
+        null,
+        source.avroSchema(),
         source.columns(),
         source.eventTime(),
         source.land(),
@@ -44,20 +43,13 @@ public record SourceState(
     return keyOf(definition);
   }
 
-  /** The definition, with its schema file if this project defines the source in the same way. */
-  public StreamedSource definitionIn(CompiledProject project) {
-    return project.sources().stream()
-        .filter(source -> withSchemaFile(source, null).equals(definition))
-        .findFirst()
-        .orElse(definition);
-  }
-
   /**
    * Whether events that were judged under this definition may be judged otherwise under the next.
    */
   public boolean isReinterpretedBy(StreamedSource next) {
     return next.format() != definition.format()
-        || !next.columns().containsAll(definition.columns());
+        || !next.columns().containsAll(definition.columns())
+        || !SourceSchemas.onlyAddsOptionalFields(definition, next);
   }
 
   public SourceState withImport() {

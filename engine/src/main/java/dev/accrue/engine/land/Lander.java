@@ -64,7 +64,7 @@ public final class Lander {
     Workspace workspace = context.workspace();
     this.context = context;
     this.state = state;
-    source = state.definitionIn(workspace.compiled());
+    source = state.definition();
     entry = context.control().landed(state.key());
     decoder =
         EventDecoders.create(

@@ -15,6 +15,7 @@ import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.TypedEntry;
+import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.topic.TopicReader;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.topology.change.SetAside;
@@ -249,6 +250,9 @@ public final class Publisher {
   }
 
   private void commit(Writer writer, Offsets position) {
+    // The fold looks only now and then, and meanwhile reads a new topic at the old one's offsets.
+    TopicReader.requireSame(
+        context.topics(), generation.topic(), generation.topicId(), SourceTopic.REMEDY);
     if (sinceTableCheck.elapsed().compareTo(TABLE_CHECK_INTERVAL) > 0) {
       requireOwnTables();
     }

@@ -253,7 +253,7 @@ final class Supervisor {
   private void stream(
       Generation generation, SourceState source, StreamSettings settings, Shift shift) {
     Workspace workspace = context.workspace();
-    StreamedSource definition = source.definitionIn(workspace.compiled());
+    StreamedSource definition = source.definition();
     Supplier<EventDecoder> decoders =
         () ->
             EventDecoders.create(

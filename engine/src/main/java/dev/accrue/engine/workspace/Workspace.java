@@ -11,7 +11,7 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
-import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.schemas.SourceSchemas;
@@ -152,8 +152,8 @@ public final class Workspace {
     }
 
     @Override
-    public List<Column> avroColumns(@Nullable Path schemaFile, String topic) {
-      return SourceSchemas.columns(schemaFile, topic, registry);
+    public AvroSchema avroSchema(@Nullable Path schemaFile, String topic) {
+      return SourceSchemas.of(schemaFile, topic, registry);
     }
   }
 

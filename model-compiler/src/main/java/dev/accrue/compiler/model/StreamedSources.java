@@ -6,6 +6,7 @@ import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -28,17 +29,17 @@ public final class StreamedSources {
       List.of("topic", "format", "schema_file", "land", "require_partition_filter");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
 
-  /** Gives the columns of an Avro topic. */
+  /** Gives the schema of an Avro topic. */
   @FunctionalInterface
-  public interface AvroColumns {
-    List<Column> of(@Nullable Path schemaFile, String topic);
+  public interface AvroSchemas {
+    AvroSchema of(@Nullable Path schemaFile, String topic);
   }
 
   private final Project project;
-  private final AvroColumns avro;
+  private final AvroSchemas avro;
   private final Map<Node, StreamedSource> read = new ConcurrentHashMap<>();
 
-  public StreamedSources(Project project, AvroColumns avro) {
+  public StreamedSources(Project project, AvroSchemas avro) {
     this.project = project;
     this.avro = avro;
   }
@@ -71,10 +72,11 @@ public final class StreamedSources {
             : Format.AVRO;
     String file = settings.text("schema_file");
     Path schemaFile = file == null ? null : project.dir().resolve(file);
+    AvroSchema schema;
     List<Column> columns;
     try {
-      columns =
-          format == Format.JSON && schemaFile == null ? declared(node) : avro.of(schemaFile, topic);
+      schema = format == Format.JSON && schemaFile == null ? null : avro.of(schemaFile, topic);
+      columns = schema == null ? declared(node) : schema.columns();
     } catch (OutageException e) {
       throw e;
     } catch (AccrueException e) {
@@ -87,6 +89,7 @@ public final class StreamedSources {
         topic,
         format,
         schemaFile,
+        schema == null || format == Format.JSON ? null : schema.text(),
         columns,
         eventTime(node, columns),
         settings.flag("land", true),

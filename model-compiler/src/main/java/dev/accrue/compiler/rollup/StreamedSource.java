@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * A dbt source whose rows are the events of a topic.
  *
  * @param name as commands take it: {@code source.table}
+ * @param avroSchema null for JSON events. Its names, aliases and defaults decide which events are
+ *     valid, so it is stored with the source, and all instances judge alike
  * @param columns what models see, without the raw table's offsets
  * @param land whether the raw events are kept in {@code table}
  */
@@ -20,6 +22,7 @@ public record StreamedSource(
     String topic,
     Format format,
     @Nullable Path schemaFile,
+    @Nullable String avroSchema,
     List<Column> columns,
     @Nullable String eventTime,
     boolean land,
@@ -31,6 +34,9 @@ public record StreamedSource(
     AVRO,
     JSON
   }
+
+  /** An Avro schema as JSON, without its documentation, and the columns that it gives. */
+  public record AvroSchema(String text, List<Column> columns) {}
 
   public StreamedSource {
     columns = List.copyOf(columns);

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Plans, once for each writer's schema, how its bytes go into a source's columns. The columns
- * decide the types. The source's own schema (the reader's), where there is one, adds record names,
- * aliases and defaults. What can't be read rightly is an {@link InvalidValue} that names the field.
+ * decide the types. The source's own schema (the reader's) adds record names, aliases and defaults.
+ * What can't be read rightly is an {@link InvalidValue} that names the field.
  */
 public final class AvroResolver {
   private final Limits limits;
@@ -37,7 +37,10 @@ public final class AvroResolver {
     this.scalars = new ScalarReaders(limits);
   }
 
-  /** A reader of whole events, which refuses each if the schemas don't fit. */
+  /**
+   * A reader of whole events, which refuses each if the schemas don't fit. A JSON source has no
+   * reader's schema.
+   */
   public RowReader rows(Schema writer, @Nullable Schema reader, RowBuffer rows) {
     if (writer.isUnion()) {
       RowReader[] branches =

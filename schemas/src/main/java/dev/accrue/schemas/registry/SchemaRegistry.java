@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaParseException;
 import org.slf4j.LoggerFactory;
@@ -24,7 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class SchemaRegistry {
   /** A subject's version. */
-  public record Version(int number, int id, Schema schema) {}
+  public record Version(int id, Schema schema) {}
 
   private final RegistrySettings settings;
   private final RegistryConnection connection;
@@ -63,25 +62,8 @@ public final class SchemaRegistry {
 
   /** The newest schema of a topic's values; empty if none is registered. */
   public Optional<Version> latest(String topic) {
-    return version(topic, "latest");
-  }
-
-  /** The newest of a topic's Avro schemas that passes a test. */
-  public Optional<Version> latest(String topic, Predicate<Schema> test) {
-    Optional<Version> found = latest(topic);
-    int number = found.map(Version::number).orElse(0);
-    while (found.filter(version -> test.test(version.schema())).isEmpty()) {
-      if (--number < 1) {
-        return Optional.empty();
-      }
-      found = version(topic, number + "?deleted=true");
-    }
-    return found;
-  }
-
-  private Optional<Version> version(String topic, String version) {
     String subject = settings.subject(topic);
-    Reply reply = connection.send("/subjects/" + encode(subject) + "/versions/" + version, null);
+    Reply reply = connection.send("/subjects/" + encode(subject) + "/versions/latest", null);
     if (reply.notFound()) {
       return Optional.empty();
     }
@@ -91,7 +73,7 @@ public final class SchemaRegistry {
       throw new AccrueException("the schema of " + subject + " " + unusable.reason());
     }
     Schema schema = ((RegisteredSchema.Avro) found).schema();
-    return Optional.of(new Version(document.path("version").asInt(), id(document), schema));
+    return Optional.of(new Version(id(document), schema));
   }
 
   /** The id of a schema for a topic's values, which is registered if it is new. */

@@ -52,7 +52,7 @@ class EmbeddedRegistryTest {
     stop();
     start();
     assertThat(client.register("b", LONG)).isEqualTo(1);
-    assertThat(client.latest("a")).contains(new SchemaRegistry.Version(2, 2, millis));
+    assertThat(client.latest("a")).contains(new SchemaRegistry.Version(2, millis));
   }
 
   @Test
