@@ -22,7 +22,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "verify",
     description =
-        "Compares each rollup with its plain SELECT over the raw events; exits 1 if any differs.",
+        "Compares each of the stream's tables with its plain SELECT; exits 1 if any differs.",
     footer = {
       "  accrue verify --select daily_revenue --since 2025-06-01",
       "  accrue verify --repair"
@@ -37,9 +37,7 @@ final class VerifyCommand extends ProjectCommand {
       description = "Only rows whose date or time key is on or after this day.")
   private @Nullable LocalDate since;
 
-  @Option(
-      names = "--repair",
-      description = "Rebuilds the families that differ, and compares again.")
+  @Option(names = "--repair", description = "Rebuilds what differs, and compares again.")
   private boolean repair;
 
   @Override
@@ -58,7 +56,11 @@ final class VerifyCommand extends ProjectCommand {
     if (repair && !differing.isEmpty()) {
       context.reporter().line("Repairing " + String.join(", ", differing));
       FullRefresh.run(workspace, differing, false);
-      new Jobs(workspace).drain();
+      Jobs jobs = new Jobs(workspace);
+      jobs.ownedModels().stream()
+          .filter(differing::contains)
+          .forEach(model -> jobs.fullRefresh(workspace.project().node(model)));
+      jobs.drain();
       verdicts = verifier.verify(selected::contains);
     }
     if (format.isJson()) {
@@ -71,7 +73,7 @@ final class VerifyCommand extends ProjectCommand {
     }
     if (verdicts.stream().allMatch(verdict -> verdict.unchecked() != null)) {
       throw new AccrueException(
-          "nothing was verified: no selected model is a rollup that can be compared");
+          "nothing was verified: no selected model has a stream's table that can be compared");
     }
     return ExitCode.OK;
   }

@@ -186,6 +186,15 @@ public final class Jobs {
         .toList();
   }
 
+  /** The job of one model, which must have one. */
+  public JobStatus status(String model) {
+    return status(
+        jobs.get().stream()
+            .filter(job -> job.plan().model().name().equals(model))
+            .findFirst()
+            .orElseThrow());
+  }
+
   /** The models that the next start would build anew, each with the reason. */
   public Map<String, String> pendingRebuilds() {
     Map<String, String> pending = new LinkedHashMap<>();

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads unmatched rows in key order, and counts the keys that differ by more than they may. */
@@ -51,23 +52,28 @@ final class Tally {
       inFlight++;
     } else if (!isWithinTolerance() && ++differing <= MOST_EXAMPLES) {
       examples.add(
-          new Verdict.Difference(text(rowsOfKey.get(0), comparison.keys(), 1), side(1), side(-1)));
+          new Verdict.Difference(
+              text(rowsOfKey.get(0), comparison.keys(), 1), shown(1), shown(-1)));
     }
     rowsOfKey.clear();
   }
 
+  /** Both sides are sorted by value, so rows that differ only by rounding pair up. */
   private boolean isWithinTolerance() {
-    if (rowsOfKey.size() != 2 || surplus(rowsOfKey.get(0)) * surplus(rowsOfKey.get(1)) != -1) {
-      return false;
-    }
+    List<List<@Nullable Object>> table = side(1);
+    List<List<@Nullable Object>> expected = side(-1);
     List<Column> values = comparison.values();
-    return IntStream.range(0, values.size())
-        .allMatch(
-            value ->
-                agree(
-                    rowsOfKey.get(0).get(firstValue + value),
-                    rowsOfKey.get(1).get(firstValue + value),
-                    comparison.tolerance(values.get(value))));
+    return table.size() == expected.size()
+        && IntStream.range(0, table.size())
+            .allMatch(
+                row ->
+                    IntStream.range(0, values.size())
+                        .allMatch(
+                            value ->
+                                agree(
+                                    table.get(row).get(firstValue + value),
+                                    expected.get(row).get(firstValue + value),
+                                    comparison.tolerance(values.get(value)))));
   }
 
   private static boolean agree(@Nullable Object a, @Nullable Object b, double tolerance) {
@@ -89,9 +95,16 @@ final class Tally {
     return ((Number) Objects.requireNonNull(row.get(0))).longValue();
   }
 
-  private List<Map<String, @Nullable String>> side(int sign) {
+  /** The key's rows that only the table (1) or only the SELECT (-1) has, repeats included. */
+  private List<List<@Nullable Object>> side(int sign) {
     return rowsOfKey.stream()
-        .filter(row -> Long.signum(surplus(row)) == sign)
+        .flatMap(row -> Stream.generate(() -> row).limit(Math.max(0, sign * surplus(row))))
+        .toList();
+  }
+
+  private List<Map<String, @Nullable String>> shown(int sign) {
+    return side(sign).stream()
+        .limit(MOST_EXAMPLES)
         .map(row -> text(row, comparison.values(), firstValue))
         .toList();
   }

@@ -1,8 +1,12 @@
 package dev.accrue.engine.verify;
 
+import dev.accrue.compiler.job.JobPlanner;
+import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.Control;
@@ -13,6 +17,8 @@ import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.jobs.JobStatus;
+import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.Errand;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Definition;
@@ -20,19 +26,28 @@ import dev.accrue.warehouse.Warehouse;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Proves that each rollup equals its plain SELECT over the raw events, also while events flow. The
- * SELECT runs up to offsets that the table had reached before it was read. Keys with an event
- * between those and the offsets that it had reached afterwards are left out, and counted.
+ * Proves that each of a stream's tables equals its plain SELECT, also while events flow.
+ *
+ * <p>A rollup's SELECT runs over the raw events up to offsets that its table had reached before it
+ * was read. Keys with an event between those and the offsets that it had reached afterwards are
+ * left out, and counted. A warehouse job's runs over its input tables, and counts only if the job
+ * had nothing to do meanwhile.
  */
 public final class Verifier {
+
   private final Workspace workspace;
   private final Warehouse warehouse;
+  private final Dialect dialect;
   private final Control control;
   private final @Nullable LocalDate since;
 
@@ -41,10 +56,11 @@ public final class Verifier {
     this.workspace = workspace;
     this.since = since;
     warehouse = workspace.warehouse();
+    dialect = warehouse.dialect();
     control = new Control(workspace);
   }
 
-  /** A verdict for each rollup among these models. */
+  /** A verdict for each rollup and each warehouse job among these models. */
   public List<Verdict> verify(Predicate<String> selected) {
     List<Verdict> verdicts = new ArrayList<>();
     for (Family family : workspace.compiled().families()) {
@@ -52,10 +68,17 @@ public final class Verifier {
           .filter(rollup -> selected.test(rollup.model()))
           .forEach(rollup -> verdicts.add(verify(family, rollup)));
     }
+    Jobs jobs = new Jobs(workspace);
+    for (WarehouseJob job : workspace.compiled().jobs().all()) {
+      if (job.kind().isTriggered() && selected.test(job.model().name())) {
+        verdicts.add(verify(job, jobs));
+      }
+    }
     return verdicts;
   }
 
   private Verdict verify(Family family, Rollup rollup) {
+    String model = rollup.model();
     StreamedSource definition = workspace.compiled().source(family.source());
     Optional<SourceState> source = control.source(SourceState.keyOf(definition)).value();
     Optional<Standing> serving =
@@ -67,74 +90,120 @@ public final class Verifier {
                         && standing.generation().runs(family, source.get()))
             .findFirst();
     if (serving.isEmpty()) {
-      return Verdict.unchecked(rollup.model(), "no stream has built this version of it");
+      return Verdict.unchecked(model, "no stream has built this version of it");
     }
     if (!definition.land()) {
-      return Verdict.unchecked(
-          rollup.model(), "its source has `land: false`, so there are no raw events");
+      return Verdict.unchecked(model, "its source has `land: false`, so there are no raw events");
     }
-    Comparison comparison = new Comparison(warehouse.dialect(), family, rollup, since);
-    if (since != null && comparison.timeKey().isEmpty()) {
-      return Verdict.unchecked(rollup.model(), "it has no date or time key for --since");
-    }
-    if (warehouse.describe(rollup.table().name()).isEmpty()) {
-      return new Verdict(rollup.model(), "its table is gone", 1, 0, List.of());
-    }
-    return compare(serving.get(), source.orElseThrow(), comparison, rollup.model())
-        .orElseGet(() -> verify(family, rollup));
-  }
-
-  /** Nothing, if a refresh replaced the table meanwhile. */
-  private Optional<Verdict> compare(
-      Standing before, SourceState source, Comparison comparison, String model) {
-    Generation generation = before.generation();
-    RawEvents raw = new RawEvents(workspace, source);
-    String settled = RawEvents.before(before.published().lowest());
-    awaitLanded(source, before.published().lowest());
+    Generation generation = serving.get().generation();
+    Published before = serving.get().published();
+    RawEvents raw = new RawEvents(workspace, source.orElseThrow());
+    RollupColumns columns = new RollupColumns(family, rollup);
+    String settled = RawEvents.before(before.lowest());
+    awaitLanded(generation, before.lowest());
     String expected =
         workspace
             .compiled()
-            .plainSelect(
-                model, unused -> raw.countedBy(generation, before.published().setAside(), settled));
+            .plainSelect(model, unused -> raw.countedBy(generation, before.setAside(), settled));
+    Supplier<Optional<List<String>>> inFlight =
+        () ->
+            control
+                .published(generation)
+                .value()
+                .filter(after -> after.phase() == Phase.SERVING)
+                .map(
+                    after -> {
+                      awaitLanded(generation, after.highest());
+                      String between = RawEvents.before(after.highest()) + " and not " + settled;
+                      return before.lowest().reached(after.highest())
+                          ? List.of()
+                          : columns.keysOf(
+                              dialect, raw.countedBy(generation, after.setAside(), between));
+                    });
+    // A refresh that replaces the table meanwhile has the comparison start again.
+    return compare(model, columns.comparison(), expected, inFlight)
+        .orElseGet(() -> verify(family, rollup));
+  }
+
+  private Verdict verify(WarehouseJob job, Jobs jobs) {
+    String model = job.model().name();
+    JobPlanner planner = workspace.compiled().jobs();
+    if (job.kind() == WarehouseJob.Kind.AS_WRITTEN || !planner.hasOneAnswer(job)) {
+      return Verdict.unchecked(
+          model,
+          job.kind() == WarehouseJob.Kind.AS_WRITTEN
+              ? "it runs as written"
+              : "its SELECT may not give the same rows twice");
+    }
+    JobStatus before = jobs.status(model);
+    Verdict busy =
+        Verdict.unchecked(
+            model, Objects.requireNonNullElse(before.message(), "its job has work to do"));
+    if (before.phase() != JobStatus.Phase.CURRENT || before.message() != null) {
+      return busy;
+    }
+    List<Column> columns = job.table().columns();
+    List<Column> keys =
+        (job.identity().isEmpty() ? columns : job.identity())
+            .stream().filter(column -> !Comparison.isInexact(column)).toList();
+    Comparison comparison =
+        new Comparison(
+            job.table(),
+            keys,
+            columns.stream().filter(column -> !keys.contains(column)).toList(),
+            Set.of());
+    Supplier<Optional<List<String>>> undisturbed =
+        () -> jobs.status(model).equals(before) ? Optional.of(List.of()) : Optional.empty();
+    return compare(model, comparison, planner.select(job, dialect::quote), undisturbed)
+        .orElse(busy);
+  }
+
+  /**
+   * Nothing, if the table changed in a way that can't be allowed for.
+   *
+   * @param inFlight asked once the table has been read: queries for the keys to leave out
+   */
+  private Optional<Verdict> compare(
+      String model,
+      Comparison comparison,
+      String expected,
+      Supplier<Optional<List<String>>> inFlight) {
+    if (since != null && comparison.timeKey().isEmpty()) {
+      return Optional.of(Verdict.unchecked(model, "it has no date or time key for --since"));
+    }
+    if (warehouse.describe(comparison.table().name()).isEmpty()) {
+      return Optional.of(new Verdict(model, "its table is gone", 1, 0, List.of()));
+    }
     TableName unmatched =
         TableName.of(
             workspace.controlSchema(), "verify_" + UUID.randomUUID().toString().substring(0, 8));
     try {
       warehouse.replace(
-          unmatched, new Definition.Table(comparison.unmatchedRows(expected), Layout.NONE));
-      Optional<Published> after =
-          control
-              .published(generation)
-              .value()
-              .filter(published -> published.phase() == Phase.SERVING);
-      if (after.isEmpty()) {
-        return Optional.empty();
-      }
-      Offsets highest = after.get().highest();
-      awaitLanded(source, highest);
-      Optional<String> between =
-          before.published().lowest().reached(highest)
-              ? Optional.empty()
-              : Optional.of(
-                  raw.countedBy(
-                      generation,
-                      after.get().setAside(),
-                      RawEvents.before(highest) + " and not " + settled));
-      Tally tally = new Tally(model, comparison);
-      warehouse.query(
-          comparison.byKey(unmatched, between), rows -> rows.rows().forEach(tally::add));
-      return Optional.of(tally.finish());
+          unmatched,
+          new Definition.Table(comparison.unmatchedRows(dialect, expected, since), Layout.NONE));
+      return inFlight
+          .get()
+          .map(
+              marks -> {
+                List<String> queries =
+                    Stream.concat(
+                            Stream.of("select * from " + dialect.quote(unmatched)), marks.stream())
+                        .toList();
+                Tally tally = new Tally(model, comparison);
+                warehouse.query(
+                    comparison.byKey(dialect, queries), rows -> rows.rows().forEach(tally::add));
+                return tally.finish();
+              });
     } finally {
       warehouse.drop(unmatched);
     }
   }
 
   /** Only a lander that is behind makes this need the broker. */
-  private void awaitLanded(SourceState source, Offsets offsets) {
-    if (!control.landed(source.key()).require().value().kept().reached(offsets)) {
+  private void awaitLanded(Generation generation, Offsets offsets) {
+    if (!control.landed(generation.source()).require().value().kept().reached(offsets)) {
       try (Errand errand = Errand.begin(workspace)) {
-
-        errand.land(source.key(), offsets);
+        errand.land(generation.source(), offsets);
       }
     }
   }

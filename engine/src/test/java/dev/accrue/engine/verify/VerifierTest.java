@@ -32,11 +32,23 @@ class VerifierTest {
       visits.model(
           "means",
           "select visitor, avg(pages / 7) as mean, approx_count_distinct(seen) as days, current_timestamp() as loaded_at from {{ source('site', 'visits') }} group by 1");
+      visits.model(
+          "spreads",
+          "select visitor, stddev(pages) as spread, (select count(*) from {{ ref('total') }}) as visitors from {{ source('site', 'visits') }} group by 1");
+      visits.model(
+          "latest",
+          "select visitor from {{ source('site', 'visits') }} order by seen desc limit 3");
       visits.send(1000);
       visits.send(List.of(new Visits.Visit(77, LocalDate.of(2020, 5, 5), 1)));
       visits.catchUp();
       assertThat(differing(visits, null)).isEmpty();
+      assertThat(new Verifier(visits.workspace(), null).verify(model -> true))
+          .filteredOn(verdict -> verdict.unchecked() != null)
+          .extracting(Verdict::model)
+          .containsExactly("latest");
 
+      // With no key of its own, a changed row is one too many and one missing.
+      visits.execute("update {{ ref('spreads') }} set visitors = 0 where visitor = 77");
       visits.execute("update {{ ref('total') }} set visits = visits + 1 where visitor = 77");
       visits.execute("delete from {{ ref('daily') }} where visitor = 77");
       visits.execute(
@@ -44,7 +56,7 @@ class VerifierTest {
       visits.execute(
           "update {{ ref('means') }} set mean = mean * (case visitor when 77 then 1.000001 else 1.000000000001 end)");
       assertThat(differing(visits, null))
-          .isEqualTo(Map.of("total", 1L, "daily", 1L, "monthly", 1L, "means", 1L));
+          .isEqualTo(Map.of("total", 1L, "daily", 1L, "monthly", 1L, "means", 1L, "spreads", 2L));
       assertThat(differing(visits, LocalDate.of(2024, 1, 1))).isEmpty();
       assertThat(new Verifier(visits.workspace(), null).verify("total"::equals).get(0).examples())
           .containsExactly(

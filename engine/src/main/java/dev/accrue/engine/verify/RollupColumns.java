@@ -1,0 +1,72 @@
+package dev.accrue.engine.verify;
+
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.model.Rewrites;
+import dev.accrue.compiler.rollup.Accumulator;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Grouping;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.write.SqlWriter;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** What a rollup's plan says about how its columns can be compared. */
+record RollupColumns(Family family, Rollup rollup) {
+  /** Columns that depend on when a row was published are left out. */
+  Comparison comparison() {
+    List<Column> columns = rollup.table().columns();
+    List<Column> keys =
+        columns.stream().filter(column -> rollup.keyColumns().contains(column.name())).toList();
+    List<Column> values =
+        columns.stream()
+            .filter(
+                column ->
+                    !keys.contains(column)
+                        && !Rewrites.readsClock(output(column))
+                        && !Rewrites.isVolatile(output(column)))
+            .toList();
+    return new Comparison(
+        rollup.table(),
+        keys,
+        values,
+        values.stream().filter(this::isApproximate).collect(Collectors.toSet()));
+  }
+
+  /** Queries that mark the keys of these events as in flight. */
+  List<String> keysOf(Dialect dialect, String events) {
+    Function<Expr, String> sql =
+        expr ->
+            SqlWriter.write(
+                expr, dialect, input -> dialect.quote(family.inputs().get(input).name()));
+    return grouping().feeds().stream()
+        .map(
+            feed ->
+                comparison()
+                    .inFlight(
+                        dialect,
+                        key -> sql.apply(Rewrites.substitute(output(key), feed.keys())),
+                        "from " + events + " as in_flight where " + sql.apply(feed.filter())))
+        .toList();
+  }
+
+  private boolean isApproximate(Column column) {
+    int keys = grouping().keys().size();
+    return Rewrites.columnsOf(List.of(output(column))).stream()
+        .anyMatch(
+            position ->
+                position >= keys
+                    && grouping().accumulators().get(position - keys).kind()
+                        == Accumulator.Kind.APPROX_DISTINCT);
+  }
+
+  private Grouping grouping() {
+    return family.groupings().get(rollup.grouping());
+  }
+
+  private Expr output(Column column) {
+    return rollup.outputs().get(rollup.table().columns().indexOf(column));
+  }
+}
