@@ -154,3 +154,11 @@ expected 'only'
 select * except (vv) from t
 --- error 1
 did you mean 'v'?
+=== DuckDB takes this for 0 with an alias | duckdb
+select 0x10
+--- error 1
+only BigQuery reads 0x10
+=== a whole row that may be missing | bigquery
+select to_json_string(u) from t left join u using (id)
+--- error 1
+its whole row isn't supported here

@@ -69,3 +69,28 @@ select v + 1 as v from t group by t.v having v = 10
 select 'a' as s union select 'a  '
 --- rows
 a
+=== PIVOT | duckdb
+select * from (select id % 2 as odd, k, v from t) pivot (sum(v) for k in ('a', 'b' as bee, 'c'))
+=== PIVOT with two aggregates, in a join | duckdb
+select p.*, w from (select id, k, v from t) as x pivot (avg(v) as mean, count(*) as n for k in ('a', 'b')) as p join u using (id)
+=== PIVOT names its columns | bigquery
+select k, total_10, total_twenty from (select id, k, v from t) pivot (sum(id) total for v in (10, 20 twenty)) where k = 'a'
+--- rows
+a|1|8
+=== UNPIVOT | duckdb
+select * from t unpivot (amount for measure in (id, v as 'value'))
+=== UNPIVOT that keeps NULLs | bigquery
+select * except (day) from t unpivot include nulls (amount for measure in (id, v)) where day = '2024-02-01'
+--- rows
+b|3|id
+b|null|v
+=== an approximate count, and CONVERT, one way | redshift
+select approximate count(distinct convert(varchar(5), v + 1)) from t
+--- rows
+3
+=== distinct pairs, one way | duckdb postgres
+select count(distinct (k, v)) as n from t
+=== the latest whole row, one way | bigquery
+select latest.id, latest.k from (select array_agg(t order by id desc limit 1)[offset(0)] as latest from t)
+--- rows
+6|a

@@ -64,3 +64,5 @@ select s.a, s['b'] as b from (select {'a': id, 'b': k} as s from t)
 select tags[offset(0)], tags[safe_ordinal(3)], array<int64>[4, 5][ordinal(2)], 'y' in unnest(tags) from posts where id = 1
 --- rows
 x|null|5|true
+=== text split into rows, one way | postgres
+select part from string_to_table('a,b', ',') as part

@@ -122,3 +122,7 @@ select substring('hello' from 2 for 3) as a, substring('hello' for 2) as b, posi
 from t
 === a final semicolon | duckdb postgres
 select id from t;
+=== FROM first | duckdb
+with x as (from t where id < 4) from x select id, trim(from ' a') as a where exists (from u where u.id = x.id)
+=== text wins in a union | duckdb
+select id as n from t union all select '10' order by n

@@ -49,3 +49,5 @@ select last_value(v ignore nulls) over (order by id) from t where id in (2, 3)
 select id, 0 - v as v from t qualify rank() over (order by v) = 1
 === QUALIFY by a window's alias that hides a column | duckdb
 select id, rank() over (order by id) as v from t qualify v = 5
+=== a range given as text, one way | postgres
+select id, sum(v) over (order by "day" range between '1 day' preceding and current row) as n from t

@@ -6,6 +6,7 @@ import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.plan.Tables;
@@ -97,6 +98,11 @@ final class Binding {
     } finally {
       depth--;
     }
+  }
+
+  /** Counts a plan that will be written once more. */
+  void countCopy(Plan plan, int line) {
+    count(Plans.expressions(plan).count(), line);
   }
 
   void count(long moreTerms, int line) {

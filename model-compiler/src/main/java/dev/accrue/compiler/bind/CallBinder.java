@@ -11,6 +11,7 @@ import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.parse.Term;
 import dev.accrue.compiler.parse.Term.Modifiers;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -58,8 +59,8 @@ final class CallBinder {
     if (!call.modifiers().equals(Modifiers.NONE)) {
       throw new AccrueException(name + " isn't an aggregate or window function that Accrue knows");
     }
-    if (name.equals("struct") || name.equals("struct_pack") || name.equals("row")) {
-      return terms.struct(call.arguments(), !name.equals("row"));
+    if (name.equals("struct") || name.equals("struct_pack")) {
+      return terms.struct(call.arguments(), true);
     }
     if (name.equals("grouping") || name.equals("grouping_id")) {
       return grouping(terms.bind(call.arguments()));
@@ -85,6 +86,8 @@ final class CallBinder {
       case "unnest" -> arguments.get(0);
       case "generate_series", "range" ->
           Functions.bind(terms.binding.dialect, call.name(), arguments);
+      case "regexp_split_to_table", "string_to_table" ->
+          Functions.bind(terms.binding.dialect, call.name().replace("table", "array"), arguments);
       default ->
           throw new AccrueException("the table function " + call.name() + " isn't supported");
     };
@@ -169,7 +172,13 @@ final class CallBinder {
       name = having.label().endsWith("max") ? "max_by" : "min_by";
       written.set(written.size() - 1, having.value());
     }
-    List<Expr> arguments = terms.bind(written);
+    List<Expr> arguments =
+        name.equals("count")
+                && written.size() == 1
+                && written.get(0).bare() instanceof Term.Row row
+                && !row.values().isEmpty()
+            ? List.of(terms.struct(row.values(), false))
+            : terms.bind(written);
     Term condition = modifiers.filter();
     Expr filter =
         condition == null
@@ -266,6 +275,9 @@ final class CallBinder {
     if (distance != null && !(distance instanceof Expr.Literal)) {
       throw new AccrueException("the bounds of a window's frame must be constants");
     }
-    return new Frame.Bound(edge.side(), distance);
+    boolean text = distance != null && distance.type().kind() == SqlType.Kind.STRING;
+    return new Frame.Bound(
+        edge.side(),
+        distance != null && text ? binding.cast(distance, SqlType.INTERVAL) : distance);
   }
 }

@@ -137,7 +137,12 @@ final class QueryBinder {
     for (Slot slot : first.outputs()) {
       int position = outputs.size();
       List<Expr> values = inputs.stream().map(input -> value(input, position)).toList();
-      outputs.add(binding.slot(slot.name(), commonType(values, "column '" + slot.name() + "'")));
+      // Unlike in a CASE, DuckDB here turns any other type into text.
+      boolean text =
+          binding.dialect == Dialect.DUCKDB
+              && values.stream().anyMatch(value -> value.type().kind() == SqlType.Kind.STRING);
+      SqlType type = text ? SqlType.STRING : commonType(values, "column '" + slot.name() + "'");
+      outputs.add(binding.slot(slot.name(), type));
     }
     List<SqlType> types = outputs.stream().map(Slot::type).toList();
     boolean compares = !combination.all() || combination.kind() != Plan.SetOperation.Kind.UNION;

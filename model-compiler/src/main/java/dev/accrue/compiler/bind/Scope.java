@@ -30,8 +30,13 @@ record Scope(List<Range> ranges, List<Field> columns, List<Cte> ctes, @Nullable 
    *
    * @param path its alias, or else the parts of its table's name
    * @param value what its name alone means, if that isn't a struct of its columns
+   * @param optional whether an outer join may leave it without a row
    */
-  record Range(List<String> path, List<Field> columns, @Nullable Expr value) {
+  record Range(List<String> path, List<Field> columns, @Nullable Expr value, boolean optional) {
+    Range(List<String> path, List<Field> columns, @Nullable Expr value) {
+      this(path, columns, value, false);
+    }
+
     String name() {
       return path.get(path.size() - 1);
     }

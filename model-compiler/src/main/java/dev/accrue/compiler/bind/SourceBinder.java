@@ -55,6 +55,12 @@ final class SourceBinder {
               unnest(
                   CallBinder.elements(new TermBinder(binding, beside), rows.call()), rows, line));
     }
+    if (from instanceof From.Pivot pivot) {
+      Bound input = bind(pivot.input(), outer);
+      Plan query =
+          binding.at(pivot.line(), () -> new PivotBinder(binding, pivot, input, outer).bind());
+      return source(binding.derived(query), List.of(""), null);
+    }
     From.Join join = (From.Join) from;
     return binding.at(join.line(), () -> join(join, beside));
   }
@@ -70,6 +76,9 @@ final class SourceBinder {
         List<Slot> slots = binding.slots(cte.query().columns());
         // The writer lifts CTEs to the top, where an outer query's columns are out of reach.
         boolean correlated = insideSubquery() && !Plans.outerColumns(cte.query()).isEmpty();
+        if (correlated) {
+          binding.countCopy(cte.query(), table.name().line());
+        }
         return source(
             correlated
                 ? new Plan.Derived(cte.query(), false, name, slots, location)
@@ -189,7 +198,11 @@ final class SourceBinder {
   private Bound join(From.Join join, Scope beside) {
     Bound left = bind(join.left(), beside);
     Bound right = bind(join.right(), beside.inner(left.ranges(), left.columns()));
-    List<Range> ranges = concat(left.ranges(), right.ranges());
+    boolean full = join.kind() == Plan.Join.Kind.FULL;
+    List<Range> ranges =
+        concat(
+            ranges(left, full || join.kind() == Plan.Join.Kind.RIGHT),
+            ranges(right, full || join.kind() == Plan.Join.Kind.LEFT));
     List<Field> columns = concat(left.columns(), right.columns());
     Location location = binding.locate(join.line());
     List<String> using = join.natural() ? shared(left, right) : join.using();
@@ -207,6 +220,14 @@ final class SourceBinder {
     }
     return new Bound(
         new Plan.Join(join.kind(), left.plan(), right.plan(), on, location), ranges, columns);
+  }
+
+  private static List<Range> ranges(Bound side, boolean optional) {
+    return side.ranges().stream()
+        .map(
+            range ->
+                optional ? new Range(range.path(), range.columns(), range.value(), true) : range)
+        .toList();
   }
 
   private List<String> shared(Bound left, Bound right) {

@@ -136,6 +136,7 @@ final class SubqueryBinder {
       }
       Expr value = terms.perRow(left, "the left side of ANY or ALL");
       Plan rows = binding.derived(plan(subquery, 1));
+      binding.countCopy(rows, subquery.line());
       return flip.apply(
           any(rows, flip.apply(binding.call(operator, value, rows.outputs().get(0).ref()))));
     }

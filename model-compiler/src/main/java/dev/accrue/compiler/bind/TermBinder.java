@@ -137,12 +137,15 @@ final class TermBinder {
       return Functions.cast(dialect, bind(cast.value()), type, cast.safe());
     } else if (term instanceof Term.Subquery subquery) {
       return subqueries.scalar(subquery);
-    } else if (term instanceof Term.Row row && !row.values().isEmpty()) {
+    } else if (term instanceof Term.Row row
+        && !row.values().isEmpty()
+        && dialect == Dialect.BIGQUERY) {
       return struct(row.values(), false);
     } else if (term instanceof Term.Labeled labeled) {
       throw new AccrueException("the named argument '" + labeled.label() + "' isn't supported");
     }
-    String what = term instanceof Term.Star ? "*" : term instanceof Term.All ? "ALL" : "()";
+    String what =
+        term instanceof Term.Star ? "*" : term instanceof Term.All ? "ALL" : "a row of values";
     throw new AccrueException(what + " can't stand here");
   }
 
@@ -175,7 +178,7 @@ final class TermBinder {
       column = column == null ? names.column(level, parts) : column;
       Scope.Range range = column == null ? names.range(level, parts) : null;
       if (range != null) {
-        return range.value() != null ? range.value() : names.struct(range.columns());
+        return range.value() != null ? range.value() : wholeRow(range);
       }
     }
     if (column != null) {
@@ -185,6 +188,18 @@ final class TermBinder {
       return binding.call(keyword);
     }
     throw names.unknown(scope, parts, aliases.fields());
+  }
+
+  /** PostgreSQL's rows print, compare and are NULL in ways that no struct is. */
+  private Expr wholeRow(Scope.Range range) {
+    if (range.optional()
+        || binding.dialect == Dialect.POSTGRES
+        || binding.dialect == Dialect.REDSHIFT) {
+      throw new AccrueException(
+              "'" + range.name() + "' is a table, and its whole row isn't supported here")
+          .withHelp("name its columns");
+    }
+    return names.struct(range.columns());
   }
 
   /** Whether the word is a function even where a column has its name. */

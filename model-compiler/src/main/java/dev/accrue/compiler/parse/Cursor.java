@@ -19,10 +19,12 @@ final class Cursor {
   private final SqlText source;
   private final List<Token> tokens;
   private final int[] closers;
+  private final boolean fromFirst;
   private int position;
 
   Cursor(SqlText source, Dialect dialect) {
     this.source = source;
+    this.fromFirst = dialect == Dialect.DUCKDB;
     this.tokens = Lexer.tokens(source, dialect);
     this.closers = new int[tokens.size()];
     Deque<Integer> open = new ArrayDeque<>();
@@ -118,6 +120,7 @@ final class Cursor {
       return (after.is(")") || Words.CLAUSES.contains(after.key())) && opensQuery(ahead + 1);
     }
     return first.is("select")
+        || (fromFirst && first.is("from") && !(ahead == 0 && previous().key().endsWith("trim")))
         || first.is("with")
         || (first.is("values") && peek(ahead + 2).is("("));
   }

@@ -38,6 +38,9 @@ final class LiteralReader {
         if (in.peek().kind() == Token.Kind.WORD && in.peek().start() == token.end()) {
           throw in.expected("a space after the number " + token.value());
         }
+        if (dialect != Dialect.BIGQUERY && Ascii.toLowerCase(token.value()).startsWith("0x")) {
+          throw in.error(token, "only BigQuery reads " + token.value() + " as one number");
+        }
         yield new Term.Numeral(token.value(), line);
       }
       case WORD -> afterWord(token);

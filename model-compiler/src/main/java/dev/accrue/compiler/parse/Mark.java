@@ -15,6 +15,9 @@ sealed interface Mark {
     static final String ROW = "(";
   }
 
+  /** The keywords of a PIVOT or an UNPIVOT. */
+  record Reshape(boolean unpivot, boolean keepsNulls, int line) implements Mark {}
+
   /** A function in FROM whose rows are numbered. */
   record Numbered(Callee callee, @Nullable String offset) implements Mark {}
 

@@ -13,7 +13,6 @@ import java.util.Set;
  */
 final class PrePass {
   private static final Set<String> OTHER_JOINS = Words.of("asof semi anti positional");
-  private static final Set<String> OTHER_SOURCES = Words.of("pivot unpivot match_recognize");
 
   private final Cursor in;
   private final Skeleton out;
@@ -62,7 +61,7 @@ final class PrePass {
         parenthesizedQuery();
       } else if (terms.keep("values")) {
         terms.list(terms::term);
-      } else if (terms.keep("select")) {
+      } else if (in.at("select") || (dialect == Dialect.DUCKDB && in.at("from"))) {
         select();
       } else {
         throw in.expected("SELECT");
@@ -94,6 +93,27 @@ final class PrePass {
   }
 
   private void select() {
+    // DuckDB lets FROM come first, and then needs no select list.
+    List<Skeleton.Piece> from = out.capture(this::from);
+    out.add("select");
+    if (in.accept("select")) {
+      selectList();
+    } else {
+      out.operand(new Term.Star(null, List.of(), List.of(), List.of(), in.previous().line()));
+    }
+    out.paste(from.isEmpty() ? out.capture(this::from) : from);
+    condition("where");
+    if (terms.keep("group", "by")) {
+      terms.list(terms::term);
+    }
+    condition("having");
+    // JSqlParser wants QUALIFY before WINDOW, as in BigQuery; DuckDB has them the other way round.
+    List<Skeleton.Piece> windows = out.capture(this::windows);
+    condition("qualify");
+    out.paste(windows.isEmpty() ? out.capture(this::windows) : windows);
+  }
+
+  private void selectList() {
     if (in.at("top") && in.peek(1).kind() == Token.Kind.NUMBER) {
       terms.keep("top");
       out.add("(");
@@ -110,22 +130,11 @@ final class PrePass {
       in.accept("as", "value");
     }
     terms.list(this::item);
+  }
+
+  private void from() {
     if (terms.keep("from")) {
       sources();
-    }
-    condition("where");
-    if (terms.keep("group", "by")) {
-      terms.list(terms::term);
-    }
-    condition("having");
-    int start = out.size();
-    windows();
-    // JSqlParser wants QUALIFY before WINDOW, as in BigQuery; DuckDB has them the other way round.
-    List<Skeleton.Piece> windows = out.cut(start);
-    condition("qualify");
-    out.paste(windows);
-    if (windows.isEmpty()) {
-      windows();
     }
   }
 
@@ -164,9 +173,7 @@ final class PrePass {
 
   /** LIMIT, OFFSET and FETCH in any order become LIMIT and OFFSET. */
   private void limits() {
-    int start = out.size();
-    offset();
-    List<Skeleton.Piece> offset = out.cut(start);
+    List<Skeleton.Piece> offset = out.capture(this::offset);
     if (in.accept("fetch", "first") || in.accept("fetch", "next")) {
       out.add("limit");
       if (in.at("row") || in.at("rows")) {
@@ -179,10 +186,7 @@ final class PrePass {
     } else if (!in.accept("limit", "all")) {
       condition("limit");
     }
-    out.paste(offset);
-    if (offset.isEmpty()) {
-      offset();
-    }
+    out.paste(offset.isEmpty() ? out.capture(this::offset) : offset);
   }
 
   private void offset() {
@@ -224,7 +228,36 @@ final class PrePass {
     }
   }
 
+  /** A PIVOT becomes a join, in parentheses, with a function that takes its parts as arguments. */
   private void source() {
+    List<Skeleton.Piece> source = out.capture(this::plainSource);
+    if (!startsPivot()) {
+      out.paste(source);
+      return;
+    }
+    Token keyword = in.next();
+    boolean keepsNulls = !in.accept("exclude", "nulls") && in.accept("include", "nulls");
+    out.add("(");
+    out.paste(source);
+    out.add("cross join");
+    out.add(new Mark.Reshape(keyword.is("unpivot"), keepsNulls, keyword.line()));
+    terms.pivot();
+    out.add(")");
+    alias();
+  }
+
+  private boolean startsPivot() {
+    return (in.at("pivot") || in.at("unpivot")) && (in.peek(1).is("(") || in.peek(2).is("nulls"));
+  }
+
+  private void alias() {
+    if (startsAlias()) {
+      out.add("as");
+      label();
+    }
+  }
+
+  private void plainSource() {
     int function = -1;
     boolean lateral = in.accept("lateral");
     if (in.opensQuery(0)) {
@@ -248,9 +281,8 @@ final class PrePass {
       function = -1;
     }
     refuseOtherSources();
-    if (startsAlias()) {
-      out.add("as");
-      label();
+    if (!startsPivot()) {
+      alias();
     }
     if (function >= 0 && in.accept("with", "offset")) {
       out.numberRows(function, startsAlias() ? in.name() : "offset");
@@ -265,8 +297,7 @@ final class PrePass {
       if (dialect == Dialect.DUCKDB) {
         throw in.unsupported(Ascii.toUpperCase(word) + " JOIN");
       }
-    } else if (word.equals("tablesample")
-        || (OTHER_SOURCES.contains(word) && (next.is("(") || in.peek(2).is("nulls")))) {
+    } else if (word.equals("tablesample") || word.equals("match_recognize")) {
       throw in.unsupported(Ascii.toUpperCase(word));
     }
   }

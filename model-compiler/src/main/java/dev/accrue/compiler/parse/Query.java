@@ -74,6 +74,22 @@ public sealed interface Query {
     record Rows(Term.Call call, @Nullable Alias alias, @Nullable String offset, boolean ordinality)
         implements From {}
 
+    /**
+     * PIVOT, or UNPIVOT; each term may be labeled with a name.
+     *
+     * @param values the aggregates, or the name of the column that takes the values
+     * @param key the column after FOR
+     */
+    record Pivot(
+        From input,
+        boolean reverse,
+        boolean keepsNulls,
+        List<Term> values,
+        Term key,
+        List<Term> cases,
+        int line)
+        implements From {}
+
     /** A join with at most one of ON, USING and NATURAL. */
     record Join(
         Plan.Join.Kind kind,

@@ -297,7 +297,7 @@ final class QueryReader {
       }
     }
     if (item instanceof ParenthesedFromItem group) {
-      From inner = from(group.getFromItem(), group.getJoins());
+      From inner = parenthesized(group);
       Query.Alias alias = alias(item.getAlias());
       if (alias == null) {
         return inner;
@@ -307,6 +307,25 @@ final class QueryReader {
           : new From.Subquery(Query.Select.all(inner, Tail.NONE, alias.line()), false, alias);
     }
     throw skeleton.notUnderstood();
+  }
+
+  private From parenthesized(ParenthesedFromItem group) {
+    List<Join> joins = orEmpty(group.getJoins());
+    if (joins.size() == 1
+        && joins.get(0).getFromItem() instanceof TableFunction parts
+        && skeleton.take(parts.getFunction().getName()) instanceof Mark.Reshape pivot) {
+      From input = source(group.getFromItem());
+      List<Term> all = terms.terms(parts.getFunction().getParameters());
+      return new From.Pivot(
+          input,
+          pivot.unpivot(),
+          pivot.keepsNulls(),
+          all.subList(0, all.size() - 2),
+          all.get(all.size() - 2),
+          ((Term.Row) all.get(all.size() - 1)).values(),
+          pivot.line());
+    }
+    return from(group.getFromItem(), joins);
   }
 
   private Query.@Nullable Alias alias(@Nullable Alias alias) {

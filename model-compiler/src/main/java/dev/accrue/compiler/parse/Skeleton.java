@@ -60,12 +60,10 @@ final class Skeleton {
     marks.set(callee, new Mark.Numbered((Mark.Callee) marks.get(callee), offset));
   }
 
-  int size() {
-    return pieces.size();
-  }
-
-  /** Takes off the pieces from {@code start} on, so that they can be added later. */
-  List<Piece> cut(int start) {
+  /** Holds back the pieces that {@code writer} adds, so that they can be added elsewhere. */
+  List<Piece> capture(Runnable writer) {
+    int start = pieces.size();
+    writer.run();
     List<Piece> tail = pieces.subList(start, pieces.size());
     List<Piece> cut = List.copyOf(tail);
     tail.clear();

@@ -109,6 +109,11 @@ final class TermMasker {
       bracketed("[", "[", "]");
     } else if (in.at("{")) {
       bracketed("struct", "{", "}");
+    } else if (in.accept("approximate", "count", "(", "distinct")) {
+      out.add(new Mark.Callee("approx_count_distinct", line));
+      out.add("(");
+      term();
+      close(")");
     } else if (in.accept("grouping", "sets")) {
       bracketed("grouping sets", "(", ")");
     } else if (literals.startsComputedInterval()) {
@@ -222,6 +227,13 @@ final class TermMasker {
       in.expect("as");
       out.add(",");
       out.operand(Term.Constant.of(literals.typeUpTo(closer), function.line()));
+    } else if (name.equals("convert") && dialect == Dialect.REDSHIFT) {
+      out.operator(PREFIX, "::", false, literals.type());
+      in.expect(",");
+      out.add(new Mark.Callee(Mark.Callee.ROW, function.line()));
+      out.add("(");
+      term();
+      out.add(")");
     } else if (name.equals("extract")) {
       out.operand(literals.datePart());
       in.expect("from");
@@ -286,6 +298,29 @@ final class TermMasker {
     term();
     if (in.accept("as")) {
       postfix("label", in.name());
+    }
+  }
+
+  /** {@code (values FOR key IN (cases))}, as the arguments values, key and a row of the cases. */
+  void pivot() {
+    expect("(");
+    list(this::pivotEntry);
+    in.expect("for");
+    out.add(",");
+    term(false);
+    in.expect("in");
+    out.add(",");
+    out.add(new Mark.Callee(Mark.Callee.ROW, in.peek().line()));
+    expect("(");
+    list(this::pivotEntry);
+    close(")");
+    close(")");
+  }
+
+  private void pivotEntry() {
+    term();
+    if (in.accept("as") || (!in.atEnd() && !in.at(",") && !in.at("for"))) {
+      postfix("label", in.peek().kind() == Token.Kind.STRING ? in.next().value() : in.name());
     }
   }
 

@@ -127,6 +127,8 @@ final class TermReader {
           arguments.size() == 1 && arguments.get(0) instanceof Term.Subquery subquery
               ? subquery
               : new Term.Row(arguments, call.line());
+      case "convert" ->
+          arguments.size() == 1 && arguments.get(0) instanceof Term.Cast cast ? cast : call;
       case "[" -> new Term.Operation("array", arguments, call.line());
       case "cast", "safe_cast", "try_cast" ->
           arguments.size() == 2 && arguments.get(1) instanceof Term.Constant type

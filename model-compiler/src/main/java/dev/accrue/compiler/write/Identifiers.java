@@ -12,6 +12,8 @@ import java.util.regex.Pattern;
 final class Identifiers {
   private static final Pattern PLAIN = Pattern.compile("[a-z_][a-z0-9_]*");
 
+  private static final Pattern ODD = Pattern.compile("\\W");
+
   /** The words that any of the four targets keeps from some use as a name. */
   private static final Set<String> RESERVED =
       Set.copyOf(
@@ -52,7 +54,7 @@ final class Identifiers {
   /** A name of the writer's own choice, close to {@code wanted}, whose lower case is free. */
   static String unique(String wanted, Predicate<String> taken) {
     // Short enough for PostgreSQL to keep a suffix, and with nothing that BigQuery refuses.
-    String plain = wanted.replaceAll("[^A-Za-z0-9_]", "_");
+    String plain = ODD.matcher(wanted).replaceAll("_");
     String stem = plain.substring(0, Math.min(plain.length(), 56));
     String name = stem;
     for (int i = 1; name.isEmpty() || taken.test(key(name)); i++) {

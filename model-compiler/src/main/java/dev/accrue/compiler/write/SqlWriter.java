@@ -21,7 +21,10 @@ public final class SqlWriter {
     return new Statement(plan, target, relationSql).write(Columns.NONE, new Lines(0));
   }
 
-  /** An expression with no parentheses around it, given the SQL for each column's id. */
+  /**
+   * An expression with no parentheses around it, given the SQL for each column's id. A column that
+   * a subquery reads must be written with an alias that no table in there has.
+   */
   public static String write(Expr expr, Dialect target, IntFunction<String> columnSql) {
     return new ExprWriter(target, Columns.of(columnSql), null, new Lines(0)).write(expr);
   }

@@ -64,6 +64,48 @@ class SqlFuzzTest {
     }
   }
 
+  /** A silent misreading would show here: both sides take the changed query, and then disagree. */
+  @Test
+  void whateverAnEngineAlsoTakesMeansTheSame() throws SQLException {
+    // A change could make these endless, or leave ties to decide their rows.
+    Pattern unsettled =
+        Pattern.compile(
+            "(?is).*(recursive|limit|offset|fetch|distinct on|row_number|rows|lag|lead|_agg|array ?\\().*");
+    List<SqlCase> own = cases.stream().filter(each -> each.check().get(0).equals("own")).toList();
+    List<String> differences = new ArrayList<>();
+    int compared = 0;
+    try (Engines engines = new Engines()) {
+      for (int seed = 0; seed < 6_000 * SCALE; seed++) {
+        Random random = new Random(seed * 7919L);
+        SqlCase base = pick(own, random);
+        String sql = mutated(base.sql(), random);
+        String written;
+        List<String> expected;
+        try {
+          written = translate(sql, base.dialect(), base.dialect());
+          expected = unsettled.matcher(sql).matches() ? null : sortedRows(engines, base, sql);
+        } catch (AccrueException | AssertionError refused) {
+          continue;
+        }
+        if (expected != null) {
+          compared++;
+          try {
+            assertThat(sortedRows(engines, base, written)).isEqualTo(expected);
+          } catch (AssertionError e) {
+            differences.add(
+                "\nseed " + seed + ", " + base.dialect() + ": " + sql + "\n" + e.getMessage());
+          }
+        }
+      }
+    }
+    assertThat(differences).isEmpty();
+    assertThat(compared).isGreaterThan(100);
+  }
+
+  private static List<String> sortedRows(Engines engines, SqlCase base, String sql) {
+    return engines.run(base.dialect(), sql).rows().stream().sorted().toList();
+  }
+
   /** Chains with no parentheses, which only the engine's own precedence can settle. */
   @Test
   void operatorsGroupAsTheEnginesGroupThem() throws SQLException {
