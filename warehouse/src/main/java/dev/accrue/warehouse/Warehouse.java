@@ -54,6 +54,11 @@ public interface Warehouse extends AutoCloseable {
     return 0;
   }
 
+  /** All that the calling thread's calls have billed so far, failed ones and queries included. */
+  default long bytesBilledOnThisThread() {
+    return 0;
+  }
+
   /** The size of each of a table's partitions, the newest first; none where bytes aren't billed. */
   default List<Long> partitionBytes(TableName name) {
     return List.of();

@@ -10,11 +10,13 @@ public final class Cadence {
   private final String job;
   private final String sourceKey;
   private final Stopwatch sinceRound = Stopwatch.createStarted();
+  private long charged;
 
   public Cadence(StreamContext context, String job, String sourceKey) {
     this.context = context;
     this.job = job;
     this.sourceKey = sourceKey;
+    charged = context.workspace().warehouse().bytesBilledOnThisThread();
   }
 
   /**
@@ -41,7 +43,10 @@ public final class Cadence {
     return context.budget().allows(job);
   }
 
+  /** Charges a commit, and whatever else the writer has billed since the one before. */
   public void billed(Work work) {
-    context.budget().record(job, work.bytesBilled());
+    long total = context.workspace().warehouse().bytesBilledOnThisThread();
+    context.budget().record(job, Math.max(work.bytesBilled(), total - charged));
+    charged = total;
   }
 }

@@ -145,6 +145,7 @@ final class Schedule {
 
     private boolean update(boolean forced) {
       Instant start = Instant.now();
+      long billedBefore = workspace.warehouse().bytesBilledOnThisThread();
       boolean heldHistory = forced && job.forgetHistory();
       boolean behind =
           job.isBehind() || heldHistory || ((forced || pace.mayTick(start)) && job.clockHasMoved());
@@ -155,7 +156,9 @@ final class Schedule {
         pace.looked(start, Instant.now());
       }
       if (behind || !changes.statements().isEmpty()) {
-        budget.record(budgetName(job), job.update(changes));
+        long reported = job.update(changes);
+        long billed = workspace.warehouse().bytesBilledOnThisThread() - billedBefore;
+        budget.record(budgetName(job), Math.max(reported, billed));
         return true;
       }
       if (changes.bytesBilled() > 0) {

@@ -89,22 +89,6 @@ record Build(Workspace workspace, Project project, Node model, ModelRunner.Log l
 
   /** What {@link Warehouse#replace} amounts to, as one statement. */
   String describe(TableName name, Definition definition) {
-    String kind = definition instanceof Definition.View ? "view" : "table";
-    String layout =
-        definition instanceof Definition.Table table
-            ? TableSql.layout(dialect(), table.layout())
-            : "";
-    if (definition instanceof Definition.MaterializedView view && dialect() != Dialect.DUCKDB) {
-      kind = "materialized view";
-      layout = TableSql.layout(dialect(), view.layout());
-    }
-    return "create or replace "
-        + kind
-        + " "
-        + dialect().quote(name)
-        + layout
-        + " as (\n"
-        + definition.select().strip()
-        + "\n)";
+    return TableSql.define(dialect(), name, definition);
   }
 }

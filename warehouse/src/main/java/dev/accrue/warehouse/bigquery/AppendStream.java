@@ -33,6 +33,9 @@ final class AppendStream implements AutoCloseable {
   private static final Duration RECONNECTING = Duration.ofSeconds(20);
   private static final long REPLY_MINUTES = 2;
 
+  /** Rounds of retries, of half a minute each, in which a new table may still be unknown. */
+  private static final int NEW_TABLE_ROUNDS = 10;
+
   /** NOT_FOUND too, as a new table takes a while to reach this API. */
   private static final Set<Status.Code> PASSING =
       EnumSet.of(
@@ -49,6 +52,7 @@ final class AppendStream implements AutoCloseable {
 
   private final WriteApi api;
   private final String table;
+  private final boolean isNew;
   private final List<Column> columns;
   private final List<ByteString> held = new ArrayList<>();
   private long heldBytes;
@@ -57,7 +61,8 @@ final class AppendStream implements AutoCloseable {
   private @Nullable StreamWriter writer;
 
   /** For a table named as a resource: {@code projects/P/datasets/D/tables/T}. */
-  AppendStream(WriteApi api, String table, List<Column> columns) {
+  AppendStream(WriteApi api, String table, List<Column> columns, boolean isNew) {
+    this.isNew = isNew;
     this.api = api;
     this.table = table;
     this.columns = columns;
@@ -76,9 +81,22 @@ final class AppendStream implements AutoCloseable {
   void flush() {
     if (!held.isEmpty()) {
       ProtoRows rows = ProtoRows.newBuilder().addAllSerializedRows(held).build();
-      offset = Failures.retried(() -> send(rows));
+      offset = sendPatiently(rows);
       held.clear();
       heldBytes = 0;
+    }
+  }
+
+  private long sendPatiently(ProtoRows rows) {
+    for (int round = 1; ; round++) {
+      try {
+        return Failures.retried(() -> send(rows));
+      } catch (OutageException e) {
+        boolean unknown = Status.fromThrowable(e).getCode() == Status.Code.NOT_FOUND;
+        if (!unknown || !isNew || offset > 0 || round == NEW_TABLE_ROUNDS) {
+          throw e;
+        }
+      }
     }
   }
 

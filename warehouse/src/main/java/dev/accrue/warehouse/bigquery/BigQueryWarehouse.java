@@ -138,6 +138,11 @@ public final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
+  public long bytesBilledOnThisThread() {
+    return jobs.billedOnThisThread();
+  }
+
+  @Override
   public List<Long> partitionBytes(TableName name) {
     if (rest.table(name).filter(table -> table.getTimePartitioning() != null).isEmpty()) {
       return List.of();

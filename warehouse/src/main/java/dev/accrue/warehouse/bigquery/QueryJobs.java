@@ -40,6 +40,8 @@ final class QueryJobs {
   /** A job that succeeded, and the bytes billed for it and for its failed attempts. */
   record Done(JobReference reference, Work work) {}
 
+  private static final ThreadLocal<Long> BILLED = ThreadLocal.withInitial(() -> 0L);
+
   private final Rest rest;
   private final String project;
   private final JobConfiguration settings;
@@ -77,6 +79,10 @@ final class QueryJobs {
     return rest.send(api -> api.jobs().insert(project, job)).getStatistics().getQuery();
   }
 
+  long billedOnThisThread() {
+    return BILLED.get();
+  }
+
   Done run(String sql) {
     LOG.debug("{}", sql);
     String id = "accrue_" + UUID.randomUUID() + "_";
@@ -90,14 +96,15 @@ final class QueryJobs {
               attempts.add(complete(job(sql, id + attempts.size())));
               return Iterables.getLast(attempts);
             });
-    Optional<AccrueException> failure = failure(last);
-    if (failure.isPresent()) {
-      throw failure.get();
-    }
     long billed =
         attempts.stream()
             .mapToLong(job -> statistic(job, JobStatistics2::getTotalBytesBilled))
             .sum();
+    BILLED.set(BILLED.get() + billed);
+    Optional<AccrueException> failure = failure(last);
+    if (failure.isPresent()) {
+      throw failure.get();
+    }
     return new Done(
         last.getJobReference(),
         new Work(statistic(last, JobStatistics2::getNumDmlAffectedRows), billed));

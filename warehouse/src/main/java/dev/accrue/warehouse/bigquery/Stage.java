@@ -84,7 +84,8 @@ final class Stage implements AutoCloseable {
 
   private AppendStream stream() {
     if (stream == null) {
-      if (warehouse.rest().table(name).isEmpty()) {
+      boolean isNew = warehouse.rest().table(name).isEmpty();
+      if (isNew) {
         warehouse.execute(
             """
             create table if not exists %s %s
@@ -97,7 +98,9 @@ final class Stage implements AutoCloseable {
                     KEPT_DAYS,
                     Literals.string(Dialect.BIGQUERY, description)));
       }
-      stream = new AppendStream(warehouse.writeApi(), warehouse.rest().resource(name), allColumns);
+      stream =
+          new AppendStream(
+              warehouse.writeApi(), warehouse.rest().resource(name), allColumns, isNew);
     }
     return stream;
   }

@@ -9,7 +9,7 @@ public final class Billing {
   /** The least that a statement bills for each table that it names. */
   public static final long MINIMUM_BYTES = 10L << 20;
 
-  /** A commit moves the ledger and counts its staged rows, whatever else it does. */
+  /** A commit moves the ledger, and then its cost is noted there. */
   public static final long COMMIT_BYTES = 2 * MINIMUM_BYTES;
 
   private static final double DOLLARS_PER_TIB = 6.25;

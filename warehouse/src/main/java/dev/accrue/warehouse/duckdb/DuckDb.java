@@ -84,6 +84,12 @@ public final class DuckDb implements Vendor {
   }
 
   @Override
+  public String message(SQLException failure) {
+    // The driver puts a line of its own before DuckDB's.
+    return Vendor.super.message(failure).replaceFirst("^.*pending query result\\nError: ", "");
+  }
+
+  @Override
   public void query(Session session, String select, Consumer<Batch> rows) throws SQLException {
     DuckDbResults.query(session, "begin", select, rows);
   }

@@ -44,6 +44,9 @@ final class DuckDbResults {
       // transaction gives that away, and running the query to its end gives the reason.
       session.update("select 1");
     } catch (SQLException aborted) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw aborted;
+      }
       session.update("rollback; begin transaction read only");
       session.update("explain analyze " + select);
       throw new SQLException("the query failed before its last row", aborted);

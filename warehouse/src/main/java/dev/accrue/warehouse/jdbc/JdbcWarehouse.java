@@ -16,6 +16,8 @@ import dev.accrue.warehouse.publish.TableSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -48,9 +50,21 @@ public final class JdbcWarehouse implements Warehouse {
   @Override
   public void queryReadOnly(String select, Consumer<Batch> rows) {
     Session own = sessions.open();
+    // No driver notices an interrupt, and a query whose user has left must not run on.
+    Thread caller = Thread.currentThread();
+    var watcher = Executors.newSingleThreadScheduledExecutor();
+    Runnable cancelIfInterrupted =
+        () -> {
+          if (caller.isInterrupted()) {
+            own.cancel();
+          }
+        };
+    var unused =
+        watcher.scheduleWithFixedDelay(cancelIfInterrupted, 100, 100, TimeUnit.MILLISECONDS);
     try {
       sessions.run(own, session -> vendor.queryReadOnly(session, select, rows));
     } finally {
+      watcher.shutdownNow();
       sessions.discard(own);
     }
   }

@@ -8,6 +8,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +34,7 @@ public final class Session implements AutoCloseable {
   }
 
   private final Connection connection;
+  private volatile @Nullable Statement latest;
 
   public Session(Connection connection) {
     this.connection = connection;
@@ -46,7 +48,20 @@ public final class Session implements AutoCloseable {
   public Statement statement() throws SQLException {
     Statement statement = connection.createStatement();
     statement.setEscapeProcessing(false);
+    latest = statement;
     return statement;
+  }
+
+  /** From any thread, stops the statement that is running, if one is. */
+  void cancel() {
+    Statement statement = latest;
+    try {
+      if (statement != null) {
+        statement.cancel();
+      }
+    } catch (SQLException e) {
+      LOG.debug("the statement had ended", e);
+    }
   }
 
   /** Runs any statement, and returns how many rows it changed. */

@@ -131,7 +131,7 @@ final class Sessions implements AutoCloseable {
 
   private AccrueException failure(SQLException e) {
     if (vendor.classify(e) == Vendor.Failure.REFUSAL) {
-      return new AccrueException(String.valueOf(e.getMessage()).strip(), e);
+      return new AccrueException(vendor.message(e), e);
     }
     discardIdle();
     return new OutageException(vendor.address() + " is unavailable: " + e.getMessage(), e);

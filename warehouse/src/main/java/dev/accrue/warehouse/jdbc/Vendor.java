@@ -26,6 +26,11 @@ public interface Vendor extends AutoCloseable {
 
   Failure classify(SQLException failure);
 
+  /** What the database said. */
+  default String message(SQLException failure) {
+    return String.valueOf(failure.getMessage()).strip();
+  }
+
   /** As {@link Warehouse#query(String, Consumer)}. */
   void query(Session session, String select, Consumer<Batch> rows) throws SQLException;
 

@@ -46,13 +46,14 @@ public final class KeySql {
   public static String same(
       Dialect dialect, Column key, String left, String right, boolean mayBeNull) {
     UnaryOperator<String> both = form -> form.replace("?", left) + " = " + form.replace("?", right);
-    String notDistinct = left + " is not distinct from " + right;
-    if (dialect == Dialect.BIGQUERY && isComposite(key)) {
-      return both.apply("to_json_string(?)");
+    // = won't do for NULL, for BigQuery's NaN, or for a NULL inside a value.
+    boolean plain = !mayBeNull && !key.type().isFloat() && !isComposite(key);
+    if (dialect == Dialect.BIGQUERY) {
+      // Its outer and anti joins need a real equality.
+      return both.apply(plain ? "?" : "to_json_string(?)");
     }
-    if (dialect == Dialect.BIGQUERY || dialect == Dialect.DUCKDB) {
-      // BigQuery's = is false for NaN, and DuckDB's may be NULL for a NULL inside a value.
-      return mayBeNull || key.type().isFloat() || isComposite(key) ? notDistinct : both.apply("?");
+    if (dialect == Dialect.DUCKDB) {
+      return left + (plain ? " = " : " is not distinct from ") + right;
     }
     // PostgreSQL runs IS NOT DISTINCT FROM as a nested loop, and Redshift doesn't have it.
     String value =

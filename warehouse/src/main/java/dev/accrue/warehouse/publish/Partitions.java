@@ -28,7 +28,7 @@ public final class Partitions {
   private final Column column;
   private final Layout.Partitioning partitioning;
   private final TreeMap<Long, Span> spans = new TreeMap<>();
-  private final long[] seen = new long[1024];
+  private final long[] seen = new long[4096];
   private boolean hasNull;
 
   private Partitions(Column column, Layout.Partitioning partitioning) {
@@ -80,6 +80,8 @@ public final class Partitions {
   /** Adds the partition of each value. */
   public void add(Vector values) {
     boolean isMoment = column.type().hasDate() && column.type().kind() != SqlType.Kind.DATE;
+    boolean hourly = partitioning.granularity() == Layout.Granularity.HOUR;
+    long unit = !isMoment ? 1 : hourly ? MICROS_PER_HOUR : Micros.PER_DAY;
     for (int row = 0; row < values.size(); row++) {
       if (values.isNull(row)) {
         hasNull = true;
@@ -87,7 +89,7 @@ public final class Partitions {
       }
       // Millions of rows share a few hours or days, so remember which were seen.
       long value = values.getLong(row);
-      long coarse = isMoment ? Math.floorDiv(value, MICROS_PER_HOUR) : value;
+      long coarse = Math.floorDiv(value, unit);
       int slot = (int) (coarse & (seen.length - 1));
       if (seen[slot] != coarse || coarse == Long.MIN_VALUE) {
         seen[slot] = coarse;

@@ -50,11 +50,12 @@ public final class TableSql {
         + layout(dialect, layout);
   }
 
-  /** The statement that makes a table or view. BigQuery's also replaces one of the same kind. */
+  /** The statement that makes a table or view. Where it can, it replaces one of the same kind. */
   public static String define(Dialect dialect, TableName name, Definition definition) {
-    String create = dialect == Dialect.BIGQUERY ? "create or replace " : "create ";
+    String create =
+        dialect == Dialect.BIGQUERY || dialect == Dialect.DUCKDB ? "create or replace " : "create ";
     String named = dialect.quote(name);
-    String query = " as\n" + definition.select();
+    String query = " as (\n" + definition.select().strip().replaceFirst(";$", "") + "\n)";
     if (definition instanceof Definition.Table table) {
       return create + "table " + named + layout(dialect, table.layout()) + query;
     }
@@ -70,7 +71,11 @@ public final class TableSql {
                     + autoRefresh(view);
             case POSTGRES, DUCKDB -> "";
           };
-      return create + "materialized view " + named + clauses + query;
+      return create
+          + (dialect == Dialect.DUCKDB ? "table " : "materialized view ")
+          + named
+          + clauses
+          + query;
     }
     boolean late = dialect == Dialect.REDSHIFT && ((Definition.View) definition).lateBinding();
     return create + "view " + named + query + (late ? "\nwith no schema binding" : "");

@@ -50,11 +50,16 @@ class CostTest extends OnStandIn {
     for (String table : List.of("totals", "daily", "monthly")) {
       estimate += Billing.publish(warehouse, name(table));
     }
+    assertThat(warehouse.estimateBytes("select user_id from analytics.totals"))
+        .isEqualTo(8 * GB / 10);
     long before = standIn.bytesBilled();
+    long beforeHere = warehouse.bytesBilledOnThisThread();
 
     try (Writer writer = writer(totals, daily, monthly)) {
       like(writer);
       long billed = commit(writer).bytesBilled();
+
+      assertThat(warehouse.bytesBilledOnThisThread() - beforeHere).isEqualTo(billed);
 
       assertThat(billed).isEqualTo(standIn.bytesBilled() - before).isBetween(19 * GB / 10, 2 * GB);
       assertThat(estimate).isBetween(billed, billed * 103 / 100);

@@ -59,7 +59,10 @@ final class Definitions {
       body = TableSql.columns(Dialect.DUCKDB, row.fields());
     } else {
       table.configure(sql.slice(at, as));
-      String query = duckSql.query(sql.from(as + 1));
+      String query =
+          sql.has(kind, "view")
+              ? duckSql.query(sql.from(as + 1))
+              : duckSql.compiled(sql.from(as + 1));
       store.describe(query);
       body = "as " + query;
       table.query = sql.has(kind, "view") ? sql.from(as + 1).toString() : null;

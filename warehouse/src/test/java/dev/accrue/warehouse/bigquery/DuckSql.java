@@ -12,10 +12,12 @@ import dev.accrue.compiler.write.SqlWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
- * BigQuery's SQL as DuckDB's. Queries go through Accrue's compiler where it can read them; the
- * rest, DML included, is carried over token by token.
+ * BigQuery's SQL as DuckDB's. What means the same in both, as all that the adapter itself writes
+ * does, is carried over token by token. Any other query goes through Accrue's compiler.
  */
 final class DuckSql {
   private static final Map<String, String> TYPES =
@@ -33,6 +35,11 @@ final class DuckSql {
           "bignumeric",
           "decimal(38,18)");
 
+  /** What may stand before a parenthesis in SQL that is carried over. */
+  private static final Pattern SAME_IN_BOTH =
+      Pattern.compile(
+          "\\W+|and|or|not|in|exists|from|join|on|as|where|over|count|min|max|row_number|if|error|to_json_string");
+
   private final Store store;
 
   DuckSql(Store store) {
@@ -40,21 +47,33 @@ final class DuckSql {
   }
 
   String query(Tokens query) {
-    boolean wholeTable = query.has(0, "select * from") && query.endOfName(3) == query.size();
-    // The compiler reads no system variable and knows no error().
-    if (!wholeTable && !query.all().contains("error")) {
-      try {
-        return SqlCompiler.translate(
-            SqlText.of(query.toString(), "query"), Dialect.BIGQUERY, Dialect.DUCKDB, store);
-      } catch (AccrueException | UnsupportedOperationException correlatedOrUnknown) {
-        return tokens(query);
-      }
+    return meansTheSame(query) ? tokens(query) : compiled(query);
+  }
+
+  /** A query whose columns have BigQuery's types, as those of a new table must. */
+  String compiled(Tokens query) {
+    try {
+      return SqlCompiler.translate(
+          SqlText.of(query.toString(), "query"), Dialect.BIGQUERY, Dialect.DUCKDB, store);
+    } catch (AccrueException correlatedOrUnknown) {
+      return tokens(query);
     }
-    return tokens(query);
+  }
+
+  private static boolean meansTheSame(Tokens sql) {
+    return IntStream.range(0, sql.size())
+        .allMatch(
+            i ->
+                sql.at(i).equals("(")
+                    ? i == 0 || SAME_IN_BOTH.matcher(sql.word(i - 1)).matches()
+                    : !sql.word(i).matches("[-+/\\[]|interval|current_\\w+|[rb]['\"].*"));
   }
 
   /** A condition on a table's columns. */
   String condition(Tokens condition, String alias, StoredTable table) {
+    if (meansTheSame(condition)) {
+      return tokens(condition);
+    }
     List<Column> columns = store.describe(table.sql());
     try {
       var scope = List.of(new SqlCompiler.NamedColumns(alias, columns));
@@ -63,7 +82,7 @@ final class DuckSql {
               SqlText.of(condition.toString(), "condition"), Dialect.BIGQUERY, scope, store);
       return SqlWriter.write(
           bound, Dialect.DUCKDB, id -> Dialect.DUCKDB.quote(columns.get(id).name()));
-    } catch (AccrueException | UnsupportedOperationException ofOtherTables) {
+    } catch (AccrueException ofOtherTables) {
       return tokens(condition);
     }
   }

@@ -39,6 +39,8 @@ final class Store implements Tables, AutoCloseable {
             + "\"; use \""
             + PROJECT
             + "\"; set TimeZone = 'UTC'; set threads = 1");
+    update("create macro to_json_string(x) as coalesce(cast(to_json(x) as varchar), 'null')");
+    update("set default_null_order = 'nulls_first_on_asc_last_on_desc'");
   }
 
   long update(String sql, Object... parameters) {

@@ -93,6 +93,28 @@ class DuckDbTest {
   }
 
   @Test
+  void interruptEndsARunawayQuery() {
+    Thread.currentThread().interrupt();
+    try {
+      assertThatThrownBy(
+              () ->
+                  warehouse.queryReadOnly(
+                      "select sum(hash(i)) from range(100000000000) t(i)", rows -> {}))
+          .isInstanceOf(AccrueException.class);
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+  }
+
+  @Test
+  void errorIsDuckDbsOwnMessage() {
+    assertThatThrownBy(() -> warehouse.query("select nonsense"))
+        .hasMessageStartingWith("Binder Error");
+    assertThatThrownBy(() -> warehouse.execute("select cast('x' as int) from range(2)"))
+        .hasMessageStartingWith("Conversion Error");
+  }
+
+  @Test
   void viewWhoseTableIsGoneCanStillBeReplaced() {
     TableName view = TableName.of("main", "v");
     warehouse.execute("create table t as select 1 as id; create view v as from t; drop table t");

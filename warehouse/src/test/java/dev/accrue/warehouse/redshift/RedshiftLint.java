@@ -42,9 +42,10 @@ public final class RedshiftLint {
     rule("IS DISTINCT FROM", "\\bis (not )?distinct from\\b");
     rule("the type", "(\" | as |::)(bytea|jsonb?|uuid|(big)?serial)\\s*[,)]|\\w\\[]");
     rule("a column of INTERVAL", "^\\s*create [^;]*?table \\S+ \\(.*\" interval[,)]");
+    // A cast to TEXT passes, since dbt's own macros write it.
     rule(
         "TEXT, VARCHAR or NUMERIC without a size",
-        "(\" | as )(text|varchar|numeric|decimal)\\s*[,)]");
+        "(\" text|(\" | as )(varchar|numeric|decimal))\\s*[,)]");
     rule(
         "the function",
         "\\b(string_agg|array_\\w+|unnest|div|format|encode|clock_timestamp|pg_advisory\\w+|hashtext\\w*)\\(");

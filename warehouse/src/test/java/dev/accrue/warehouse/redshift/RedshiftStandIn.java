@@ -43,15 +43,26 @@ public final class RedshiftStandIn implements AutoCloseable {
           "copy (\\S+) from 's3:/(\\S+)' iam_role (?:default|'arn:\\S+') format as csv gzip null as ('\\w+').*");
   private static final Map<String, String> REWRITES =
       Map.of(
-          "\\sdiststyle (all|even|auto|key distkey \\([^)]*\\))", "",
-          "\\s(compound |interleaved )?sortkey \\([^)]*\\)", "",
-          "\\s(with no schema binding|backup no)\\b", "",
-          "^alter materialized view \\S+ auto refresh \\w+", "select 1",
-          "\\sauto refresh (yes|no)", "",
-          "\\bvarchar\\(max\\)", "varchar(65535)",
-          "\\bvarbyte(\\(\\d+\\))?", "bytea",
-          "(?<=\" |as )super\\b", "jsonb",
-          "\\b(dateadd|datediff|date_part)\\((\\w+),", "$1('$2',");
+          "\\sdiststyle (all|even|auto|key distkey \\([^)]*\\))",
+          "",
+          "\\s(compound |interleaved )?sortkey \\([^)]*\\)",
+          "",
+          "\\s(with no schema binding|backup no)\\b",
+          "",
+          "^alter materialized view \\S+ auto refresh \\w+",
+          "select 1",
+          "\\sauto refresh (yes|no)",
+          "",
+          "\\bnvl\\(",
+          "coalesce(",
+          "\\bvarchar\\(max\\)",
+          "varchar(65535)",
+          "\\bvarbyte(\\(\\d+\\))?",
+          "bytea",
+          "(?<=\" |as )super\\b",
+          "jsonb",
+          "\\b(dateadd|datediff|date_part)\\((\\w+),",
+          "$1('$2',");
 
   final Queue<Fault> faults = new ConcurrentLinkedQueue<>();
 
