@@ -17,8 +17,6 @@ import io.javalin.http.NotFoundResponse;
 import io.javalin.http.UnauthorizedResponse;
 import io.javalin.security.BasicAuthCredentials;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.security.MessageDigest;
 import java.util.Map;
 import java.util.Objects;
@@ -45,30 +43,47 @@ public final class WebServer implements AutoCloseable {
 
   private WebServer(Address address, Supplier<String> page, Consumer<RoutesConfig> moreRoutes) {
     this.address = address;
-    server =
-        Javalin.create(
-            config -> {
-              config.startup.showJavalinBanner = false;
-              config.startup.showOldJavalinVersionWarning = false;
-              config.startup.startupWatcherEnabled = false;
-              config.routes.before(this::guard);
-              config.routes.get(
-                  "/",
-                  request ->
-                      request
-                          .contentType("text/html; charset=utf-8")
-                          .result(page.get().getBytes(UTF_8)));
-              config.routes.get("/assets/{name}", WebServer::asset);
-              config.routes.exception(
-                  AccrueException.class,
-                  (failure, request) ->
-                      request
-                          .status(HttpStatus.SERVICE_UNAVAILABLE)
-                          .result(failure.diagnostic().render("error")));
-              moreRoutes.accept(config.routes);
-            });
+    Integer port = address.port();
+    Javalin started;
     try {
-      server.start(address.host(), Objects.requireNonNullElseGet(address.port(), this::freePort));
+      started = start(create(page, moreRoutes), port == null ? USUAL_PORT : port);
+    } catch (AccrueException taken) {
+      if (port != null) {
+        throw taken;
+      }
+      // Only binding tells: a port that looks free may go to an instance that starts alongside.
+      started = start(create(page, moreRoutes), 0);
+    }
+    server = started;
+  }
+
+  private Javalin create(Supplier<String> page, Consumer<RoutesConfig> moreRoutes) {
+    return Javalin.create(
+        config -> {
+          config.startup.showJavalinBanner = false;
+          config.startup.showOldJavalinVersionWarning = false;
+          config.startup.startupWatcherEnabled = false;
+          config.routes.before(this::guard);
+          config.routes.get(
+              "/",
+              request ->
+                  request
+                      .contentType("text/html; charset=utf-8")
+                      .result(page.get().getBytes(UTF_8)));
+          config.routes.get("/assets/{name}", WebServer::asset);
+          config.routes.exception(
+              AccrueException.class,
+              (failure, request) ->
+                  request
+                      .status(HttpStatus.SERVICE_UNAVAILABLE)
+                      .result(failure.diagnostic().render("error")));
+          moreRoutes.accept(config.routes);
+        });
+  }
+
+  private Javalin start(Javalin created, int port) {
+    try {
+      return created.start(address.host(), port);
     } catch (RuntimeException e) {
       throw new AccrueException(
               "can't serve the page on " + address + ": " + Throwables.getRootCause(e).getMessage(),
@@ -118,15 +133,6 @@ public final class WebServer implements AutoCloseable {
   public String url() {
     String host = address.host();
     return "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + server.port() + "/";
-  }
-
-  private int freePort() {
-    try (ServerSocket probe =
-        new ServerSocket(USUAL_PORT, 1, InetAddress.getByName(address.host()))) {
-      return probe.getLocalPort();
-    } catch (IOException taken) {
-      return 0;
-    }
   }
 
   private void guard(Context request) {

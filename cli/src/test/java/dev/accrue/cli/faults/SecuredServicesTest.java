@@ -53,7 +53,7 @@ class SecuredServicesTest extends Scenario {
           .write("one.csv", "customer,cents,paid_at\n7,250,2024-01-03\n")
           .ok("produce", "shop.payments", "one.csv");
       traffic.tally.add(new Payment(7, 2, 250));
-      machine.cli.ok("stream", "--until-idle", "--verbose");
+      machine.cli.ok("stream", "--until-idle", "--debug");
       tables.assertEqualTo(traffic.tally);
     }
     try (Stream<Path> files = Files.walk(machine.state())) {
