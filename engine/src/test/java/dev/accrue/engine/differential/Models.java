@@ -39,7 +39,7 @@ final class Models {
 
   private Model next() {
     Model input = input();
-    return switch (dice.between(0, 23)) {
+    return switch (dice.between(0, 25)) {
       case 0, 1, 2 -> rowByRow(input);
       case 3 -> distinct(input);
       case 4 -> rollup(input, union(input));
@@ -48,6 +48,7 @@ final class Models {
       case 9, 10 -> joined(input);
       case 11 -> windowed(input);
       case 12 -> withSubquery(input);
+      case 13, 14 -> combined(input, input());
       default -> rollup(input, "@" + input.name());
     };
   }
@@ -119,7 +120,14 @@ final class Models {
         dice.oneIn(5)
             ? " having " + over.aggregate(Kind.INT) + dice.pick(" > 1", " < 3", " % 2 = 0")
             : "";
-    String sql = select(from) + where(over) + groupBy(keys) + having;
+    String groupBy = groupBy(keys);
+    if (!keys.isEmpty() && dice.oneIn(12)) {
+      // A key that isn't selected leaves nothing to tell the rows apart.
+      groupBy +=
+          ", " + dice.pick(columns.stream().filter(f -> f.kind() != Kind.INEXACT).toList()).name();
+      keys = List.of();
+    }
+    String sql = select(from) + where(over) + groupBy + having;
     if (dice.oneIn(8)) {
       sql = "with grouped as (" + sql + ")\nselect * from grouped" + where(over(fields));
     }
@@ -172,6 +180,25 @@ final class Models {
     }
     dice.shuffled(columns).stream().limit(5).forEach(field -> add(field.name(), field.kind()));
     return stored(select(from) + where(over(columns)), List.of(), left, right);
+  }
+
+  /** A set operation; or rollups that a constant keeps apart, which may stream. */
+  private Model combined(Model first, Model second) {
+    String operator =
+        dice.pick("union all", "union all", "union all", "union", "except", "intersect");
+    boolean grouped = dice.oneIn(2);
+    List<String> parts = new ArrayList<>();
+    for (Model input : List.of(first, second)) {
+      items.clear();
+      fields.clear();
+      Expressions over = over(input.fields());
+      boolean tagged = grouped && operator.equals("union all");
+      add(tagged ? "'part " + parts.size() + "'" : over.of(Kind.TEXT, 0), Kind.TEXT);
+      add(over.of(Kind.INT, 1), Kind.INT);
+      add(grouped ? over.aggregate(Kind.INT) : over.of(Kind.INT, 0), Kind.INT);
+      parts.add(select("@" + input.name()) + where(over) + (grouped ? " group by 1, 2" : ""));
+    }
+    return stored(String.join("\n" + operator + "\n", parts), List.of(), first, second);
   }
 
   /** Only windows whose value doesn't depend on the order of ties. */
@@ -253,6 +280,13 @@ final class Models {
 
   private Model stored(String sql, List<Field> keys, Model... inputs) {
     List<String> configs = new ArrayList<>(List.of("materialized='table'", "materialized='table'"));
+    if (dice.oneIn(3)) {
+      configs.add(
+          dice.pick(
+              "materialized='table', meta={'accrue': {'stream': false}}",
+              "materialized='incremental'",
+              "materialized='ephemeral'"));
+    }
     if (!keys.isEmpty()) {
       configs.add(
           "materialized='incremental', incremental_strategy='%s', unique_key=[%s]"
@@ -262,12 +296,15 @@ final class Models {
     }
     (keys.isEmpty() ? fields : keys)
         .stream()
-            .filter(field -> field.kind() == Kind.DATE)
+            .filter(field -> field.kind() == Kind.DATE || field.kind() == Kind.INSTANT)
             .forEach(
                 day ->
                     configs.add(
-                        "materialized='incremental', incremental_strategy='insert_overwrite', partition_by={'field': '%s', 'data_type': 'date', 'granularity': '%s'}"
-                            .formatted(day.name(), dice.pick("day", "month"))));
+                        "materialized='incremental', incremental_strategy='insert_overwrite', partition_by={'field': '%s', 'data_type': '%s', 'granularity': '%s'}"
+                            .formatted(
+                                day.name(),
+                                day.kind() == Kind.DATE ? "date" : "timestamp",
+                                dice.pick("day", "month"))));
     return model(dice.oneIn(12) ? "materialized='view'" : dice.pick(configs), sql, keys, inputs);
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.engine.differential;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.Placement;
@@ -8,6 +9,7 @@ import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.jobs.SteppedStream;
 import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.TestKafka;
@@ -59,7 +61,7 @@ final class Trial {
       try (Delivery delivery =
           onBroker
               ? new BrokerDelivery(project, topic, dice)
-              : new DirectDelivery(project, workspace, dice)) {
+              : new DirectDelivery(new SteppedStream(project, workspace), dice)) {
         for (int round = 1; round <= rounds; round++) {
           for (String change : changesToPeople(round)) {
             oracle.execute(change.replace("shop.", ""));
@@ -153,7 +155,8 @@ final class Trial {
       Placement placement = workspace.compiled().placement(model.name());
       String job = placement.runsIn() + " " + placement.job();
       Optional<String> difference = oracle.difference(model, rows);
-      if (placement.job().equals("as_written")) {
+      assertThat(placement.toString()).as(model.name()).doesNotContain("can't be analysed");
+      if (Set.of("as_written", "run").contains(placement.job())) {
         // As under dbt, such a table keeps the rows that its SELECT no longer gives.
         difference.ifPresent(stale -> skipped.add(model.name()));
       } else if (difference.isPresent()) {

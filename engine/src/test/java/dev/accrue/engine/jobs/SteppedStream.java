@@ -17,12 +17,8 @@ import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.EventDecoders;
-import dev.accrue.topology.LoggedStore;
+import dev.accrue.topology.Pipeline;
 import dev.accrue.topology.change.ChangeReader;
-import dev.accrue.topology.fold.EventBatch;
-import dev.accrue.topology.fold.Fold;
-import dev.accrue.topology.reduce.Reducer;
-import dev.accrue.topology.state.MemoryBudget;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
@@ -33,14 +29,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * A stream of JSON events that a test moves step by step: the real fold, RocksDB reducers,
  * warehouse writers and jobs, with calls in place of topics.
  */
-final class SteppedStream implements AutoCloseable {
-  private static final int REDUCERS = 2;
+public final class SteppedStream implements AutoCloseable {
+  public static final int REDUCERS = 2;
 
   private final TestWorkspace test;
   private final Warehouse warehouse;
@@ -49,11 +44,13 @@ final class SteppedStream implements AutoCloseable {
   private final List<Rollups> families = new ArrayList<>();
   private final Map<String, Long> offsets = new HashMap<>();
   private Jobs jobs;
-  private long version;
 
   SteppedStream(TestWorkspace test) {
+    this(test, test.workspace());
+  }
+
+  public SteppedStream(TestWorkspace test, Workspace workspace) {
     this.test = test;
-    Workspace workspace = test.workspace();
     warehouse = workspace.warehouse();
     compiled = workspace.compiled();
     ledger = warehouse.ledger(workspace.controlSchema());
@@ -63,24 +60,38 @@ final class SteppedStream implements AutoCloseable {
     compiled.families().forEach(family -> families.add(new Rollups(family)));
   }
 
-  Jobs jobs() {
+  public List<Rollups> families() {
+    return families;
+  }
+
+  public Jobs jobs() {
     return jobs;
   }
 
   /** Lands and publishes one batch, and runs no job. */
   void send(String sourceName, List<String> events) {
+    List<byte[]> values = events.stream().map(event -> event.getBytes(UTF_8)).toList();
+    land(sourceName, values);
+    for (Rollups each : families) {
+      if (each.family.source().equals(sourceName)) {
+        each.pipeline.send(0, values);
+        each.publish(false);
+      }
+    }
+  }
+
+  public void land(String sourceName, List<byte[]> events) {
     StreamedSource source = compiled.source(sourceName);
     EventDecoder decoder = decoder(source, source.columns());
     Vector partitions = new Vector(SqlType.INT32, events.size());
     Vector places = new Vector(SqlType.INT64, events.size());
-    List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-    for (String event : events) {
-      byte[] bytes = event.getBytes(UTF_8);
+    for (byte[] bytes : events) {
       long offset = offsets.merge(sourceName, 1L, Long::sum) - 1;
-      assertThat(decoder.add(bytes, 0, bytes.length, null)).as("why %s is invalid", event).isNull();
+      assertThat(decoder.add(bytes, 0, bytes.length, null))
+          .as("why %s is invalid", new String(bytes, UTF_8))
+          .isNull();
       partitions.addLong(0);
       places.addLong(offset);
-      records.add(new ConsumerRecord<>(source.topic(), 0, offset, null, bytes));
     }
     Batch raw =
         decoder
@@ -95,22 +106,22 @@ final class SteppedStream implements AutoCloseable {
           List.of(raw),
           (only, staged) -> jobs.noteChanges(source.table(), staged));
     }
-    EventBatch batch = new EventBatch(0, records, offsets.get(sourceName));
-    families.stream()
-        .filter(each -> each.family.source().equals(sourceName))
-        .forEach(each -> each.take(batch));
   }
 
   /** Forgets all that is only in memory, and reads the jobs' models again. */
   void restart() {
-    families.forEach(Rollups::restart);
+    families.forEach(each -> each.pipeline.crash(0, false));
+    restartJobs();
+  }
+
+  public void restartJobs() {
     jobs = new Jobs(test.workspace());
     jobs.prepare();
   }
 
   @Override
   public void close() {
-    families.forEach(each -> each.stores.forEach(LoggedStore::close));
+    families.forEach(each -> each.pipeline.close());
   }
 
   private EventDecoder decoder(StreamedSource source, List<Column> columns) {
@@ -133,54 +144,47 @@ final class SteppedStream implements AutoCloseable {
     }
   }
 
-  private final class Rollups {
+  /** One family, from its fold to its tables. */
+  public final class Rollups {
+    public final Pipeline pipeline;
     private final Family family;
-    private final Fold fold;
     private final ChangeReader reader;
-    private final List<Destination> tables = new ArrayList<>();
-    private final List<LoggedStore> stores = new ArrayList<>();
-    private final List<Reducer> reducers = new ArrayList<>();
+    private int read;
 
-    Rollups(Family family) {
+    private Rollups(Family family) {
       this.family = family;
-      fold = new Fold(family, REDUCERS, decoder(compiled.source(family.source()), family.inputs()));
+      Path directory = test.directory().resolve("state-" + families.size());
+      EventDecoder decoder = decoder(compiled.source(family.source()), family.inputs());
+      pipeline = new Pipeline(family, REDUCERS, directory, 1 << 20, decoder);
       reader = new ChangeReader(family);
-      for (Rollup rollup : family.rollups()) {
-        warehouse.create(rollup.table());
-        tables.add(
-            new Destination.Keyed(
-                rollup.table(), rollup.keyColumns(), rollup.job(), rollup.jobIsPinned()));
-      }
-      for (int i = 0; i < REDUCERS; i++) {
-        Path directory = test.directory().resolve("state-" + families.size() + "-" + i);
-        stores.add(new LoggedStore(directory, new MemoryBudget(1 << 20)));
-        reducers.add(reducer(i));
-      }
-      publish(reader.emptyRows(version++));
+      family.rollups().forEach(rollup -> warehouse.create(rollup.table()));
+      write(reader.emptyRows(0), false);
     }
 
-    void take(EventBatch batch) {
-      fold.fold(batch, (pack, to) -> reducers.get(to).reduce(pack));
-      stores.forEach(LoggedStore::commit);
+    /** Commits what the pipeline was sent; {@code pinned} rules out any job but the model's own. */
+    public void publish(boolean pinned) {
+      pipeline.commit();
+      while (read < pipeline.changes().size()) {
+        reader.add(pipeline.changes().get(read++), read);
+      }
       List<Batch> changes = reader.take();
       assertThat(reader.failure()).isEmpty();
-      assertThat(reader.takeSetAside()).isEmpty();
-      publish(changes);
+      assertThat(reader.takeSetAside()).as("set aside by %s", family.models()).isEmpty();
+      write(changes, pinned);
     }
 
-    void restart() {
-      stores.get(0).restart(false);
-      reducers.set(0, reducer(0));
-    }
-
-    private void publish(List<Batch> rows) {
+    private void write(List<Batch> rows, boolean pinned) {
+      if (rows.stream().allMatch(batch -> batch.size() == 0)) {
+        return;
+      }
+      List<Destination> tables = new ArrayList<>();
+      for (Rollup rollup : family.rollups()) {
+        tables.add(
+            new Destination.Keyed(
+                rollup.table(), rollup.keyColumns(), rollup.job(), pinned || rollup.jobIsPinned()));
+      }
       commit(
           tables, rows, (rollup, staged) -> jobs.noteChanges(family.rollups().get(rollup), staged));
-    }
-
-    private Reducer reducer(int number) {
-      return new Reducer(
-          family, stores.get(number).store(), change -> reader.add(change, version++));
     }
   }
 }
