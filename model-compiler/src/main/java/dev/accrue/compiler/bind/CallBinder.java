@@ -71,6 +71,8 @@ final class CallBinder {
       }
       return unnest.apply(elements(terms, call));
     }
+    // Else a misspelt function's date part would be reported, as an unknown column.
+    Functions.requireKnown(dialect, name);
     return Functions.bind(dialect, name, arguments(call));
   }
 

@@ -65,6 +65,8 @@ final class ByteFunctions {
         .spelt("bq: farm_fingerprint(bytes)", INT64)
         .sql("farm_fingerprint({0})", BIGQUERY)
         .sql("farmfingerprint64({0})", REDSHIFT)
+        // Accrue registers this with each DuckDB that it opens.
+        .sql("accrue_farm_fingerprint(hex({0}))", DUCKDB)
         .longs(r -> Hashing.farmHashFingerprint64().hashBytes(bytes(r)).asLong());
     table
         .define("fnv_hash")

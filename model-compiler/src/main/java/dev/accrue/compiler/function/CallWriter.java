@@ -181,6 +181,12 @@ record CallWriter(Expr expr, Dialect target, Function<Expr, String> operand, Str
     return new AccrueException(what + " has no faithful translation to " + target.adapterType());
   }
 
+  static AccrueException tooLarge(String function) {
+    return new AccrueException(
+            "the expression around '" + function + "' is too large or too deeply nested")
+        .withHelp("compute a part of it in a model of its own");
+  }
+
   static String enclose(Dialect target, String sql) {
     String outer = outerText(target, sql);
     boolean whole =

@@ -35,6 +35,9 @@ final class Entry {
     @Nullable Expr expand(Call call);
   }
 
+  /** Templates that repeat an argument double the SQL each time that they are nested. */
+  private static final int MAX_SQL_LENGTH = 4 << 20;
+
   private final FunctionTable table;
   private final String name;
   private final Map<Dialect, Sql> sql = new EnumMap<>(Dialect.class);
@@ -123,6 +126,9 @@ final class Entry {
     Sql form = sql.get(writer.target());
     String text = form == null ? null : form.write(writer);
     if (text != null) {
+      if (text.length() > MAX_SQL_LENGTH) {
+        throw CallWriter.tooLarge(name);
+      }
       return typed ? writer.typed(text) : text;
     }
     Expr expansion = writer.expr() instanceof Call call ? expand(call) : null;

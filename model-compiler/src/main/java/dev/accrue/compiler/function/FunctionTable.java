@@ -8,19 +8,21 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.type.Dialect;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Every entry by its own name, and every spelling by the name that queries use. */
 final class FunctionTable {
   static final FunctionTable INSTANCE = new FunctionTable().fill();
+
+  private static final int MAX_NODES = 200_000;
 
   private final Map<String, Entry> entries = new HashMap<>();
   private final Map<String, List<Spelling>> byName = new HashMap<>();
@@ -80,10 +82,6 @@ final class FunctionTable {
     return requireNonNull(entries.get(name), name);
   }
 
-  Set<String> entryNames() {
-    return entries.keySet();
-  }
-
   List<Spelling> spellings() {
     return spellings;
   }
@@ -100,10 +98,8 @@ final class FunctionTable {
   }
 
   Expr bind(Site site) {
+    requireKnown(site.dialect(), site.name());
     List<Spelling> candidates = spellings(site.dialect(), site.name());
-    if (candidates.isEmpty()) {
-      throw unknown(site.dialect(), site.name());
-    }
     for (boolean convert : new boolean[] {false, true}) {
       for (Spelling spelling : candidates) {
         List<Expr> accepted = spelling.accept(site.dialect(), site.arguments(), convert);
@@ -117,6 +113,7 @@ final class FunctionTable {
                   site.filter(),
                   site.order());
           Expr bound = spelling.binder().apply(fitted);
+          requireModestSize(site, bound);
           return fitted.name().equals(site.name()) ? bound : SafeCalls.of(fitted, bound);
         }
       }
@@ -130,7 +127,21 @@ final class FunctionTable {
                 .collect(joining(" or ", "it takes ", "")));
   }
 
-  private AccrueException unknown(Dialect dialect, String name) {
+  /** Some meanings repeat an argument, so nesting them doubles the expression each time. */
+  private static void requireModestSize(Site site, Expr bound) {
+    ArrayDeque<Expr> open = new ArrayDeque<>(List.of(bound));
+    for (int nodes = 0; !open.isEmpty(); nodes++) {
+      if (nodes > MAX_NODES) {
+        throw CallWriter.tooLarge(site.name());
+      }
+      open.pop().children().forEach(open::push);
+    }
+  }
+
+  void requireKnown(Dialect dialect, String name) {
+    if (!spellings(dialect, name).isEmpty()) {
+      return;
+    }
     List<String> known =
         byName.keySet().stream().filter(n -> !spellings(dialect, n).isEmpty()).toList();
     String others =
@@ -142,7 +153,7 @@ final class FunctionTable {
         others.isEmpty()
             ? Suggestions.didYouMean(name, known)
             : "it belongs to " + others + "; the project's dialect is set in accrue.yml";
-    return new AccrueException(
+    throw new AccrueException(
             "function '"
                 + name
                 + "' is unknown or not supported in "

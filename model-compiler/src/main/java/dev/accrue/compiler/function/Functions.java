@@ -1,5 +1,8 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.type.Dialect.POSTGRES;
+import static dev.accrue.compiler.type.Dialect.REDSHIFT;
+
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Call;
@@ -45,6 +48,11 @@ public final class Functions {
    */
   public static Expr bind(Dialect dialect, String spelling, List<Expr> arguments) {
     return bindAggregate(dialect, spelling, arguments, false, null, List.of());
+  }
+
+  /** Fails, with a suggestion, unless the dialect has such a function. */
+  public static void requireKnown(Dialect dialect, String spelling) {
+    FunctionTable.INSTANCE.requireKnown(dialect, spelling);
   }
 
   /** Whether a bare word at this position (from 0) is a date part rather than a column. */
@@ -104,6 +112,11 @@ public final class Functions {
   public static String write(
       Expr call, Dialect target, Function<Expr, String> operand, String over) {
     if (call instanceof AggregateCall aggregate) {
+      boolean distinct = aggregate.distinct() || aggregate.function().equals("approx_distinct");
+      if (distinct && !over.isEmpty() && (target == POSTGRES || target == REDSHIFT)) {
+        throw new CallWriter(call, target, operand, over)
+            .unsupported("a DISTINCT aggregate over a window");
+      }
       return FunctionTable.INSTANCE
           .entry(aggregate.function())
           .write(

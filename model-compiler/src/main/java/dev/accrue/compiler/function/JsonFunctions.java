@@ -247,8 +247,8 @@ final class JsonFunctions {
     table.spell(
         "bq: int64, float64, bool, string(json)",
         s ->
-            TextCasts.read(
-                BIGQUERY, scalarText(document(s)), TypeNames.parse(BIGQUERY, s.name()), false));
+            Casts.cast(BIGQUERY, scalarText(s.get(0)), TypeNames.parse(BIGQUERY, s.name()), false));
+    table.spell("bq: lax_string(json)", s -> scalarText(s.get(0)));
     table.spell(
         "duck: json_extract, json_extract_path(json, path)",
         s -> at(s, "json_extract", path(s, 1)));
@@ -328,7 +328,7 @@ final class JsonFunctions {
   }
 
   static Expr scalarText(Expr json) {
-    return at("json_scalar", json, JsonPath.ROOT);
+    return at("json_scalar", cast(json, JSON), JsonPath.ROOT);
   }
 
   /** BigQuery reads text in place, and takes what isn't JSON for NULL. */

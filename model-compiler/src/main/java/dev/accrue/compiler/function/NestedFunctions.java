@@ -81,7 +81,7 @@ final class NestedFunctions {
                 w.on(POSTGRES)
                     ? fromJsonb(w, w.fill("cast({1} as text)"))
                     : w.pick(
-                        "(select value from unnest({0}) where key = {1})",
+                        "(select _value from (select key as _key, value as _value from unnest({0})) where _key = {1})",
                         "cast({0}[{1}] as {type})", "", "{0}[{1}]"))
         .values(r -> ((Map<?, ?>) r.object(0)).get(r.boxed(1)));
     defineArrays(table);
@@ -199,7 +199,7 @@ final class NestedFunctions {
             })
         .sql("array_to_string({0}, {1})", BIGQUERY, POSTGRES)
         .sql(
-            "case when {0} is not null and {1} is not null then coalesce(list_reduce(list_filter({0}, lambda e: e is not null) || [null], lambda total, e: coalesce(total || {1} || e, total)), '') end",
+            "case when {0} is not null and {1} is not null then coalesce(list_reduce(list_filter({0}, lambda e: e is not null) || [null], lambda _all, _next: coalesce(_all || {1} || _next, _all)), '') end",
             DUCKDB)
         .values(
             r ->
@@ -211,7 +211,7 @@ final class NestedFunctions {
         .define("array_concat")
         .spelt("bq: array_concat(array, array...)", s -> concat(s, true))
         .spelt("pg duck: array_cat, array_concat, list_concat(array, array)", s -> concat(s, false))
-        .sql("array_concat({0}, {1})", BIGQUERY, REDSHIFT)
+        .sql("array_concat({0}, {1})", BIGQUERY)
         .sql("case when {0} is not null and {1} is not null then {0} || {1} end", POSTGRES, DUCKDB)
         .values(r -> Stream.concat(r.list(0).stream(), r.list(1).stream()).toList());
   }

@@ -4,6 +4,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -72,6 +73,18 @@ final class RegexSyntax {
       throw w.unsupported("a lazy quantifier or non-capturing group");
     }
     return ignoresCase(regex) && w.on(POSTGRES) ? "(?i)" + body : body;
+  }
+
+  /** BigQuery extracts the one group if there is one, and else the whole match. */
+  static String capturingOnly(String regex, int group) {
+    StringBuilder changed = new StringBuilder();
+    int groups = 0;
+    for (MatchResult token : TOKEN.matcher(regex).results().toList()) {
+      boolean captures = token.group().matches("\\((?:\\?P?<\\w+>)?");
+      groups += captures ? 1 : 0;
+      changed.append(captures && groups != group ? "(?:" : token.group());
+    }
+    return changed.toString();
   }
 
   static boolean ignoresCase(String regex) {

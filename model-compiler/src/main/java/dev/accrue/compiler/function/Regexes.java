@@ -334,17 +334,13 @@ final class Regexes {
     return ((Number) requireNonNull(((Literal) w.get(2)).value())).intValue();
   }
 
-  /** BigQuery gives the one group if there is one, and else the whole match. */
-  private static boolean suitsBigQuery(CallWriter w) {
-    return group(w) == RegexSyntax.compile(regex(w.expr())).groupCount() && group(w) <= 1;
-  }
-
   private static @Nullable String writeExtract(CallWriter w) {
     String regex = regex(w.expr());
     int group = group(w);
     String options = (ignoresCase(w) ? "i" : "c") + (group == 1 ? "e" : "");
     return switch (w.target()) {
-      case BIGQUERY -> suitsBigQuery(w) ? w.fill("regexp_extract({0}, {a})", sql(w, regex)) : null;
+      case BIGQUERY ->
+          w.fill("regexp_extract({0}, {a})", sql(w, RegexSyntax.capturingOnly(regex, group)));
       case REDSHIFT ->
           group > 1
               ? null
@@ -363,7 +359,8 @@ final class Regexes {
     String regex = regex(w.expr());
     return switch (w.target()) {
       case BIGQUERY ->
-          suitsBigQuery(w) ? w.fill("regexp_extract_all({0}, {a})", sql(w, regex)) : null;
+          w.fill(
+              "regexp_extract_all({0}, {a})", sql(w, RegexSyntax.capturingOnly(regex, group(w))));
       case REDSHIFT -> null;
       case POSTGRES ->
           w.fill(

@@ -21,6 +21,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -47,6 +48,15 @@ final class TextCasts {
 
   static Expr read(Dialect dialect, Expr value, SqlType type, boolean safe) {
     Expr text = value.type().kind() == Kind.STRING ? value : cast(value, STRING);
+    if (dialect != BIGQUERY
+        && type.hasDate()
+        && text instanceof Literal word
+        && word.value() instanceof String name
+        && name.matches("(?i)epoch|now|today")) {
+      Expr moment =
+          name.equalsIgnoreCase("epoch") ? new Literal(Instant.EPOCH, TIMESTAMP) : Moments.now();
+      return cast(name.equalsIgnoreCase("today") ? cast(moment, DATE) : moment, type);
+    }
     return switch (type.kind()) {
       case JSON -> call(safe ? "try_parse_json" : "parse_json", type, text);
       case BYTES -> ByteFunctions.ofText(dialect, text);
@@ -135,6 +145,10 @@ final class TextCasts {
   private static String write(CallWriter w, boolean safe) {
     Dialect dialect = Dialect.named(Exprs.textArgument(w.expr(), 1));
     SqlType type = w.type();
+    SqlType held = Types.inDialect(w.target(), type);
+    if (safe && !type.isFloat() && !held.equals(type)) {
+      return w.sql(Casts.cast(BIGQUERY, read(dialect, w.get(0), held, true), type, true));
+    }
     boolean hasTry = w.on(BIGQUERY) || w.on(DUCKDB);
     String cast = !safe || !hasTry ? "cast" : w.on(BIGQUERY) ? "safe_cast" : "try_cast";
     if (w.on(dialect) && (hasTry || !safe) && !(w.on(REDSHIFT) && type.equals(BOOLEAN))) {

@@ -55,6 +55,7 @@ final class Engine implements AutoCloseable {
   static Engine duckDb(String zone) throws SQLException {
     Engine engine = new Engine(DUCKDB, DriverManager.getConnection("jdbc:duckdb:"), zone);
     engine.execute("set threads = 1");
+
     return engine;
   }
 

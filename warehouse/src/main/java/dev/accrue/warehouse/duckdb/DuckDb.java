@@ -126,6 +126,7 @@ public final class DuckDb implements Vendor {
     DuckDBConnection connection =
         new DuckDBDriver().connect("jdbc:duckdb:" + path, options).unwrap(DuckDBConnection.class);
     try {
+      DuckDbFunctions.register(connection);
       prepare(new Session(connection));
     } catch (SQLException | RuntimeException e) {
       connection.close();

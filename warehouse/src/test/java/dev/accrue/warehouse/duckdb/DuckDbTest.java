@@ -38,6 +38,15 @@ class DuckDbTest {
     warehouse.close();
   }
 
+  @Test
+  void computesTheFingerprintThatBigQueryDocuments() {
+    String sql =
+        "select accrue_farm_fingerprint(hex(text)) from unnest(['1footrue', null]) t(text)";
+    assertThat(warehouse.query(sql).rows())
+        .extracting(row -> row.get(0))
+        .containsExactly(-1541654101129638711L, null);
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
