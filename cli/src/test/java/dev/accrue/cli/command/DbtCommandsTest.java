@@ -58,6 +58,23 @@ class DbtCommandsTest {
   }
 
   @Test
+  void compileWaitsForUnbuiltTablesAndFindsAFaultInAnEphemeralModel() {
+    Cli cli =
+        Cli.inNewProject(dir)
+            .write("accrue.yml", "dialect: bigquery")
+            .write("models/base.sql", "select 1 as n")
+            .write(
+                "models/listed.sql",
+                "select {{ get_columns_in_relation(ref('base')) | join(', ', 'name') }} from {{ ref('base') }}");
+    assertThat(cli.ok("compile").err()).contains("main.base doesn't exist");
+    cli.write(
+            "models/step.sql",
+            "{{ config(materialized='ephemeral') }}\nselect m from {{ ref('base') }}")
+        .write("models/top.sql", "select * from {{ ref('step') }}");
+    assertThat(cli.run("compile").err()).contains("unknown column 'm'", "models/step.sql:2");
+  }
+
+  @Test
   void exitCodesFollowDbt() {
     Cli cli =
         Cli.inNewProject(dir)

@@ -1,5 +1,7 @@
 package dev.accrue.engine.materialize;
 
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.NodeConfig;
@@ -16,6 +18,7 @@ import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.publish.TableSql;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One build of one model: its SQL for the target, and the statements that it sends. */
@@ -39,7 +42,25 @@ record Build(Workspace workspace, Project project, Node model, ModelRunner.Log l
     Project.Rendered rendered =
         project.compile(model, incremental, period, workspace.templateAccess());
     log.compiled(rendered.sql().text());
-    return new Select(workspace.compiled().targetSql(rendered.sql()), rendered.config());
+    try {
+      // The last line may be a comment, which must not swallow what a statement puts after it.
+      return new Select(workspace.compiled().targetSql(rendered.sql()) + "\n", rendered.config());
+    } catch (AccrueException e) {
+      if (Location.of(rendered.sql().file()).equals(e.diagnostic().location())) {
+        translateEphemerals();
+      }
+      throw e;
+    }
+  }
+
+  /** A fault in a CTE has no line in the model's file. This finds it in the file that it is in. */
+  private void translateEphemerals() {
+    Set<Node> above = project.upstream(List.of(model));
+    for (Node node : project.nodes()) {
+      if (node.isEphemeral() && above.contains(node)) {
+        workspace.compiled().targetSql(project.render(node, false, workspace.templateAccess()));
+      }
+    }
   }
 
   /** The model's plain SELECT, as what it is materialized as. */

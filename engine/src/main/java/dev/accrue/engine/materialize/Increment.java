@@ -3,6 +3,7 @@ package dev.accrue.engine.materialize;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
@@ -183,6 +184,8 @@ final class Increment {
           .columns(model.name())
           .forEach(column -> written.put(column, column.name()));
       select = build.compile(true, period);
+    } catch (OutageException e) {
+      throw e;
     } catch (AccrueException needsTheTable) {
       return Optional.empty();
     }

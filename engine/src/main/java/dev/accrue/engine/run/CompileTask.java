@@ -5,14 +5,18 @@ import com.google.common.io.RecursiveDeleteOption;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Selection;
+import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
@@ -24,12 +28,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The {@code compile} command: writes every selected node's SQL, and the stream's plan. */
 public final class CompileTask {
@@ -40,8 +47,10 @@ public final class CompileTask {
   private final List<Node> selected;
   private final Project project;
   private final Artifacts artifacts;
-  private final Set<Diagnostic> errors = new LinkedHashSet<>();
-  private final Map<Node, Boolean> awaitsInput = new HashMap<>();
+  private final Map<Node, Diagnostic> failures = new ConcurrentHashMap<>();
+  private final Map<Node, Boolean> awaitsInput = new ConcurrentHashMap<>();
+
+  private final AtomicBoolean isReachable = new AtomicBoolean(true);
 
   public CompileTask(Workspace workspace, Selection selection, boolean fullRefresh) {
     this.workspace = workspace;
@@ -53,23 +62,21 @@ public final class CompileTask {
 
   public Summary compile() throws IOException {
     artifacts.writeManifest();
+    selected.parallelStream().filter(node -> Runner.lacking(node).isEmpty()).forEach(this::compile);
+    Set<Diagnostic> errors = new LinkedHashSet<>();
     for (Node node : selected) {
+      Optional.ofNullable(failures.get(node)).ifPresent(errors::add);
       Runner.lacking(node)
-          .ifPresentOrElse(
+          .map(
               kind ->
-                  workspace
-                      .reporter()
-                      .warn(
-                          new Diagnostic(
-                              node + " is skipped: Accrue doesn't build " + kind,
-                              node.location(),
-                              null)),
-              () -> compile(node));
+                  new Diagnostic(
+                      node + " is skipped: Accrue doesn't build " + kind, node.location(), null))
+          .ifPresent(workspace.reporter()::warn);
     }
     long rollups = 0;
     if (errors.isEmpty()) {
       rollups = writeStream();
-      workspace.compiled().warnings().forEach(workspace.reporter()::warn);
+      ifReachable(() -> workspace.compiled().warnings().forEach(workspace.reporter()::warn));
     }
     errors.forEach(workspace.reporter()::error);
     return new Summary(count(Node.Kind.MODEL), count(Node.Kind.TEST), rollups, errors.size());
@@ -87,15 +94,35 @@ public final class CompileTask {
     try {
       script.compiled(
           project.render(node, isIncrementalNow(node), workspace.templateAccess()).text());
-      if (node.kind() == Node.Kind.MODEL && !node.isEphemeral()) {
+      if (node.kind() != Node.Kind.MODEL || node.isEphemeral()) {
+        return;
+      } else if (project.dialect() == project.target().dialect()
+          && node.config().materialization() == Materialization.INCREMENTAL) {
+        ifReachable(() -> preview(node, script));
+      } else {
         preview(node, script);
       }
     } catch (OutageException e) {
       throw e;
     } catch (AccrueException e) {
-      errors.add(e.at(node.location()).diagnostic());
+      failures.put(node, e.at(node.location()).diagnostic());
+    } finally {
+      script.write();
     }
-    script.write();
+  }
+
+  /** Runs a step that may ask for columns' types, and that the compiled SQL can do without. */
+  private void ifReachable(Runnable step) {
+    try {
+      if (isReachable.get()) {
+        step.run();
+      }
+    } catch (OutageException e) {
+      if (isReachable.getAndSet(false)) {
+        String loss = "; incremental models are neither checked nor written to target/run";
+        workspace.reporter().warn(new Diagnostic(e.diagnostic().reason() + loss, null, null));
+      }
+    }
   }
 
   /** Only DuckDB is asked, which needs no network and no account. */
@@ -103,7 +130,7 @@ public final class CompileTask {
     return node.config().materialization() == Materialization.INCREMENTAL
         && project.target().dialect() == Dialect.DUCKDB
         && !node.config().fullRefresh().orElse(artifacts.invocation().fullRefresh())
-        && workspace.warehouse().describe(node.table()).isPresent();
+        && workspace.templateAccess().describe(node.table()).isPresent();
   }
 
   private void preview(Node model, Artifacts.Script script) {
@@ -112,7 +139,7 @@ public final class CompileTask {
           .preview(model)
           .forEach(script::statement);
     } catch (AccrueException e) {
-      if (!awaitsInput(model)) {
+      if (e instanceof OutageException || !awaitsInput(model)) {
         throw e;
       }
     }
@@ -124,26 +151,58 @@ public final class CompileTask {
       return false;
     }
     return project.upstream(List.of(model)).stream()
-        .filter(node -> node.kind() == Node.Kind.SOURCE || Runner.lacking(node).isPresent())
-        .anyMatch(input -> awaitsInput.computeIfAbsent(input, this::isMissing));
+        .anyMatch(node -> awaitsInput.computeIfAbsent(node, this::lacksTable));
+  }
+
+  private boolean lacksTable(Node node) {
+    if (node.kind() == Node.Kind.SOURCE || Runner.lacking(node).isPresent()) {
+      return isMissing(node);
+    }
+    // A template that lists an unbuilt table's columns renders as if it had none.
+    List<TableName> unbuilt = new ArrayList<>();
+    WarehouseAccess real = workspace.templateAccess();
+    WarehouseAccess watched =
+        new WarehouseAccess() {
+          @Override
+          public Optional<Existing> describe(TableName name) {
+            Optional<Existing> found = real.describe(name);
+            if (found.isEmpty() && !name.equals(node.table())) {
+              unbuilt.add(name);
+            }
+            return found;
+          }
+
+          @Override
+          public Batch query(SqlText sql, Dialect writtenIn) {
+            return real.query(sql, writtenIn);
+          }
+        };
+    if (node.kind() == Node.Kind.MODEL) {
+      project.renderAlone(node, false, watched);
+    }
+    unbuilt.stream()
+        .limit(1)
+        .forEach(table -> warnOfMissing(table, node, "run the models above it first"));
+    return !unbuilt.isEmpty();
   }
 
   private boolean isMissing(Node input) {
     if (workspace.compiled().tables().columns(input.table()) != null) {
       return false;
     }
-    workspace
-        .reporter()
-        .warn(
-            new Diagnostic(
-                "the table "
-                    + input.table()
-                    + " doesn't exist, so the models below it aren't translated into target/run",
-                input.location(),
-                input.kind() == Node.Kind.SOURCE
-                    ? "load it, or give each of its columns a data_type"
-                    : null));
+    warnOfMissing(
+        input.table(),
+        input,
+        input.kind() == Node.Kind.SOURCE
+            ? "load it, or give each of its columns a data_type"
+            : "build it with dbt");
     return true;
+  }
+
+  private void warnOfMissing(TableName table, Node needer, String help) {
+    String reason =
+        "the table " + table + " doesn't exist, so what needs it isn't translated into target/run";
+    workspace.reporter().warn(new Diagnostic(reason, needer.location(), help));
   }
 
   private long writeStream() throws IOException {

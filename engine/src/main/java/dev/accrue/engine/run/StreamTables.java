@@ -55,7 +55,17 @@ final class StreamTables {
   }
 
   private void ensureRawTable(StreamedSource source) {
-    if (source.land() && workspace.warehouse().describe(source.table()).isEmpty()) {
+    // A table that something else fills serves a run as it would serve dbt.
+    boolean isForeign =
+        workspace
+            .warehouse()
+            .describe(source.table())
+            .filter(
+                table ->
+                    table.columns().stream()
+                        .noneMatch(column -> column.name().equals(StreamedSource.OFFSET_COLUMN)))
+            .isPresent();
+    if (source.land() && !isForeign) {
       RawTable.ensure(workspace, source);
     }
   }

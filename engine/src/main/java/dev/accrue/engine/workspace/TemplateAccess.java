@@ -5,6 +5,8 @@ import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -12,6 +14,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.seed.SeedFile;
 import dev.accrue.warehouse.Warehouse;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -31,6 +34,12 @@ final class TemplateAccess implements WarehouseAccess {
 
   @Override
   public Optional<Existing> describe(TableName name) {
+    Project project = workspace.project();
+    // Starting DuckDB takes longer than compiling a small project.
+    if (Target.LOCAL_FILE.equals(project.target().settings().get("path"))
+        && !Files.exists(project.dir().resolve(Target.LOCAL_FILE))) {
+      return Optional.empty();
+    }
     return workspace
         .warehouse()
         .describe(name)

@@ -74,8 +74,11 @@ record DbtPackage(String name, Path dir, Path root, Mapping settings) {
   List<SourceFile> filesAnywhere(String... extensions) {
     Map<Path, SourceFile> files = new LinkedHashMap<>();
     for (String kind : List.of("model", "seed", "snapshot", "analysis", "macro", "test", "docs")) {
-      String folder =
-          kind.equals("analysis") ? "analyses" : kind.equals("docs") ? "models" : kind + "s";
+      String folder = kind.equals("analysis") ? "analyses" : kind + "s";
+      if (kind.equals("docs")
+          && !(settings.containsKey("docs-paths") && extensions[0].equals("md"))) {
+        continue;
+      }
       files(kind + "-paths", folder, extensions)
           .forEach(file -> files.putIfAbsent(file.path, file));
     }

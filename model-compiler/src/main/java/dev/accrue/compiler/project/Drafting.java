@@ -90,10 +90,14 @@ final class Drafting {
         node.kind() == Node.Kind.TEST
             ? config.text("schema", "dbt_test__audit")
             : config.text("schema");
+    Mapping quoting = setup.root().settings().mapping("quoting");
     return setup.naming.table(
         config.text("target_database", context.generateName("database", config.text("database"))),
-        config.text("target_schema", context.generateName("schema", schema)),
-        context.generateName("alias", config.text("alias")));
+        folded(
+            config.text("target_schema", context.generateName("schema", schema)),
+            quoting.flag("schema", true)),
+        folded(
+            context.generateName("alias", config.text("alias")), quoting.flag("identifier", true)));
   }
 
   /** Settings with their Jinja rendered. */

@@ -98,7 +98,7 @@ record Profile(Target target, Dialect defaultDialect) {
         Dialect.DUCKDB,
         "main",
         4,
-        Map.of("type", "duckdb", "schema", "main", "path", ".accrue/warehouse.duckdb"));
+        Map.of("type", "duckdb", "schema", "main", "path", Target.LOCAL_FILE));
   }
 
   private static Target target(String name, Mapping output) {

@@ -121,7 +121,8 @@ final class Setup {
   private void addPackage(Path dir) {
     Path path = dir.resolve(DbtPackage.FILE);
     Mapping file = DbtPackage.readYaml(path, DbtPackage.shown(options.dir(), path));
-    List<Mapping> vars = List.of(commandLineVars, file.mapping("vars"));
+    // As in dbt, the file doesn't see its own vars.
+    List<Mapping> vars = List.of(commandLineVars);
     Mapping rendered =
         templates(false, vars, Map.of("target", describeTarget(dialect))).render(file);
     warnings.addAll(rendered.misspelt(KEYS));

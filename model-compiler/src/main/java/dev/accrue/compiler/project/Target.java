@@ -16,6 +16,9 @@ public record Target(
   /** The name of the DuckDB target that every project has. */
   public static final String LOCAL = "local";
 
+  /** Its database, relative to the project. */
+  public static final String LOCAL_FILE = ".accrue/warehouse.duckdb";
+
   @Override
   public String toString() {
     return name + " (" + dialect.adapterType() + ")";

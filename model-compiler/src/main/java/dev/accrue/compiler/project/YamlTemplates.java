@@ -28,7 +28,12 @@ final class YamlTemplates {
           "loaded_at_query",
           "tests",
           "data_tests",
-          "constraints");
+          "constraints",
+          "metrics");
+
+  /** With keys below them, these are sections or folders of dbt_project.yml. */
+  private static final Set<String> ALSO_FOLDERS =
+      Set.of("tests", "data_tests", "constraints", "metrics");
 
   private final Rendering rendering;
   private final boolean holdsSecrets;
@@ -42,10 +47,9 @@ final class YamlTemplates {
     Mapping.Builder rendered = new Mapping.Builder(mapping.location());
     mapping.forEach(
         (key, value) -> {
-          // In dbt_project.yml, 'tests' holds keys, and is configuration.
           boolean waits =
               LATER.contains(key.startsWith("+") ? key.substring(1) : key)
-                  && !(key.endsWith("tests") && value instanceof Mapping);
+                  && !(ALSO_FOLDERS.contains(key) && value instanceof Mapping);
           Location place = mapping.location(key);
           rendered.put(key, waits ? value : value(value, place), place);
         });

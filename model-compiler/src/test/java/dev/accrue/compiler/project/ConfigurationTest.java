@@ -148,6 +148,21 @@ class ConfigurationTest {
   }
 
   @Test
+  void theProjectFileSeesOnlyCommandLineVarsAndUnquotedNamesAreFolded() {
+    files
+        .settings(
+            """
+            vars: {area: own}
+            quoting: {identifier: false}
+            models: {shop: {metrics: {+schema: "{{ var('area', 'usual') }}"}}}
+            """)
+        .write("models/metrics/Sales.sql", "select 1");
+    assertThat(files.load().node("Sales").table()).isEqualTo(TableName.of("main_usual", "sales"));
+    assertThat(files.load(null, "area: given", Map.of()).node("Sales").table().schema())
+        .isEqualTo("main_given");
+  }
+
+  @Test
   void aBareRefMeansTheLatestVersion() {
     files
         .write(
