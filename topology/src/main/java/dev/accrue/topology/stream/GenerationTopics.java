@@ -89,14 +89,6 @@ public final class GenerationTopics {
     return new NewTopic(name, Optional.of(settings.reducers()), copies).configs(configs);
   }
 
-  /** Whether the generation's own topics are all there. */
-  public static boolean exist(Admin admin, StreamSettings settings) {
-    return succeeds(
-        "can't look for the topics of " + settings.applicationId(),
-        admin.describeTopics(settings.ownTopics()).allTopicNames(),
-        UnknownTopicOrPartitionException.class);
-  }
-
   /** Removes the topics, the consumer group and this machine's state. */
   public static void delete(Admin admin, StreamSettings settings) {
     String group = settings.applicationId();

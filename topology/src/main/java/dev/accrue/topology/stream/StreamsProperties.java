@@ -30,6 +30,9 @@ final class StreamsProperties {
           "processing.exception.handler",
           "production.exception.handler");
 
+  /** More help only with more source partitions than most topics have; it can be set. */
+  private static final int MAX_THREADS = 4;
+
   private static final int MIB = 1 << 20;
 
   private StreamsProperties() {}
@@ -64,7 +67,9 @@ final class StreamsProperties {
 
   private static int threads(StreamSettings settings) {
     int cores = Runtime.getRuntime().availableProcessors();
-    return Math.max(1, Math.min(settings.reducers(), cores / settings.families()));
+    // Twice a family's share of the cores, as the others may well be idle.
+    int share = Math.max(1, 2 * cores / settings.families());
+    return Math.min(share, Math.min(cores, MAX_THREADS));
   }
 
   private static Map<String, Object> defaults(StreamSettings settings) {

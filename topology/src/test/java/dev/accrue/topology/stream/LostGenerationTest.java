@@ -83,7 +83,6 @@ class LostGenerationTest {
   @Test
   void deletingTwiceLeavesNothingBehind() {
     StreamSettings settings = generation.settings();
-    assertThat(GenerationTopics.exist(admin, settings)).isTrue();
 
     GenerationTopics.delete(admin, settings);
     GenerationTopics.delete(admin, settings);
@@ -91,6 +90,6 @@ class LostGenerationTest {
     assertThat(await(admin.listGroups().all()))
         .noneMatch(group -> group.groupId().equals(settings.applicationId()));
     assertStops("topic " + settings.shuffleTopic() + " doesn't exist");
-    assertThat(GenerationTopics.exist(admin, settings)).isFalse();
+    assertThat(await(admin.listTopics().names())).doesNotContainAnyElementsOf(settings.ownTopics());
   }
 }

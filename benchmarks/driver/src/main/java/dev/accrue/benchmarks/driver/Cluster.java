@@ -35,7 +35,7 @@ final class Cluster implements AutoCloseable {
   private final Child broker;
   private final EmbeddedRegistry registry;
   private final Admin admin;
-  private String topic = "";
+  private String topic = "input-0";
   private int topics;
 
   Cluster() throws IOException, InterruptedException {
