@@ -56,7 +56,7 @@ public final class Budget {
   }
 
   /** The earliest that the job may run, if no other runs first. */
-  public synchronized Instant nextRun(String job) {
+  synchronized Instant nextRun(String job) {
     Instant now = clock.instant();
     Run last = lastRuns.get(job);
     if (last == null || last.bytes() == 0) {
@@ -92,12 +92,6 @@ public final class Budget {
       lastDay.add(run);
       lastDayBytes += bytesBilled;
     }
-  }
-
-  /** The bytes billed in the last 24 hours. */
-  public synchronized long spent() {
-    forgetOldRuns(clock.instant());
-    return lastDayBytes;
   }
 
   private void forgetOldRuns(Instant now) {

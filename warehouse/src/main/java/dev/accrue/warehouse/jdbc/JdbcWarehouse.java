@@ -34,7 +34,12 @@ public final class JdbcWarehouse implements Warehouse {
     this.catalog = catalog;
     this.loaders = loaders;
     sessions = new Sessions(vendor);
-    sessions.call(Session::connection);
+    try {
+      sessions.call(Session::connection);
+    } catch (RuntimeException e) {
+      sessions.close();
+      throw e;
+    }
   }
 
   @Override

@@ -107,7 +107,7 @@ public final class TableSql {
   }
 
   /** The clauses between a table's name or columns and its {@code AS SELECT}. */
-  public static String layout(Dialect dialect, Layout layout) {
+  private static String layout(Dialect dialect, Layout layout) {
     boolean needsFilter = layout.requirePartitionFilter() && layout.partitioning() != null;
     return switch (dialect) {
       case BIGQUERY ->
@@ -118,7 +118,7 @@ public final class TableSql {
   }
 
   /** BigQuery's partitioning and clustering. */
-  public static String arrangement(Layout layout) {
+  private static String arrangement(Layout layout) {
     Layout.Partitioning partitioning = layout.partitioning();
     return (partitioning == null ? "" : "\npartition by " + partitionExpression(partitioning))
         + (layout.clusterBy().isEmpty()

@@ -32,9 +32,7 @@ class BudgetTest {
               runs.merge(job, 1, Integer::sum);
             }
           });
-      assertThat(sum(billed.tailMap(now.minus(DAY), false)))
-          .isEqualTo(budget.spent())
-          .isLessThanOrEqualTo(30_000 * MB);
+      assertThat(sum(billed.tailMap(now.minus(DAY), false))).isLessThanOrEqualTo(30_000 * MB);
     }
 
     assertThat(sum(billed)).isGreaterThan(4 * 27_000 * MB);
