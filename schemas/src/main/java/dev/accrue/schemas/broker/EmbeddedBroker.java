@@ -103,7 +103,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     for (int attempt = 1; ; attempt++) {
       try {
         format(absolute);
-        return startOnFreePorts(absolute, overrides);
+        return startOnFreePorts(withoutCommas(absolute), overrides);
       } catch (Exception e) {
         Throwable cause = rootCause(e);
         // Another process can take a port between our finding it and the broker's binding it.
@@ -150,6 +150,18 @@ public final class EmbeddedBroker implements AutoCloseable {
       throw e;
     }
     return new EmbeddedBroker(server, broker);
+  }
+
+  /** Kafka splits its directory's name at commas, and would work in the directory before one. */
+  private static Path withoutCommas(Path directory) throws IOException {
+    if (!directory.toString().contains(",")) {
+      return directory;
+    }
+    Path temporary = Files.createTempDirectory("accrue-broker-");
+    Path link = Files.createSymbolicLink(temporary.resolve("kafka"), directory);
+    temporary.toFile().deleteOnExit();
+    link.toFile().deleteOnExit();
+    return link;
   }
 
   private static void format(Path directory) throws Exception {

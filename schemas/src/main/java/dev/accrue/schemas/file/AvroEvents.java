@@ -9,16 +9,21 @@ import dev.accrue.schemas.avro.AvroTypes;
 import dev.accrue.schemas.avro.RowReader;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.RowBuffer;
+import java.io.EOFException;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.apache.avro.InvalidNumberEncodingException;
 import org.apache.avro.Schema;
 import org.apache.avro.file.DataFileConstants;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
 /** An Avro container file, whose records are resolved against the source as its events are. */
@@ -66,21 +71,35 @@ final class AvroEvents implements EventFile {
     } catch (IOException | RuntimeException e) {
       throw damaged(name, e);
     }
-    // Avro's reader takes a file that ends in mid-block for a shorter one.
-    try (RandomAccessFile raw = new RandomAccessFile(path.toFile(), "r")) {
-      if (!Arrays.equals(markerBefore(raw, file.previousSync()), markerBefore(raw, raw.length()))) {
-        file.close();
-        throw new AccrueException(Location.of(name), "the Avro file is cut short");
-      }
+    if (!blocksFill(path, file.previousSync())) {
+      file.close();
+      throw new AccrueException(Location.of(name), "the Avro file is cut short or damaged");
     }
     return file;
   }
 
-  private static byte[] markerBefore(RandomAccessFile file, long position) throws IOException {
-    byte[] marker = new byte[DataFileConstants.SYNC_SIZE];
-    file.seek(position - marker.length);
-    file.readFully(marker);
-    return marker;
+  /**
+   * Whether the blocks' sizes add up to the file's. Avro's reader takes a file that ends in
+   * mid-block for a shorter one, and allocates whatever size a block claims.
+   */
+  private static boolean blocksFill(Path path, long firstBlock) throws IOException {
+    try (FileChannel raw = FileChannel.open(path)) {
+      BinaryDecoder in =
+          DecoderFactory.get().directBinaryDecoder(Channels.newInputStream(raw), null);
+      for (raw.position(firstBlock); raw.position() < raw.size(); ) {
+        long records = in.readLong();
+        long size = in.readLong();
+        if (records < 0
+            || size < 0
+            || size > raw.size() - raw.position() - DataFileConstants.SYNC_SIZE) {
+          return false;
+        }
+        raw.position(raw.position() + size + DataFileConstants.SYNC_SIZE);
+      }
+      return true;
+    } catch (EOFException | InvalidNumberEncodingException e) {
+      return false;
+    }
   }
 
   @Override

@@ -17,7 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedBrokerTest {
   @Test
-  void topicsOutliveTheBrokerAndNeverExpire(@TempDir Path directory) throws Exception {
+  void topicsOutliveTheBrokerAndNeverExpire(@TempDir Path parent) throws Exception {
+    Path directory = parent.resolve("Smith, Jones");
     try (EmbeddedBroker broker = EmbeddedBroker.start(directory);
         Admin admin = Admin.create(settings(broker))) {
       admin.createTopics(List.of(new NewTopic("kept", 1, (short) 1))).all().get();

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.primitives.Bytes;
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -16,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import org.apache.avro.Schema;
 import org.apache.avro.file.CodecFactory;
@@ -128,6 +131,15 @@ class EventFileTest {
       Files.write(file, Arrays.copyOf(whole, whole.length - cut));
       assertThatThrownBy(() -> orders(file)).hasMessageContaining("cut short");
     }
+  }
+
+  @Test
+  void containerFileWithAnAbsurdBlockSizeIsRefused() throws IOException {
+    Path file = container(ORDER, "null", new Object[][] {});
+    byte[] header = Files.readAllBytes(file);
+    byte[] marker = Arrays.copyOfRange(header, header.length - 16, header.length);
+    Files.write(file, Bytes.concat(header, HexFormat.of().parseHex("02e0ffffff0f"), marker));
+    assertThatThrownBy(() -> orders(file)).isInstanceOf(AccrueException.class);
   }
 
   private Path container(Schema schema, String codec, Object[][] records) throws IOException {
