@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.accrue.cli.command.Commands;
 import dev.accrue.cli.host.Invocation;
+import dev.accrue.schemas.TestDirectories;
 import dev.accrue.schemas.TestKafka;
 import dev.accrue.schemas.TestRegistry;
 import java.io.ByteArrayOutputStream;
@@ -78,13 +79,8 @@ public final class Cli {
   }
 
   public Cli write(String file, String text) {
-    try {
-      Files.createDirectories(directory.resolve(file).getParent());
-      Files.writeString(directory.resolve(file), text);
-      return this;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    TestDirectories.write(directory.resolve(file), text);
+    return this;
   }
 
   public Result run(String... arguments) {

@@ -33,4 +33,14 @@ public final class TestDirectories {
   public static void closeAtExit(AutoCloseable open) {
     OPEN.addFirst(open);
   }
+
+  /** Writes a file, and the folders that lead to it. */
+  public static void write(Path file, String text) {
+    try {
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 }

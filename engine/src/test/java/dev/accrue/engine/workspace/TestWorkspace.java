@@ -3,12 +3,11 @@ package dev.accrue.engine.workspace;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.schemas.TestDirectories;
 import dev.accrue.schemas.TestKafka;
 import dev.accrue.schemas.TestRegistry;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.connect.Warehouses;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,13 +38,8 @@ public final class TestWorkspace implements Services, AutoCloseable {
   }
 
   public TestWorkspace write(String file, String text) {
-    try {
-      Files.createDirectories(directory.resolve(file).getParent());
-      Files.writeString(directory.resolve(file), text);
-      return this;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    TestDirectories.write(directory.resolve(file), text);
+    return this;
   }
 
   /** From now on workspaces get their warehouse through this, which may watch it or break it. */
