@@ -6,6 +6,7 @@ import com.google.common.base.Suppliers;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.flatten.StreamPlanner;
@@ -20,6 +21,7 @@ import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -108,9 +110,17 @@ public final class CompiledProject {
 
   /** The {@code is_incremental()} filters that can lose rows. */
   public List<Diagnostic> warnings() {
-    return project.nodes(Node.Kind.MODEL).stream()
-        .flatMap(model -> LossyFilter.find(plans, model).stream())
-        .toList();
+    List<Diagnostic> warnings = new ArrayList<>();
+    try {
+      project
+          .nodes(Node.Kind.MODEL)
+          .forEach(model -> LossyFilter.find(plans, model).ifPresent(warnings::add));
+    } catch (OutageException e) {
+      warnings.add(
+          new Diagnostic(
+              "is_incremental() filters were not checked: " + e.diagnostic().reason(), null, null));
+    }
+    return warnings;
   }
 
   /** Rendered SQL as the target runs it. In the target's own dialect it is never parsed. */

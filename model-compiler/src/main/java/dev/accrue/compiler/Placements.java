@@ -25,6 +25,8 @@ import java.util.stream.Stream;
 
 /** Puts the planners' decisions into words. */
 final class Placements {
+  private static final int MOST_NAMED = 8;
+
   private final ModelPlans plans;
   private final StreamPlanner stream;
   private final JobPlanner jobs;
@@ -67,7 +69,11 @@ final class Placements {
     if (family.rollups().size() > 1) {
       List<String> others =
           family.models().stream().filter(name -> !name.equals(model.name())).toList();
-      notes.add("it is published together with " + String.join(", ", others));
+      notes.add(
+          "it is published together with "
+              + (others.size() > MOST_NAMED
+                  ? others.size() + " other rollups"
+                  : String.join(", ", others)));
     }
     for (int column = 0; column < rollup.outputs().size(); column++) {
       if (Rewrites.readsClock(rollup.outputs().get(column))) {

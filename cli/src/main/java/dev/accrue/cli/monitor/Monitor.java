@@ -204,7 +204,7 @@ public final class Monitor implements Closeable {
                 last.finishedAt(),
                 job.model(),
                 last.job(),
-                null,
+                last.rows(),
                 last.bytesBilled(),
                 Duration.ofMillis(last.millis())));
       }

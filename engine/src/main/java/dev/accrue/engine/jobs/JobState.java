@@ -1,5 +1,7 @@
 package dev.accrue.engine.jobs;
 
+import dev.accrue.warehouse.TableInfo;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,11 @@ record JobState(
   record Built(String notes, String identity, String clock, JobStatus.Run run) {}
 
   static JobState initial(String notes) {
-    return new JobState(notes, true, History.UNKNOWN, false, null, null);
+    return initial(notes, History.UNKNOWN);
+  }
+
+  static JobState initial(String notes, History history) {
+    return new JobState(notes, true, history, false, null, null);
   }
 
   JobState redefined(String newNotes) {
@@ -57,6 +63,11 @@ record JobState(
 
   JobState withError(@Nullable String reason) {
     return new JobState(notes, stale, history, false, built, reason);
+  }
+
+  /** Whether the table that is there, if any, isn't the one that the last run left. */
+  boolean isReplacedBy(Optional<TableInfo> table) {
+    return built == null || !table.map(TableInfo::identity).equals(Optional.of(built.identity()));
   }
 
   boolean isBuiltAsDefined() {

@@ -34,6 +34,11 @@ public record JobStatus(
     }
   }
 
-  /** A run that finished. */
-  public record Run(String job, Instant finishedAt, long millis, long bytesBilled) {}
+  /**
+   * A run that finished.
+   *
+   * @param rows those that a whole build wrote; else the new events and changed rows that were
+   *     applied
+   */
+  public record Run(String job, Instant finishedAt, long rows, long millis, long bytesBilled) {}
 }

@@ -154,6 +154,7 @@ final class Notes {
   List<String> claim() {
     List<String> statements =
         new ArrayList<>(List.of("update " + table + " set claimed = true where not claimed"));
+    statements.addAll(analyze());
     for (Input input : job.inputs()) {
       for (Route route : input.notice() == Notice.EVENTS ? List.<Route>of() : input.routes()) {
         IntFunction<String> noted = position -> "note." + column(input, position);
@@ -165,6 +166,7 @@ final class Notes {
         }
       }
     }
+    statements.addAll(job.scope().columns().isEmpty() ? List.of() : analyze());
     return statements;
   }
 
@@ -211,12 +213,13 @@ final class Notes {
   }
 
   /**
-   * One row of counts of the claimed notes: those that call for a rebuild, the scope's rows, and
-   * its values other than NULL in each column.
+   * One row of counts of the claimed notes: those that call for a rebuild, the scope's rows, the
+   * changed rows, and the scope's values other than NULL in each column.
    */
   String summary() {
     return Stream.concat(
-            Stream.of(EVERYTHING, SCOPE).map(kind -> "case when kind = " + kind + " then 1 end"),
+            Stream.of("= " + EVERYTHING, "= " + SCOPE, ">= 0")
+                .map(kind -> "case when kind " + kind + " then 1 end"),
             IntStream.range(0, job.scope().columns().size()).mapToObj(Notes::scopeColumn))
         .map(value -> "count(" + value + ")")
         .collect(joining(", ", "select ", " from " + table + " where claimed"));
@@ -248,9 +251,16 @@ final class Notes {
                 " from " + table + " as note where " + isClaimed(kind(input)) + ")"));
   }
 
-  /** Whether a row of the raw table is not among the events that are yet to be appended. */
+  /**
+   * Whether a row of the raw table comes before the events that are yet to be appended. Events land
+   * in order and notes are claimed in order, so the first of each partition is enough.
+   */
   String isApplied(Input input, String alias) {
-    return "not exists (select 1 from %s as note where note.kind = %s and note.%4$s = %3$s.%4$s and note.%5$s = %3$s.%5$s)"
+    return """
+        not exists (
+          select 1
+          from (select %4$s, min(%5$s) as first_offset from %1$s where kind = %2$s group by %4$s) as pending
+          where pending.%4$s = %3$s.%4$s and pending.first_offset <= %3$s.%5$s)"""
         .formatted(
             table,
             kind(input),
@@ -265,6 +275,14 @@ final class Notes {
 
   String clear() {
     return "delete from " + table + " where true";
+  }
+
+  /**
+   * PostgreSQL may have last seen this table empty, and would then read it once for each row of an
+   * input.
+   */
+  private List<String> analyze() {
+    return dialect == Dialect.POSTGRES ? List.of("analyze " + table) : List.of();
   }
 
   private String insert(

@@ -2,6 +2,7 @@ package dev.accrue.engine.jobs;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
@@ -16,7 +17,7 @@ final class Prerequisites {
   private final Set<Node> present = new HashSet<>();
 
   /**
-   * @param fed the nodes that the stream or another job creates
+   * @param fed the models that the stream or a job creates
    */
   Prerequisites(Workspace workspace, Set<Node> fed) {
     this.workspace = workspace;
@@ -47,18 +48,15 @@ final class Prerequisites {
     if (workspace.warehouse().describe(node.table()).isPresent()) {
       return Optional.empty();
     }
-    if (fed.contains(node)) {
-      return Optional.of(node);
+    if (fed.contains(node) || StreamedSources.isStreamed(node)) {
+      boolean isView =
+          node.kind() == Node.Kind.MODEL && node.config().materialization() == Materialization.VIEW;
+      return isView ? awaited(node).or(() -> Optional.of(node)) : Optional.of(node);
     }
     if (node.kind() != Node.Kind.MODEL && node.kind() != Node.Kind.SEED) {
-      AccrueException missing =
-          new AccrueException(
-              reader.location(),
-              reader + " reads " + node + ", whose table " + node.table() + " doesn't exist");
-      throw StreamedSources.isStreamed(node)
-          ? missing.withHelp(
-              "only rollups can do without the raw events: remove 'land: false' from the source")
-          : missing;
+      throw new AccrueException(
+          reader.location(),
+          reader + " reads " + node + ", whose table " + node.table() + " doesn't exist");
     }
     Optional<Node> awaited = awaited(node);
     if (awaited.isEmpty()) {

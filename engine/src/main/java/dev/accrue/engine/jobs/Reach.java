@@ -23,6 +23,12 @@ final class Reach {
   /** Beyond this, literal ranges make a statement long and prune little. */
   private static final int MOST_PERIODS = 500;
 
+  // Positions in the notes' summary.
+  private static final int EVERYTHING = 0;
+  private static final int SCOPE = 1;
+  private static final int CHANGES = 2;
+  private static final int FIRST_KEY = 3;
+
   private final WarehouseJob.Scope scope;
   private final Dialect dialect;
   private final Notes notes;
@@ -42,16 +48,22 @@ final class Reach {
             ? -1
             : scope.columns().stream().map(Column::name).toList().indexOf(period.column());
     periods =
-        period == null || isEmpty() || counts.get(0) > 0 ? null : readPeriods(warehouse, period);
+        period == null || isEmpty() || counts.get(EVERYTHING) > 0
+            ? null
+            : readPeriods(warehouse, period);
   }
 
   /** Whether the notes call for a rebuild. */
   boolean isEverything() {
-    return counts.get(0) > 0 || (!isEmpty() && !scope.keyed() && periods == null);
+    return counts.get(EVERYTHING) > 0 || (!isEmpty() && !scope.keyed() && periods == null);
+  }
+
+  long changes() {
+    return counts.get(CHANGES);
   }
 
   boolean isEmpty() {
-    return counts.get(1) == 0;
+    return counts.get(SCOPE) == 0;
   }
 
   /** Whether the warehouse can skip the partitions that are out of reach. */
@@ -83,7 +95,7 @@ final class Reach {
                           scope.columns().get(key),
                           "note." + Notes.scopeColumn(key),
                           values.get(key),
-                          counts.get(2 + key) < counts.get(1)))
+                          counts.get(FIRST_KEY + key) < counts.get(SCOPE)))
               .collect(joining(" and ", "exists (select 1 from " + notes.scope() + " and ", ")")));
     }
     return String.join(" and ", terms);

@@ -1,12 +1,11 @@
 package dev.accrue.engine.jobs;
 
-import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
+import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
@@ -18,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,12 +32,10 @@ final class Schedule {
     this.budget = budget;
     this.workspace = workspace;
     turns = jobs.stream().map(Turn::new).toList();
-    CompiledProject compiled = workspace.compiled();
     Set<Node> fed = new HashSet<>();
     jobs.forEach(job -> fed.add(job.plan().model()));
-    Stream.concat(
-            compiled.families().stream().flatMap(family -> family.models().stream()),
-            compiled.sources().stream().filter(StreamedSource::land).map(StreamedSource::name))
+    workspace.compiled().families().stream()
+        .flatMap(family -> family.models().stream())
         .forEach(name -> fed.add(workspace.project().node(name)));
     prerequisites = new Prerequisites(workspace, fed);
   }
@@ -95,7 +91,7 @@ final class Schedule {
     private final Job job;
     private final Node model;
     private final Pace pace;
-    private boolean created;
+    private boolean settled;
     private @Nullable String lastError;
 
     Turn(Job job) {
@@ -110,9 +106,7 @@ final class Schedule {
       try {
         Optional<Node> awaited = prerequisites.awaited(model);
         if (awaited.isPresent()) {
-          pace.waiting(Instant.now());
-          return Optional.of(
-              new AccrueException(model + " reads " + awaited.get() + ", which doesn't exist yet"));
+          return await(awaited.get());
         }
         if (job.plan().kind().isTriggered() ? update(forced) : create()) {
           pace.ran(start, Instant.now());
@@ -129,9 +123,31 @@ final class Schedule {
       }
     }
 
+    /**
+     * Rollups need neither the raw events nor the views over them, so those may well be missing.
+     */
+    private Optional<AccrueException> await(Node input) {
+      pace.waiting(Instant.now());
+      if (!StreamedSources.isStreamed(input) || workspace.compiled().source(input.name()).land()) {
+        return Optional.of(
+            new AccrueException(model + " reads " + input + ", which doesn't exist yet"));
+      }
+      String reason = model + " can't be built: the events of " + input + " aren't kept";
+      Diagnostic unlanded =
+          new Diagnostic(reason, model.location(), "remove 'land: false' from the source");
+      if (job.plan().kind() != Kind.VIEW) {
+        throw new AccrueException(unlanded, null);
+      }
+      if (!reason.equals(lastError)) {
+        lastError = reason;
+        workspace.reporter().warn(unlanded);
+      }
+      return Optional.empty();
+    }
+
     /** A view is made once in each process, which also brings a changed one up to date. */
     private boolean create() {
-      if (created) {
+      if (settled) {
         return false;
       }
       if (job.plan().kind() == Kind.VIEW
@@ -139,7 +155,7 @@ final class Schedule {
         new ModelRunner(workspace).run(model, false);
       }
       job.stored().delete();
-      created = true;
+      settled = true;
       return true;
     }
 
@@ -156,15 +172,23 @@ final class Schedule {
         pace.looked(start, Instant.now());
       }
       if (behind || !changes.statements().isEmpty()) {
-        long reported = job.update(changes);
-        long billed = workspace.warehouse().bytesBilledOnThisThread() - billedBefore;
-        budget.record(budgetName(job), Math.max(reported, billed));
+        job.update(
+            changes,
+            reported -> {
+              long billed = workspace.warehouse().bytesBilledOnThisThread() - billedBefore;
+              budget.record(budgetName(job), Math.max(reported, billed));
+            });
         return true;
       }
       if (changes.bytesBilled() > 0) {
         budget.record(looking, changes.bytesBilled());
       }
       job.clearError();
+      if (!settled) {
+        // Its grants or descriptions may have changed, which is no reason to rebuild it.
+        new ModelRunner(workspace).finish(model, false);
+        settled = true;
+      }
       return false;
     }
 

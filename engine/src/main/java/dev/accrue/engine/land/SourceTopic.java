@@ -14,6 +14,7 @@ import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
+import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Destination;
@@ -156,6 +157,8 @@ public final class SourceTopic {
                 + ": the events landed so far become history, and "
                 + topic.name()
                 + " is read from its start");
+    // The jobs' notes name events by their old partitions.
+    new Jobs(workspace).noteReplaced(source.table());
     return commit(from, adopted, DeadLetters.invalidIn(source), statements);
   }
 

@@ -378,6 +378,23 @@ class JobsTest {
     assertThat(test.rows("select word from {{ ref('first') }}")).containsExactly(List.of("a"));
   }
 
+  @Test
+  void withoutRawEventsAViewIsLeftOutAndATableFails() throws IOException {
+    project()
+        .model("staged", "materialized='view'", FACTS)
+        .model("counts", TABLE, "select id, count(*) as n from @staged group by id");
+    String sources = Files.readString(directory.resolve("models/sources.yml"));
+    test.write("models/sources.yml", sources.replace("\"topic\"", "\"land\": false, \"topic\""));
+    start(1);
+    assertThat(ids("counts")).containsExactly(1L);
+    assertThat(test.reporter().text()).contains("warning: staged can't be built");
+
+    model("facts", TABLE, "select id from @staged");
+    stream.restart();
+    assertThatThrownBy(stream.jobs()::drain)
+        .hasMessageContaining("the events of app.events aren't kept");
+  }
+
   private JobsTest project() {
     return project(Dialect.DUCKDB);
   }

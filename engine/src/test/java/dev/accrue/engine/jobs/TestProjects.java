@@ -41,8 +41,13 @@ final class TestProjects {
   }
 
   static void usePostgres(TestWorkspace test, String database) {
-    Map<String, Object> outputs = Map.of("pg", TestPostgres.shared().profile(database));
-    test.write("profiles.yml", json(Map.of("test", Map.of("target", "pg", "outputs", outputs))));
+    useTarget(test, TestPostgres.shared().profile(database));
+  }
+
+  static void useTarget(TestWorkspace test, Map<String, Object> output) {
+    test.write(
+        "profiles.yml",
+        json(Map.of("test", Map.of("target", "only", "outputs", Map.of("only", output)))));
   }
 
   /** In the SQL, EVENTS and USERS stand for the sources, and {@code @name} for a model. */

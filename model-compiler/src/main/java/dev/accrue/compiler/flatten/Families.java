@@ -16,6 +16,7 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +44,7 @@ final class Families {
   }
 
   private final StreamedSource source;
+  private final Map<String, List<Key>> keysByModel = new HashMap<>();
 
   private Families(StreamedSource source) {
     this.source = source;
@@ -127,6 +129,10 @@ final class Families {
   }
 
   private List<Key> keys(FlatModel rollup) {
+    return keysByModel.computeIfAbsent(rollup.model(), name -> describeKeys(rollup));
+  }
+
+  private List<Key> describeKeys(FlatModel rollup) {
     List<Key> keys = new ArrayList<>();
     for (int key = 0; key < rollup.groups().keyCount(); key++) {
       int position = key;

@@ -122,7 +122,7 @@ public final class JobPlanner {
           true,
           "");
     }
-    List<Node> chain = plans.upstream(model, node -> node.equals(model) || isInlined(node));
+    List<Node> chain = plans.chain(model, this::isInlined);
     Map<TableName, Node> leaves = new LinkedHashMap<>();
     chain.stream()
         .flatMap(node -> plans.project().parents(node).stream())

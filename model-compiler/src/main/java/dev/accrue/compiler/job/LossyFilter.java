@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Call;
@@ -91,6 +92,8 @@ public final class LossyFilter {
           .plan(model)
           .map(plain -> new LossyFilter(plans, model, plain, plans.incrementalPlan(model)))
           .flatMap(filter -> filter.visit(filter.plan, null));
+    } catch (OutageException e) {
+      throw e;
     } catch (AccrueException e) {
       return Optional.empty();
     }

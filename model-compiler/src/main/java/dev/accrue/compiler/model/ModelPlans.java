@@ -3,11 +3,13 @@ package dev.accrue.compiler.model;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
@@ -43,6 +45,7 @@ public final class ModelPlans {
   private final Map<Node, Plan> plans = new ConcurrentHashMap<>();
   private final Map<Node, AccrueException> failures = new ConcurrentHashMap<>();
   private final Map<Node, Optional<List<Column>>> seeds = new ConcurrentHashMap<>();
+  private final Map<Node, Boolean> varying = new ConcurrentHashMap<>();
   private final Supplier<Set<Node>> belowStream = Suppliers.memoize(this::findBelowStream);
 
   public ModelPlans(Project project, WarehouseAccess warehouse, StreamedSources sources) {
@@ -76,7 +79,7 @@ public final class ModelPlans {
 
   /** Whether the template writes the time or the id of the run into the plain SELECT. */
   public boolean variesByRun(Node model) {
-    return project.variesByRun(model, warehouse);
+    return varying.computeIfAbsent(model, node -> project.variesByRun(node, warehouse));
   }
 
   /** The plan of the model's plain SELECT, unless there is a {@link #failure}. */
@@ -131,7 +134,7 @@ public final class ModelPlans {
     Dialect target = project.target().dialect();
     Map<TableName, String> names = new HashMap<>();
     List<String> ctes = new ArrayList<>();
-    for (Node node : upstream(model, above -> above.equals(model) || inlined.test(above))) {
+    for (Node node : chain(model, inlined)) {
       String sql =
           collation.apply(
               SqlWriter.write(
@@ -146,6 +149,28 @@ public final class ModelPlans {
       ctes.add(name + " as (\n" + sql + "\n)");
     }
     return "with " + String.join(",\n", ctes) + "\nselect * from " + names.get(model.table());
+  }
+
+  /**
+   * The model and the inlined ones that its plain SELECT reads, parents first. A model also depends
+   * on what only its {@code is_incremental()} branch or a comment refers to.
+   */
+  public List<Node> chain(Node model, Predicate<Node> inlined) {
+    Set<Node> read = new HashSet<>(Set.of(model));
+    List<Node> candidates = upstream(model, above -> above.equals(model) || inlined.test(above));
+    for (Node node : Lists.reverse(candidates)) {
+      if (read.contains(node)) {
+        read.addAll(
+            plan(node)
+                .map(
+                    plan ->
+                        Plans.scans(plan).stream()
+                            .flatMap(scan -> parent(node, scan.table()).stream())
+                            .toList())
+                .orElse(project.parents(node)));
+      }
+    }
+    return candidates.stream().filter(read::contains).toList();
   }
 
   private boolean isTried(Node model) {

@@ -1,0 +1,84 @@
+package dev.accrue.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExplainTest {
+  @TempDir Path directory;
+
+  private Cli cli;
+
+  @BeforeEach
+  void project() {
+    cli =
+        Cli.inNewProject(directory)
+            .write(
+                "models/sources.yml",
+                """
+                sources:
+                  - name: shop
+                    tables:
+                      - name: orders
+                        meta: {accrue: {topic: orders, format: json}}
+                        columns: [{name: customer, data_type: bigint}]
+                """)
+            .write(
+                "models/staged.sql",
+                "{{ config(materialized='ephemeral') }} select * from {{ source('shop', 'orders') }}")
+            .write(
+                "models/totals.sql",
+                "{{ config(materialized='table') }} select customer, count(*) as n from {{ ref('staged') }} group by 1")
+            .write(
+                "models/ranks.sql",
+                "{{ config(materialized='table') }}\nselect customer,\nrank() over (order by n) as place from {{ ref('totals') }}")
+            .write("models/calendar.sql", "select 1 as day");
+  }
+
+  @Test
+  void jsonHasAnObjectForEachModel() {
+    Map<String, JsonNode> models = new HashMap<>();
+    cli.ok("explain", "--format", "json")
+        .json()
+        .forEach(each -> models.put(each.get("model").asText(), each));
+
+    assertThat(models.values())
+        .extracting(
+            each ->
+                each.get("model").asText()
+                    + " "
+                    + each.get("runs_in").asText()
+                    + " "
+                    + each.get("job").asText())
+        .containsExactlyInAnyOrder(
+            "staged inline none",
+            "totals stream merge",
+            "ranks warehouse rebuild",
+            "calendar warehouse run");
+    assertThat(models.get("ranks").get("location").asText()).isEqualTo("models/ranks.sql:3");
+    assertThat(models.get("totals").get("rebuild_reads").asText())
+        .isEqualTo("all raw events of shop.orders");
+  }
+
+  @Test
+  void theTableEndsWithWhatDbtMustLeaveAlone() {
+    assertThat(cli.ok("explain").out()).endsWith("dbt run --exclude totals ranks\n");
+    assertThat(cli.ok("explain", "ranks").out())
+        .contains("a change in totals can reach any of its rows")
+        .doesNotContain("calendar");
+  }
+
+  @Test
+  void aMisspeltModelGetsASuggestion() {
+    assertThat(cli.run("explain", "total"))
+        .satisfies(result -> assertThat(result.err()).contains("did you mean 'totals'?"))
+        .extracting(Cli.Result::code)
+        .isEqualTo(2);
+  }
+}
