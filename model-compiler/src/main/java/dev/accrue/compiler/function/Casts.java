@@ -332,7 +332,7 @@ final class Casts {
       return w.sql(w.get(0));
     }
     if (from.kind() == Kind.ARRAY && w.on(BIGQUERY)) {
-      return NestedFunctions.writeBigQueryCast(w);
+      return ArrayFunctions.writeBigQueryCast(w);
     }
     if (from.equals(BOOLEAN)) {
       return w.sql(

@@ -23,6 +23,7 @@ import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.Micros;
 import java.time.LocalDate;
+import java.time.Month;
 import java.time.temporal.IsoFields;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -254,10 +255,14 @@ final class DateParts {
       int months = part.months;
       return Kernels.longs(
           r -> {
-            LocalDate date = LocalDate.ofEpochDay(Math.floorDiv(r.integer(0), perDay));
-            return LocalDate.of(date.getYear(), (date.getMonthValue() - 1) / months * months + 1, 1)
-                    .toEpochDay()
-                * perDay;
+            long day = Math.floorDiv(r.integer(0), perDay);
+            LocalDate date = LocalDate.ofEpochDay(day);
+            int firstMonth = (date.getMonthValue() - 1) / months * months + 1;
+            int daysSince =
+                months == 1
+                    ? date.getDayOfMonth() - 1
+                    : date.getDayOfYear() - Month.of(firstMonth).firstDayOfYear(date.isLeapYear());
+            return (day - daysSince) * perDay;
           });
     }
     long length = part.micros + part.days * perDay;

@@ -44,8 +44,12 @@ final class FunctionTable {
     topic("Hashes and bytes", ByteFunctions::define);
     topic("Dates and times", Moments::define, DateParts::define, MomentArithmetic::define);
     topic("Dates and times", IntervalFunctions::define, Zones::define, MomentFormats::define);
-    topic("JSON", JsonFunctions::define);
-    topic("Arrays, structs and maps", NestedFunctions::define);
+    topic("JSON", JsonFunctions::define, JsonSpellings::define);
+    topic(
+        "Arrays, structs and maps",
+        NestedFunctions::define,
+        ArrayFunctions::define,
+        Series::define);
     use = Spelling.Use.AGGREGATE;
     topic("Aggregates", MergeableAggregates::define, WarehouseAggregates::define);
     use = Spelling.Use.WINDOW;

@@ -1,6 +1,5 @@
 package dev.accrue.compiler.function;
 
-import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.coalesce;
@@ -14,8 +13,6 @@ import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
-import static dev.accrue.compiler.type.SqlType.BOOLEAN;
-import static dev.accrue.compiler.type.SqlType.INT32;
 import static dev.accrue.compiler.type.SqlType.INT64;
 import static dev.accrue.compiler.type.SqlType.JSON;
 import static dev.accrue.compiler.type.SqlType.STRING;
@@ -23,7 +20,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
@@ -39,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON. A call carries its path as a constant. On Redshift a document is text. */
 final class JsonFunctions {
-  private static final SqlType ELEMENTS = SqlType.array(JSON);
+  static final SqlType ELEMENTS = SqlType.array(JSON);
 
   /**
    * PostgreSQL before 16 can't try a cast, so text is screened: JSON's tokens, in one value's
@@ -124,7 +120,6 @@ final class JsonFunctions {
                   : null;
             });
     defineReaders(table);
-    defineSpellings(table);
   }
 
   private static void defineReaders(FunctionTable table) {
@@ -211,87 +206,6 @@ final class JsonFunctions {
         .means(c -> call("array_length", INT64, call("json_elements", ELEMENTS, c.arguments())));
   }
 
-  private static void defineSpellings(FunctionTable table) {
-    table.spell(
-        "bq: json_value, json_extract_scalar(json, path?)", s -> at(s, "json_scalar", path(s, 1)));
-    table.spell(
-        "bq: json_query, json_extract(json, path)",
-        s -> {
-          Expr value = at(s, "json_extract", path(s, 1));
-          return s.type(0).equals(JSON)
-              ? value
-              : apply("nullif", Printing.print(BIGQUERY, value), Literal.of("null"));
-        });
-    table.spell(
-        "bq: json_query_array, json_extract_array(json, path?)",
-        s ->
-            cast(
-                call("json_elements", ELEMENTS, at(s, "json_extract", path(s, 1))),
-                SqlType.array(s.type(0).equals(JSON) ? JSON : STRING)));
-    table.spell(
-        "bq: json_value_array, json_extract_string_array(json, path?)",
-        s ->
-            call(
-                "json_strings",
-                SqlType.array(STRING),
-                call("json_elements", ELEMENTS, at(s, "json_extract", path(s, 1)))));
-    table
-        .define("json_strings")
-        .sql(
-            "if({0} is null, null, array(select json_value(e) from unnest({0}) as e with offset as i order by i))",
-            BIGQUERY)
-        .sql(
-            "case when {0} is not null then array(select e #>> '{}' from unnest({0}) as elements(e)) end",
-            POSTGRES)
-        .sql("list_transform({0}, lambda e: json_extract_string(e, '$'))", DUCKDB);
-    table.spell(
-        "bq: int64, float64, bool, string(json)",
-        s ->
-            Casts.cast(BIGQUERY, scalarText(s.get(0)), TypeNames.parse(BIGQUERY, s.name()), false));
-    table.spell("bq: lax_string(json)", s -> scalarText(s.get(0)));
-    table.spell(
-        "duck: json_extract, json_extract_path(json, path)",
-        s -> at(s, "json_extract", path(s, 1)));
-    table.spell(
-        "duck: json_extract_string, json_extract_path_text(json, path)",
-        s -> at(s, "json_text", path(s, 1)));
-    for (String step : List.of("key", "count")) {
-      table.spell("pg duck: ->(json, " + step + ")", s -> at(s, "json_extract", path(s, 1)));
-      table.spell("pg duck: ->>(json, " + step + ")", s -> at(s, "json_text", path(s, 1)));
-      table.spell(
-          "., [](json, " + step + ")",
-          s ->
-              s.type(0).equals(JSON) || !s.name().equals("[]")
-                  ? at(s, "json_extract", keys(s.arguments().subList(1, 2), false))
-                  : s.bind("substr", s.get(0), s.get(1), Literal.of(1)));
-    }
-    table.spell(
-        "pg: #>, #>>(json, path)",
-        s -> {
-          String list = CharMatcher.anyOf("{}").trimFrom(s.constantText(1).strip());
-          List<Expr> keys =
-              Splitter.on(',')
-                  .trimResults()
-                  .omitEmptyStrings()
-                  .splitToStream(list)
-                  .<Expr>map(Literal::of)
-                  .toList();
-          return at(s, s.name().equals("#>") ? "json_extract" : "json_text", keys(keys, true));
-        });
-    table.spell(
-        "pg: json_extract_path, jsonb_extract_path(json, key...)",
-        s -> at(s, "json_extract", keys(s.arguments().subList(1, s.arguments().size()), true)));
-    table.spell(
-        "pg: json_extract_path_text, jsonb_extract_path_text(json, key...)",
-        s -> at(s, "json_text", keys(s.arguments().subList(1, s.arguments().size()), true)));
-    table.spell(
-        "rs: json_extract_path_text, json_extract_array_element_text(json, key, any?...)",
-        JsonFunctions::bindRedshiftPath);
-    table.spell(
-        "rs: json_extract_array_element_text(json, count, boolean?)",
-        JsonFunctions::bindRedshiftPath);
-  }
-
   /** An entry that gives a scalar without its quotes, and an object or array as JSON. */
   private static Entry text(FunctionTable table, String name, JsonValues.Reader scalar) {
     return table
@@ -336,7 +250,7 @@ final class JsonFunctions {
     return Exprs.isCall(json, "try_parse_json") ? json.children().get(0) : json;
   }
 
-  private static Expr tried(Expr value) {
+  static Expr tried(Expr value) {
     return Casts.cast(POSTGRES, value, JSON, true);
   }
 
@@ -349,14 +263,14 @@ final class JsonFunctions {
     return call("json_type", STRING, json);
   }
 
-  private static Expr at(Site site, String function, JsonPath path) {
+  static Expr at(Site site, String function, JsonPath path) {
     return at(
         site.in(DUCKDB) && function.equals("json_text") ? "json_text_respelt" : function,
         document(site),
         path);
   }
 
-  private static Expr at(String function, Expr json, JsonPath path) {
+  static Expr at(String function, Expr json, JsonPath path) {
     if (Exprs.isCall(json, "json_extract")) {
       return at(function, json.children().get(0), path(json).then(path));
     }
@@ -366,20 +280,7 @@ final class JsonFunctions {
         : call(function, gives ? JSON : STRING, json, Literal.of(path.toString()));
   }
 
-  private static Expr bindRedshiftPath(Site site) {
-    int last = site.arguments().size() - 1;
-    boolean flagged = site.type(last).equals(BOOLEAN);
-    Expr text =
-        site.type(0).equals(JSON) ? site.get(0) : apply("nullif", site.get(0), Literal.of(""));
-    Expr json = site.get(last).equals(Literal.TRUE) ? tried(text) : cast(text, JSON);
-    return at(
-        "json_text",
-        json,
-        keys(
-            site.arguments().subList(1, flagged ? last : last + 1), site.name().contains("array")));
-  }
-
-  private static JsonPath path(Site site, int position) {
+  static JsonPath path(Site site, int position) {
     if (!site.has(position)) {
       return JsonPath.ROOT;
     }
@@ -388,25 +289,12 @@ final class JsonFunctions {
       return JsonPath.parse(text);
     }
     return site.in(DUCKDB) && text.startsWith("/")
-        ? keys(
+        ? JsonSpellings.keys(
             Splitter.on('/').splitToStream(text.substring(1)).<Expr>map(Literal::of).toList(), true)
-        : keys(List.of(site.get(position)), false);
+        : JsonSpellings.keys(List.of(site.get(position)), false);
   }
 
-  private static JsonPath keys(List<Expr> keys, boolean digitsAreIndexes) {
-    List<Object> steps = new ArrayList<>();
-    for (Expr key : keys) {
-      if (key instanceof Literal literal && literal.value() instanceof Long index) {
-        steps.add((int) Casts.checked(INT32, index));
-      } else {
-        String name = Exprs.constantText(key, "a step of a JSON path");
-        steps.add(digitsAreIndexes && name.matches("\\d{1,9}") ? Integer.valueOf(name) : name);
-      }
-    }
-    return new JsonPath(steps);
-  }
-
-  private static JsonPath path(Expr call) {
+  static JsonPath path(Expr call) {
     return JsonPath.parse(Exprs.textArgument(call, 1));
   }
 

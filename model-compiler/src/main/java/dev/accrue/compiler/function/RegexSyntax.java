@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 final class RegexSyntax {
   private static final Pattern TOKEN =
       Pattern.compile(
-          "(?s)\\\\.|\\[\\^?]?(?:\\[:\\w+:]|\\\\.|[^]])*+]|\\(\\?P?<\\w+>|\\(\\?[a-zA-Z-]+[:)]|.");
+          "(?s)\\\\.|\\[\\^?]?(?:\\[:\\w+:]|\\\\.|[^]])*+]|\\(\\?P?<\\w+>|\\(\\?[a-zA-Z-]*[:)]|.");
   private static final Pattern FLAGS = Pattern.compile("(?:\\(\\?[is]+\\))*");
 
   private RegexSyntax() {}
@@ -66,7 +66,7 @@ final class RegexSyntax {
                     case "\\b" -> "\\\\y";
                     case "\\B" -> "\\\\Y";
                     case "\\z" -> "\\\\Z";
-                    default -> token.startsWith("(?") ? "(" : "$0";
+                    default -> token.endsWith(">") && token.startsWith("(?") ? "(" : "$0";
                   };
                 });
     if (w.on(REDSHIFT) && body.matches("(?s).*(?:\\(\\?|[^\\\\][*+?]\\?).*")) {

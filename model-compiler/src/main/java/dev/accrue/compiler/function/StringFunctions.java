@@ -23,7 +23,6 @@ import dev.accrue.compiler.type.SqlType.Kind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,12 +59,17 @@ final class StringFunctions {
                 w.argumentSql().stream()
                     .map(sql -> CallWriter.enclose(w.target(), sql))
                     .collect(joining(" || ")))
-        .values(r -> IntStream.range(0, r.size()).mapToObj(r::text).collect(joining()));
+        .values(
+            r -> {
+              String[] parts = new String[r.size()];
+              Arrays.setAll(parts, r::text);
+              return String.join("", parts);
+            });
     table.spell(
         "||(any, any)",
         s -> {
           if (s.type(0).kind() == Kind.ARRAY || s.type(1).kind() == Kind.ARRAY) {
-            return NestedFunctions.concat(s, true);
+            return ArrayFunctions.concat(s, true);
           }
           if (s.arguments().stream().anyMatch(a -> a.type().kind() == Kind.BYTES)
               || s.arguments().stream().allMatch(a -> a.type().equals(JSON))) {

@@ -61,7 +61,7 @@ final class TextCasts {
       case JSON -> call(safe ? "try_parse_json" : "parse_json", type, text);
       case BYTES -> ByteFunctions.ofText(dialect, text);
       case INTERVAL -> IntervalFunctions.ofText(text);
-      case ARRAY, MAP, STRUCT -> NestedFunctions.ofText(dialect, text, type);
+      case ARRAY, MAP, STRUCT -> ArrayFunctions.ofText(dialect, text, type);
       default -> call(safe ? "try read" : "read", type, text, Literal.of(dialect.adapterType()));
     };
   }
