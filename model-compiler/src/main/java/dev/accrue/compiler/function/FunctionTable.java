@@ -40,7 +40,7 @@ final class FunctionTable {
         MathFunctions::define,
         SafeCalls::define);
     topic("Text", StringFunctions::define, Substrings::define, Templates::define);
-    topic("Patterns", Likes::define, Regexes::define);
+    topic("Patterns", LikePatterns::define, Regexes::define);
     topic("Hashes and bytes", ByteFunctions::define);
     topic("Dates and times", Moments::define, DateParts::define, MomentArithmetic::define);
     topic("Dates and times", IntervalFunctions::define, Zones::define, MomentFormats::define);

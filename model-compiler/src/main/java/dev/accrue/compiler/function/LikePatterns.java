@@ -16,11 +16,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** LIKE and SIMILAR TO. In the entry's patterns a backslash escapes the next character. */
-final class Likes {
+final class LikePatterns {
   private static final int ANY_TEXT = -1;
   private static final int ANY_CHARACTER = -2;
 
-  private Likes() {}
+  private LikePatterns() {}
 
   static void define(FunctionTable table) {
     table
@@ -38,7 +38,8 @@ final class Likes {
             })
         .jvm(
             call -> {
-              Function<Row, Predicate<String>> matcher = Kernels.prepared(call, 1, Likes::matcher);
+              Function<Row, Predicate<String>> matcher =
+                  Kernels.prepared(call, 1, LikePatterns::matcher);
               return Kernels.booleans(r -> matcher.apply(r).test(r.text(0)));
             });
     table.spell(
