@@ -66,3 +66,8 @@ select tags[offset(0)], tags[safe_ordinal(3)], array<int64>[4, 5][ordinal(2)], '
 x|null|5|true
 === text split into rows, one way | postgres
 select part from string_to_table('a,b', ',') as part
+=== a map is an array of entries, one way | bigquery
+select entry.key, value, (select value from unnest(m) where key = 'b') from labels, labels.m as entry
+--- rows
+a|1|2
+b|2|2

@@ -22,6 +22,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Binds a FROM clause. */
@@ -116,7 +117,10 @@ final class SourceBinder {
       Range range = names.range(level, parts.subList(0, 1));
       if (range != null && names.field(range.columns(), parts.get(1)) != null) {
         Expr column = names.column(level, parts);
-        return column != null && column.type().kind() == SqlType.Kind.ARRAY ? column : null;
+        return column != null
+                && Set.of(SqlType.Kind.ARRAY, SqlType.Kind.MAP).contains(column.type().kind())
+            ? column
+            : null;
       }
     }
     return null;
@@ -188,7 +192,11 @@ final class SourceBinder {
         position == null ? fields : concat(fields, List.of(Field.of(position.name(), position))));
   }
 
+  /** A map counts as the array of its entries, which is how BigQuery holds one. */
   static SqlType elementType(Expr array) {
+    if (array.type().kind() == SqlType.Kind.MAP) {
+      return SqlType.struct(array.type().fields());
+    }
     if (array.type().kind() != SqlType.Kind.ARRAY) {
       throw new AccrueException("UNNEST needs an array, but this is of type " + array.type());
     }

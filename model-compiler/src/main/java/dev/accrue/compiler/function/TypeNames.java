@@ -212,6 +212,10 @@ public final class TypeNames {
     if (dialect == BIGQUERY) {
       return stored.equals(Decimals.NUMERIC) ? "numeric" : "bignumeric";
     }
+    // DuckDB's own sums are HUGEINT, and SQL that reads them divides a DECIMAL differently.
+    if (dialect == DUCKDB && stored.equals(Decimals.WIDE_INTEGER)) {
+      return "hugeint";
+    }
     return stored.precision() == 0
         ? "numeric"
         : "decimal(" + stored.precision() + "," + stored.scale() + ")";

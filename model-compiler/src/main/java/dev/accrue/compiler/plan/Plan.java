@@ -79,7 +79,7 @@ public sealed interface Plan extends Expr.Rows
   }
 
   /**
-   * A row for each element of an array, which may read the sources to its left.
+   * A row for each element of an array or entry of a map, which may read the sources to its left.
    *
    * @param position the element's place, counted from {@code firstPosition}, if it was asked for
    */

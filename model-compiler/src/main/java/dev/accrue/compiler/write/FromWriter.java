@@ -6,6 +6,7 @@ import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -211,7 +212,7 @@ final class FromWriter implements Columns {
 
   private String unnest(Plan.Unnest unnest, String name, Lines lines) {
     String alias = statement.name(name);
-    String array = expressions(lines).write(unnest.array());
+    String array = array(unnest, lines);
     Slot position = unnest.position();
     String offset = offsetName(name);
     return switch (target) {
@@ -233,6 +234,19 @@ final class FromWriter implements Columns {
               + (position == null
                   ? ") as " + alias + " (element)"
                   : ") with ordinality as " + alias + " (element, place)");
+    };
+  }
+
+  private String array(Plan.Unnest unnest, Lines lines) {
+    String sql = expressions(lines).write(unnest.array());
+    if (unnest.array().type().kind() != SqlType.Kind.MAP) {
+      return sql;
+    }
+    return switch (target) {
+      case BIGQUERY -> sql;
+      case DUCKDB -> "map_entries(" + sql + ")";
+      case POSTGRES -> "jsonb_path_query_array(" + sql + ", '$.keyvalue()')";
+      case REDSHIFT -> throw statement.missing("UNNEST of a map", unnest.location());
     };
   }
 

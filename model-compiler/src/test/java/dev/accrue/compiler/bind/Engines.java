@@ -42,6 +42,8 @@ final class Engines implements AutoCloseable {
               new Column("id", SqlType.INT32),
               new Column("tags", SqlType.array(SqlType.STRING)),
               new Column("p", SqlType.JSON)),
+          "labels",
+          List.of(new Column("m", SqlType.map(SqlType.STRING, SqlType.INT64))),
           "my.table",
           List.of(new Column("a.b", SqlType.INT32), new Column("Mixed", SqlType.INT32)));
 
@@ -58,8 +60,10 @@ final class Engines implements AutoCloseable {
     try (Statement one = duckDb.createStatement();
         Statement other = postgres.createStatement()) {
       one.execute("set timezone = 'UTC'; set threads = 1; " + tables);
+      one.execute("create table labels as select map {'a': 1, 'b': 2} as m");
       other.execute(
           "create schema main; set search_path = main; " + tables.replace(" json", " jsonb"));
+      other.execute("create table labels as select jsonb_build_object('a', 1, 'b', 2) as m");
     }
   }
 

@@ -12,6 +12,7 @@ import dev.accrue.warehouse.jdbc.Loader;
 import dev.accrue.warehouse.jdbc.Session;
 import dev.accrue.warehouse.publish.StagedRows;
 import dev.accrue.warehouse.publish.TableSql;
+import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Stages rows through DuckDB's Appender, which takes only a column's exact Java type. */
 final class DuckDbLoader implements Loader {
+  private static final int HUGEINT_DIGITS = 38;
+
   @Override
   public String createStage(Session session, String stage, StagedRows rows) throws SQLException {
     List<Column> appendable =
@@ -68,6 +71,10 @@ final class DuckDbLoader implements Loader {
     }
   }
 
+  private static boolean isHugeInt(SqlType decimal) {
+    return decimal.scale() == 0 && decimal.precision() >= HUGEINT_DIGITS;
+  }
+
   /** The Appender knows no intervals, so they travel as text. */
   private static SqlType appendable(SqlType type) {
     return DuckDbResults.withLeaves(
@@ -87,7 +94,14 @@ final class DuckDbLoader implements Loader {
       case INT64 -> appender.append(values.getLong(row));
       case FLOAT32 -> appender.append((float) values.getDouble(row));
       case FLOAT64 -> appender.append(values.getDouble(row));
-      case DECIMAL -> appender.append(Stored.decimal(Dialect.DUCKDB, type, values.getObject(row)));
+      case DECIMAL -> {
+        BigDecimal number = Stored.decimal(Dialect.DUCKDB, type, values.getObject(row));
+        if (isHugeInt(type)) {
+          appender.append(number.toBigIntegerExact());
+        } else {
+          appender.append(number);
+        }
+      }
       case STRING, JSON, OTHER -> appender.append((String) values.getObject(row));
       case BYTES -> appender.append((byte[]) values.getObject(row));
       case DATE -> appender.appendEpochDays(Math.toIntExact(values.getLong(row)));
@@ -118,7 +132,10 @@ final class DuckDbLoader implements Loader {
       case INT16 -> Shorts.checkedCast(((Number) value).longValue());
       case INT32 -> Math.toIntExact(((Number) value).longValue());
       case FLOAT32 -> ((Number) value).floatValue();
-      case DECIMAL -> Stored.decimal(Dialect.DUCKDB, type, value);
+      case DECIMAL -> {
+        BigDecimal number = Stored.decimal(Dialect.DUCKDB, type, value);
+        yield isHugeInt(type) ? number.toBigIntegerExact() : number;
+      }
       case TIMESTAMP -> ((Instant) value).atOffset(ZoneOffset.UTC);
       case INTERVAL -> Stored.interval(value);
       case ARRAY -> ((List<?>) value).stream().map(item -> boxed(type.element(), item)).toList();

@@ -41,6 +41,7 @@ class ValuesContractTest extends Contract {
     values.put(SqlType.INT64, row(Long.MIN_VALUE, Long.MAX_VALUE, 0L));
     values.put(SqlType.FLOAT32, row(1.5, (double) 0.1f, Double.NEGATIVE_INFINITY));
     values.put(SqlType.FLOAT64, row(0.1 + 0.2, -Double.MAX_VALUE, Double.POSITIVE_INFINITY));
+    values.put(SqlType.decimal(38, 0), decimals("9".repeat(20), "-" + "9".repeat(20), "0"));
     values.put(SqlType.decimal(4, 2), decimals("-99.99", "0.00", "0.10"));
     values.put(
         SqlType.decimal(38, 9), decimals("-" + "9".repeat(29) + ".999999999", "1.000000001", "0"));
