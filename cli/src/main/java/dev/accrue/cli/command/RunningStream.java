@@ -14,6 +14,7 @@ import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stream with what surrounds it: the page, and the door for other commands. */
@@ -37,8 +38,10 @@ final class RunningStream implements AutoCloseable {
   /** Serves the page and returns its address. Done before the start, so that probes get answers. */
   String serve(Address address) {
     monitor = Monitor.start(workspace);
-    WebServer server =
-        WebServer.live(address, Suppliers.memoize(() -> Site.page(workspace, true)), monitor);
+    // A page made during the start says what is still to be built, so it isn't kept.
+    Supplier<String> fresh = () -> Site.page(workspace, true);
+    Supplier<String> kept = Suppliers.memoize(fresh::get);
+    WebServer server = WebServer.live(address, () -> (hasStarted() ? kept : fresh).get(), monitor);
     parts.register(server::close);
     return server.url();
   }
