@@ -42,10 +42,15 @@ final class StatusCommand extends ProjectCommand {
           new Status(stream.running(), stream.troubles(), stream.sources(), stream.tables(), jobs));
       return ExitCode.OK;
     }
+    // Only Kafka knows of instances elsewhere, and there is no lag unless it has answered.
+    boolean known =
+        workspace.exclusive() || stream.sources().stream().anyMatch(source -> source.lag() != null);
     String state =
         stream.running()
             ? "is running"
-            : stream.sources().isEmpty() ? "has never run" : "is stopped";
+            : stream.sources().isEmpty()
+                ? "has never run"
+                : known ? "is stopped" : "may be running";
     context.out().println("The stream to " + workspace.project().target() + " " + state + ".");
     section(
         context,

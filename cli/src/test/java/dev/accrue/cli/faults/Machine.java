@@ -42,14 +42,6 @@ final class Machine implements AutoCloseable {
     return this;
   }
 
-  /** Runs another command as a process, which goes through the stream's door. */
-  String ask(String... arguments) throws IOException, InterruptedException {
-    Process command = accrue(arguments).start();
-    String said = new String(command.getInputStream().readAllBytes(), UTF_8);
-    command.waitFor();
-    return said;
-  }
-
   /** A small heap, so that a stream that piles up events during an outage fails. */
   private ProcessBuilder accrue(String... arguments) {
     List<String> java =

@@ -2,6 +2,7 @@ package dev.accrue.cli.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.cli.Cli;
 import dev.accrue.schemas.TestSource;
 import java.time.Duration;
 import java.util.List;
@@ -69,11 +70,13 @@ class OutageTest extends Scenario {
 
   private void assertRiddenOut(Relay relay, String culprit) throws Exception {
     last(OUTAGE);
-    assertThat(machine.ask("status")).contains(culprit);
+    Cli.Result status = machine.cli.run("status");
+    assertThat(status.err()).contains(culprit);
+    assertThat(status.out()).doesNotContain("is stopped");
     assertThat(machine.output()).contains("waits", culprit);
     relay.mend();
     assertExact();
     assertThat(machine.cli.ok("dead-letters", "--format", "json").json()).isEmpty();
-    await("an end to the waiting", () -> !machine.ask("status").contains("waits"));
+    assertThat(machine.cli.ok("status").err()).doesNotContain(culprit);
   }
 }

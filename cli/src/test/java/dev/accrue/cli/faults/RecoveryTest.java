@@ -3,10 +3,10 @@ package dev.accrue.cli.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.schemas.TestKafka;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -25,12 +25,19 @@ class RecoveryTest extends Scenario {
   }
 
   @Test
-  void killAtEachMomentOfTheFirstStartLosesNothing() throws Exception {
+  void killAtEachStageOfTheFirstStartLosesNothing() throws Exception {
     traffic.send(100_000);
     Machine machine = machine();
-    for (int millis = 1500; tables.published() == 0; millis += 500) {
+    List<Callable<Boolean>> stages =
+        List.of(
+            () -> tables.number("select count(to_regclass('raw_prod.payments'))") == 1,
+            () ->
+                TestKafka.await(cluster.admin.listTopics().names()).stream()
+                    .anyMatch(topic -> topic.endsWith("-changes")),
+            tables::exist);
+    for (Callable<Boolean> stage : stages) {
       machine.start();
-      last(Duration.ofMillis(millis));
+      await("the next stage of the start", stage);
       machine.kill();
     }
     machine.start();

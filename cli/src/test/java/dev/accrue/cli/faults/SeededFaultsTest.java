@@ -61,7 +61,7 @@ class SeededFaultsTest extends Scenario {
           "seed " + seed() + ", fault " + (i + 1) + ": " + faults.get(i) + ", " + victim);
       inflict(faults.get(i), victim);
       // Otherwise the next fault meets the recovery from this one.
-      if (random.nextInt(3) > 0) {
+      if (random.nextBoolean()) {
         awaitProgress();
       }
     }

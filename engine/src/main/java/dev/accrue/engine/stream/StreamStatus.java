@@ -1,5 +1,6 @@
 package dev.accrue.engine.stream;
 
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -73,7 +74,7 @@ public record StreamStatus(
     Map<String, Offsets> ends = new HashMap<>();
     boolean running = local.isPresent();
     if (roster.isPresent() && (running || !workspace.usesEmbeddedBroker())) {
-      try (Topics topics = new Topics(workspace.kafka(), Duration.ofSeconds(5))) {
+      try (Topics topics = new Topics(workspace.kafka(), Duration.ofSeconds(10))) {
         for (SourceState state : states) {
           topics
               .describe(state.definition().topic())
@@ -84,6 +85,9 @@ public record StreamStatus(
       } catch (OutageException e) {
         troubles.add(e.diagnostic().reason());
       }
+    }
+    if (local.isEmpty() && !workspace.usesEmbeddedRegistry()) {
+      registryTrouble(workspace, states).ifPresent(troubles::add);
     }
     List<Source> sources = new ArrayList<>();
     for (SourceState state : states) {
@@ -121,6 +125,20 @@ public record StreamStatus(
   /** What the stream in this process waits for. Unlike the rest, this needs no warehouse. */
   public static List<String> troubles(Workspace workspace) {
     return Residence.of(workspace).stream().map(Instance::troubles).orElse(List.of());
+  }
+
+  /** A stream in another process can't be asked what it waits for, but the registry can. */
+  private static Optional<String> registryTrouble(Workspace workspace, List<SourceState> states) {
+    try {
+      states.stream()
+          .map(SourceState::definition)
+          .filter(source -> source.format() == StreamedSource.Format.AVRO)
+          .findFirst()
+          .ifPresent(source -> workspace.registry().latest(source.topic()));
+      return Optional.empty();
+    } catch (AccrueException e) {
+      return Optional.of(e.diagnostic().reason());
+    }
   }
 
   private static Table table(Standing standing, Rollup rollup, @Nullable Offsets end) {
