@@ -35,3 +35,6 @@ select id, (with mine as (select w from u where u.k = t.k) select max(w) from mi
 select id, ((select 1) + 1) as two from t where id in ((select 1) union (select 2)) or id in ((select 3))
 === ARRAY, one way | duckdb postgres
 select array(select id from t where k = 'a' order by id desc) as ids
+=== parentheses upon parentheses | duckdb postgres
+select id from t where id in (((((((((((((((((((select 1)))))))))))))))))))
+  or id in (((((select 2) union (select 3)) except (select 3)) union (select 4)) union (select 5))

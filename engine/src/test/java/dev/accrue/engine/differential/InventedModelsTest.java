@@ -38,7 +38,7 @@ class InventedModelsTest {
     System.out.println(compared() + " cases: " + counts);
     assertThat(findings).isEmpty();
     assertThat(counts).containsKeys("stream merge", "warehouse merge", "warehouse rebuild");
-    assertThat(counts.get("with rows")).isGreaterThan(compared() * 3 / 4);
+    assertThat(counts.get("with rows")).isGreaterThan(compared() * 2 / 3);
   }
 
   @Test

@@ -45,10 +45,17 @@ final class PrePass {
   }
 
   private void parenthesizedQuery() {
+    // JSqlParser looks only so far past opening parentheses for a SELECT.
+    boolean doubled = in.at("(", "(") && in.afterBrackets(1) + 1 == in.afterBrackets(0);
     in.expect("(");
-    out.add("(");
-    query();
-    terms.close(")");
+    if (doubled) {
+      parenthesizedQuery();
+      in.expect(")");
+    } else {
+      out.add("(");
+      query();
+      terms.close(")");
+    }
   }
 
   private void query() {
@@ -163,10 +170,10 @@ final class PrePass {
             in.name();
             in.expect("as");
             in.expect("(");
-            List<String> base = List.of(terms.baseWindow());
+            List<String> base = List.of(terms.operators.baseWindow());
             out.add(new Mark.Label(new Query.Alias(name.value(), base, name.line())));
             out.add("as");
-            terms.window();
+            terms.operators.window();
           });
     }
   }

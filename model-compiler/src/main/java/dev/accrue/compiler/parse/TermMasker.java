@@ -1,7 +1,5 @@
 package dev.accrue.compiler.parse;
 
-import static dev.accrue.compiler.parse.Mark.Fixity.INFIX;
-import static dev.accrue.compiler.parse.Mark.Fixity.POSTFIX;
 import static dev.accrue.compiler.parse.Mark.Fixity.PREFIX;
 
 import com.google.common.base.Ascii;
@@ -11,15 +9,9 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes the skeleton of expressions. Brackets of every kind become calls, and whatever follows an
- * operand (a subscript, FILTER, OVER) becomes an operator, perhaps with arguments.
- */
+/** Writes the skeleton of expressions. Brackets of every kind become calls. */
 final class TermMasker {
-  private static final Set<String> PUNCTUATION = Words.of("( ) [ ] { } , ; . : := => |>");
-  private static final Set<String> NEGATABLE = Words.of("in between like ilike");
   private static final Set<String> CASTS = Words.of("cast safe_cast try_cast");
-  private static final Set<String> FRAME_UNITS = Words.of("rows range groups");
   private static final Set<String> LIST_ENDS =
       Words.of("from where group having order limit union intersect except qualify select");
 
@@ -28,6 +20,7 @@ final class TermMasker {
   private final Dialect dialect;
   private final Runnable subquery;
   private final LiteralReader literals;
+  final OperatorMasker operators;
   private int depth;
 
   TermMasker(Cursor in, Skeleton out, Dialect dialect, Runnable subquery) {
@@ -36,6 +29,7 @@ final class TermMasker {
     this.dialect = dialect;
     this.subquery = subquery;
     this.literals = new LiteralReader(in, dialect);
+    this.operators = new OperatorMasker(in, out, this, literals);
   }
 
   /** Hands on these keywords if they are next. */
@@ -86,9 +80,9 @@ final class TermMasker {
       operand();
       boolean more = true;
       while (more) {
-        more = postfix() || test();
+        more = operators.postfix() || operators.test();
       }
-    } while ((allowIn || !in.at("in")) && infix());
+    } while ((allowIn || !in.at("in")) && operators.infix());
     depth--;
   }
 
@@ -156,12 +150,12 @@ final class TermMasker {
     starOptions();
   }
 
-  private void starOptions() {
+  void starOptions() {
     for (String option : List.of("except", "exclude", "replace", "rename")) {
       boolean bracketed = in.at(option, "(") && !in.opensQuery(1);
       if (bracketed || (!option.equals("except") && in.at(option) && in.peek(1).isName())) {
         in.next();
-        postfix(option, "");
+        operators.postfix(option, "");
         out.add("(");
         if (in.accept("(")) {
           list(this::argument);
@@ -253,7 +247,7 @@ final class TermMasker {
     }
     close(")");
     if (ignoreNulls || nullTreatment()) {
-      postfix("ignore nulls", "");
+      operators.postfix("ignore nulls", "");
     }
     return callee;
   }
@@ -297,7 +291,7 @@ final class TermMasker {
     }
     term();
     if (in.accept("as")) {
-      postfix("label", in.name());
+      operators.postfix("label", in.name());
     }
   }
 
@@ -320,110 +314,13 @@ final class TermMasker {
   private void pivotEntry() {
     term();
     if (in.accept("as") || (!in.atEnd() && !in.at(",") && !in.at("for"))) {
-      postfix("label", in.peek().kind() == Token.Kind.STRING ? in.next().value() : in.name());
+      operators.postfix(
+          "label", in.peek().kind() == Token.Kind.STRING ? in.next().value() : in.name());
     }
   }
 
   private boolean nullTreatment() {
     return !in.accept("respect", "nulls") && in.accept("ignore", "nulls");
-  }
-
-  private boolean postfix() {
-    if (in.accept("::")) {
-      postfix("::", literals.type());
-    } else if (in.accept(".", "*")) {
-      postfix(".*", "");
-      starOptions();
-    } else if (in.accept(".")) {
-      postfix(".", in.name());
-    } else if (in.accept("[")) {
-      postfix("[]", "");
-      out.add("(");
-      term();
-      close("]");
-    } else if (in.accept("filter", "(")) {
-      in.accept("where");
-      postfix("filter", "");
-      out.add("(");
-      term();
-      close(")");
-    } else if (in.accept("within", "group", "(")) {
-      postfix("within group", "");
-      out.add("(");
-      out.operand(new Term.All(in.peek().line()));
-      orderBy();
-      close(")");
-    } else if (in.accept("over", "(")) {
-      postfix("over", baseWindow());
-      out.add("( ) over");
-      window();
-    } else if (in.accept("over")) {
-      postfix("over", in.name());
-      out.add("( ) over ( )");
-    } else if (in.accept("collate")) {
-      // Text is compared by code point anyway.
-      if (!Set.of("C", "c", "POSIX", "binary").contains(in.next().value())) {
-        throw in.unsupported("a collation other than \"C\"");
-      }
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  private void postfix(String spelling, String detail) {
-    out.operator(POSTFIX, spelling, false, detail);
-  }
-
-  /** IS NULL and its kin. */
-  private boolean test() {
-    if (in.accept("isnull") || in.accept("notnull") || in.accept("not", "null")) {
-      out.operator(POSTFIX, "is null", !in.previous().is("isnull"), "");
-      return true;
-    }
-    boolean negated = in.peek(1).is("not");
-    if (!in.at("is") || in.peek(negated ? 2 : 1).is("distinct")) {
-      return false;
-    }
-    in.text(negated ? 2 : 1);
-    if (!in.accept("true") && !in.accept("false") && !in.accept("unknown")) {
-      in.expect("null");
-    }
-    String value = in.previous().key();
-    out.operator(POSTFIX, "is " + (value.equals("unknown") ? "null" : value), negated, "");
-    return true;
-  }
-
-  private boolean infix() {
-    Token token = in.peek();
-    boolean negated = in.at("not") || in.at("is", "not");
-    String spelling;
-    if (token.kind() == Token.Kind.SYMBOL && !PUNCTUATION.contains(token.key())) {
-      negated = in.next().key().startsWith("!~~");
-      spelling =
-          switch (token.key()) {
-            case "==" -> "=";
-            case "!=" -> "<>";
-            case "~~", "!~~" -> "like";
-            case "~~*", "!~~*" -> "ilike";
-            default -> token.key();
-          };
-    } else if (NEGATABLE.contains(in.peek(negated ? 1 : 0).key()) && !in.at("is")) {
-      in.accept("not");
-      spelling = in.next().key();
-    } else if (in.accept("similar", "to") || in.accept("not", "similar", "to")) {
-      spelling = "similar to";
-    } else if (in.accept("is", "distinct", "from") || in.accept("is", "not", "distinct", "from")) {
-      spelling = "is distinct from";
-    } else if (in.accept("at", "time", "zone")) {
-      spelling = "at time zone";
-    } else if (in.at("and") || in.at("or") || (in.at("escape") && !in.peek(1).is(","))) {
-      spelling = in.next().key();
-    } else {
-      return false;
-    }
-    out.operator(INFIX, spelling, negated, "");
-    return true;
   }
 
   void orderBy() {
@@ -439,49 +336,7 @@ final class TermMasker {
     }
   }
 
-  /** Takes the name with which a window's definition may begin; empty if it has none. */
-  String baseWindow() {
-    boolean named =
-        in.peek().isName() && !in.peek(1).is("by") && !FRAME_UNITS.contains(in.peek().key());
-    return named ? in.name() : "";
-  }
-
-  /** The rest of a window's definition. */
-  void window() {
-    out.add("(");
-    if (keep("partition", "by")) {
-      list(this::term);
-    }
-    orderBy();
-    if (keepAny("rows", "range", "groups")) {
-      if (keep("between")) {
-        frameBound();
-        expect("and");
-      }
-      frameBound();
-      if (keep("exclude")
-          && !keep("current", "row")
-          && !keep("no", "others")
-          && !keepAny("group", "ties")) {
-        throw in.expected("what to exclude");
-      }
-    }
-    close(")");
-  }
-
-  private void frameBound() {
-    if (keep("current", "row")) {
-      return;
-    }
-    if (!keep("unbounded")) {
-      term();
-    }
-    if (!keepAny("preceding", "following")) {
-      throw in.expected("PRECEDING or FOLLOWING");
-    }
-  }
-
-  private void expect(String keyword) {
+  void expect(String keyword) {
     in.expect(keyword);
     out.add(keyword);
   }

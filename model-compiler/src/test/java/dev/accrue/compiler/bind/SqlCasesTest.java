@@ -169,6 +169,9 @@ class SqlCasesTest {
             .mapToObj(i -> "a" + i + " + a" + i + " as a" + (i + 1))
             .collect(Collectors.joining(", "));
     assertThatThrownBy(() -> plan("select id as a0, " + doubling + " from t"))
+        .hasMessageContaining("too large");
+    String any = nest("true > any (select @)", "true", 30);
+    assertThatThrownBy(() -> plan("select " + any))
         .hasMessageContaining("once aliases are spelt out");
   }
 
