@@ -100,10 +100,11 @@ record ScopeChoice(List<Integer> columns, List<Input> inputs) {
     return inputs.stream().filter(input -> input.notice() == notice && !input.isNarrow()).count();
   }
 
+  /** A lookup for an input that the stream changes is paid on every run, so it weighs more. */
   private long lookups() {
     return inputs.stream()
-        .flatMap(input -> input.routes().stream())
-        .filter(Route.Joined.class::isInstance)
-        .count();
+        .filter(input -> input.routes().stream().anyMatch(Route.Joined.class::isInstance))
+        .mapToLong(input -> input.notice() == Notice.NOTED ? inputs.size() : 1)
+        .sum();
   }
 }
