@@ -52,6 +52,7 @@ public final class Rollout {
     control.openRoster();
     workspace.warehouse().create(DeadLetters.table(workspace));
     for (StreamedSource source : workspace.compiled().sources()) {
+      SourceTopic.require(workspace, topics, source, leeway);
       new SourceTopic(workspace, topics, RawTable.ensure(workspace, source)).attach(leeway);
     }
   }
@@ -167,7 +168,7 @@ public final class Rollout {
       Family family, List<Standing> standing, boolean requested, boolean acceptLostEvents) {
     SourceState source = sourceOf(family);
     Landed landed = control.landed(source.key()).require().value();
-    Topics.Topic topic = new SourceTopic(workspace, topics, source).find();
+    Topics.Topic topic = SourceTopic.find(workspace, topics, source.definition());
     boolean land = source.definition().land();
     Offsets cut = land ? landed.kept() : landed.start().max(topics.beginning(topic));
     boolean complete =
@@ -206,16 +207,18 @@ public final class Rollout {
   private List<String> guardedModels(Order order, List<Standing> standing) {
     Family family = order.family();
     HistoryGuard guard = new HistoryGuard(workspace);
+    Set<TableName> served =
+        standing.stream()
+            .filter(
+                other ->
+                    !other.published().tables().isEmpty()
+                        && other.generation().source().equals(order.source().key()))
+            .flatMap(other -> other.generation().family().rollups().stream())
+            .map(rollup -> rollup.table().name())
+            .collect(Collectors.toSet());
     List<String> guarded = new ArrayList<>();
     for (Rollup rollup : family.rollups()) {
-      boolean streamed =
-          standing.stream()
-              .filter(
-                  other ->
-                      !other.published().tables().isEmpty()
-                          && other.generation().source().equals(order.source().key()))
-              .flatMap(other -> other.generation().family().rollups().stream())
-              .anyMatch(other -> other.table().name().equals(rollup.table().name()));
+      boolean streamed = served.contains(rollup.table().name());
       if (streamed && isProtected(rollup)) {
         throw new AccrueException(
                 node(rollup).location(),
@@ -230,8 +233,9 @@ public final class Rollout {
       if (!order.hasHistory()) {
         throw HistoryGuard.refusal(family, rollup, "holds rows from before the stream");
       }
-      // Any other kind of table is rebuilt from its source by every run, and so holds no more.
+      // Once the source streams, every run builds any other kind of table from its raw table.
       if (node(rollup).config().materialization() == Materialization.INCREMENTAL
+          || served.isEmpty()
           || order.source().imported()) {
         guarded.add(rollup.model());
       }

@@ -18,7 +18,8 @@ final class FreshnessView {
 
   private FreshnessView() {}
 
-  static void replace(Workspace workspace, Control control) {
+  /** One at a time, or of two families that begin to serve together one could be left out. */
+  static synchronized void replace(Workspace workspace, Control control) {
     Dialect dialect = workspace.warehouse().dialect();
     List<String> rows = new ArrayList<>();
     for (Standing standing : control.generations()) {

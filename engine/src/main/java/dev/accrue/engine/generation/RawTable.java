@@ -32,6 +32,22 @@ public final class RawTable {
         state.definition().table(), state.rawColumns(), state.definition().layout());
   }
 
+  /**
+   * Gives models a raw table with the source's columns. If there is one, the source stays as the
+   * running instances know it.
+   */
+  public static void provide(Workspace workspace, StreamedSource source) {
+    boolean fits =
+        new Control(workspace)
+            .source(SourceState.keyOf(source))
+            .value()
+            .filter(state -> state.rawColumns().containsAll(source.columns()))
+            .isPresent();
+    if (!fits || workspace.warehouse().describe(source.table()).isEmpty()) {
+      ensure(workspace, source);
+    }
+  }
+
   /** Records the source as the project now defines it, and creates or extends its raw table. */
   public static SourceState ensure(Workspace workspace, StreamedSource source) {
     Warehouse warehouse = workspace.warehouse();

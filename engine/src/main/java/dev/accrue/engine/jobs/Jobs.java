@@ -255,8 +255,11 @@ public final class Jobs {
         .getLong(0);
   }
 
-  /** Goes by the ledger, since a running stream may have another definition of a job. */
-  private List<String> noteEverything(TableName table) {
+  /**
+   * The statements of {@link #noteReplaced}. They go by the ledger, since a running stream may have
+   * another definition of a job.
+   */
+  public List<String> noteEverything(TableName table) {
     return readersOf(table)
         .flatMap(reader -> reader.job().stored().value().flatMap(this::notesTable).stream())
         .map(notes -> Notes.everything(workspace.warehouse().dialect(), notes))

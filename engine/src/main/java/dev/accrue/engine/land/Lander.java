@@ -81,6 +81,11 @@ public final class Lander {
     Revision<Landed> committed = entry.require();
     // This fences the lander before, whose last transaction may still be on its way.
     committed = entry.move(committed, committed.value());
+    if (source.land() && !committed.value().kept().reached(committed.value().position())) {
+      // The lander before kept no events. The next run starts where the raw table ends.
+      new SourceTopic(context.workspace(), context.topics(), state).attach(SourceTopic.Leeway.NONE);
+      return;
+    }
     List<Destination> destinations = new ArrayList<>();
     destinations.add(new Destination.Appended(DeadLetters.table(context.workspace())));
     if (source.land()) {

@@ -57,7 +57,7 @@ public final class SourceTopic {
   }
 
   /** The topic. Only the embedded broker is given one that it lacks: elsewhere that is a typo. */
-  public Topics.Topic find() {
+  public static Topics.Topic find(Workspace workspace, Topics topics, StreamedSource source) {
     if (workspace.usesEmbeddedBroker()) {
       return topics.create(source.topic(), Optional.empty());
     }
@@ -74,22 +74,38 @@ public final class SourceTopic {
                     .withHelp("create it, or send it events with `accrue produce`"));
   }
 
+  /**
+   * The topic, unless another has fed the source and there is no leeway. It changes no ledger
+   * entry, so a mistyped topic never reaches the instances that run.
+   */
+  public static Topics.Topic require(
+      Workspace workspace, Topics topics, StreamedSource source, Leeway leeway) {
+    Topics.Topic topic = find(workspace, topics, source);
+    if (leeway == Leeway.NONE
+        && new Control(workspace)
+            .landed(SourceState.keyOf(source))
+            .value()
+            .filter(landed -> !landed.topicId().equals(topic.id()))
+            .isPresent()) {
+      throw new AccrueException(
+              "the topic "
+                  + topic.name()
+                  + " is not the one that "
+                  + source.name()
+                  + " was read from: it was created again, or this is another cluster")
+          .withHelp(REMEDY);
+    }
+    return topic;
+  }
+
   /** Where the lander stands in the topic, after whatever the leeway allows to be put right. */
   public Landed attach(Leeway leeway) {
-    Topics.Topic topic = find();
+    Topics.Topic topic = find(workspace, topics, source);
     Offsets beginning = topics.beginning(topic);
     Revision<Landed> landed =
         entry.read().orElseGet(() -> entry.create(Landed.startingAt(topic.id(), beginning)));
     if (!landed.value().topicId().equals(topic.id())) {
-      if (leeway == Leeway.NONE) {
-        throw new AccrueException(
-                "the topic "
-                    + topic.name()
-                    + " is not the one that "
-                    + source.name()
-                    + " was read from: it was created again, or this is another cluster")
-            .withHelp(REMEDY);
-      }
+      require(workspace, topics, source, leeway);
       landed = adopt(landed, topic, beginning);
     }
     Offsets needed = source.land() ? landed.value().kept() : landed.value().position();
@@ -156,7 +172,9 @@ public final class SourceTopic {
             source.name()
                 + ": the events landed so far become history, and "
                 + topic.name()
-                + " is read from its start");
+                + (from.value().former().containsKey(topic.id())
+                    ? " is read on from where it was left"
+                    : " is read from its start"));
     // The jobs' notes name events by their old partitions.
     new Jobs(workspace).noteReplaced(source.table());
     return commit(from, adopted, DeadLetters.invalidIn(source), statements);

@@ -106,9 +106,13 @@ public final class Handover {
   }
 
   /** Changed keys alone can't keep a table right that someone else has filled. */
-  void requireOwnTables(Published published) {
+  public void requireOwnTables(Published published) {
     for (Rollup rollup : generation.family().rollups()) {
-      if (!identity(rollup).equals(published.tables().get(rollup.model()))) {
+      String own = published.tables().get(rollup.model());
+      // A successor retires this generation before it takes the table.
+      if (own != null
+          && !identity(rollup).equals(own)
+          && entry.value().filter(now -> now.phase() == Phase.SERVING).isPresent()) {
         throw new AccrueException(
                 "someone else has replaced or dropped "
                     + rollup.table().name()

@@ -115,6 +115,9 @@ public final class Publisher {
       }
       while (shift.goesOn()) {
         read(reader, writer);
+        if (sinceTableCheck.elapsed().compareTo(TABLE_CHECK_INTERVAL) > 0) {
+          requireOwnTables();
+        }
         boolean awaited =
             cadence.reachesGoal(committed.value().lowest(), staged())
                 || (!serves() && handover.awaits(committed.value().lowest(), staged()));
@@ -253,9 +256,7 @@ public final class Publisher {
     // The fold looks only now and then, and meanwhile reads a new topic at the old one's offsets.
     TopicReader.requireSame(
         context.topics(), generation.topic(), generation.topicId(), SourceTopic.REMEDY);
-    if (sinceTableCheck.elapsed().compareTo(TABLE_CHECK_INTERVAL) > 0) {
-      requireOwnTables();
-    }
+
     List<String> notes = new ArrayList<>();
     if (serves()) {
       changedRollups.forEach(
@@ -290,9 +291,7 @@ public final class Publisher {
   }
 
   private void requireOwnTables() {
-    if (serves()) {
-      handover.requireOwnTables(committed.value());
-    }
+    handover.requireOwnTables(committed.value());
     sinceTableCheck.reset().start();
   }
 }

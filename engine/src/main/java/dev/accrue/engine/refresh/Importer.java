@@ -128,25 +128,24 @@ public final class Importer {
                 raw.relation("(" + timeSql + " < " + boundary + " or " + timeSql + " is null)"));
         long added = count("(" + missing + ") as missing");
         if (added > 0 || !state.value().imported()) {
+          List<String> statements =
+              new ArrayList<>(new Jobs(workspace).noteEverything(source.table()));
+          statements.add(
+              "insert into "
+                  + dialect.quote(source.table())
+                  + " ("
+                  + raw.names(source.columns())
+                  + ") "
+                  + missing);
           try (Writer writer = entry.writer(List.of())) {
-            entry.commit(
-                writer,
-                state,
-                state.value().withImport(),
-                List.of(
-                    "insert into "
-                        + dialect.quote(source.table())
-                        + " ("
-                        + raw.names(source.columns())
-                        + ") "
-                        + missing));
+            entry.commit(writer, state, state.value().withImport(), statements);
           }
         }
         result = new Result(added, offered - added);
       } finally {
         warehouse.drop(copy);
       }
-      new Jobs(workspace).noteReplaced(source.table());
+
       rebuildRollups(errand, rollout);
       return result;
     }

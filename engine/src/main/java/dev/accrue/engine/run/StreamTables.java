@@ -66,7 +66,7 @@ final class StreamTables {
                         .noneMatch(column -> column.name().equals(StreamedSource.OFFSET_COLUMN)))
             .isPresent();
     if (source.land() && !isForeign) {
-      RawTable.ensure(workspace, source);
+      RawTable.provide(workspace, source);
     }
   }
 

@@ -70,9 +70,9 @@ public final class Errand implements AutoCloseable {
   /** Gives each family a new generation, and waits until they serve. */
   public void rebuild(List<Order> orders) {
     instance.start(Supervisor.Purpose.ERRAND, StreamOptions.DEFAULT, orders);
-    instance.awaitALeader();
-    boolean streamIsElsewhere = ownsInstance && instance.hasOthers();
     try {
+      instance.awaitALeader();
+      boolean streamIsElsewhere = ownsInstance && instance.hasOthers();
       for (Order order : orders) {
         // A stream elsewhere lands at its own pace, and the new generation will read on anyway.
         Order latest = streamIsElsewhere ? order : order.after(landAll(order.source().key()));

@@ -81,7 +81,9 @@ final class Instance implements AutoCloseable {
   void start(Supervisor.Purpose purpose, StreamOptions options, List<Order> coming) {
     Supervisor running = supervisor;
     if (running != null) {
-      expect(coming);
+      if (!coming.isEmpty()) {
+        expect(coming);
+      }
       running.align();
       return;
     }
@@ -127,7 +129,8 @@ final class Instance implements AutoCloseable {
   /** Has all that the source's topic now holds committed without delay, and returns its end. */
   Offsets aimAtEnd(String sourceKey) {
     Topics.Topic topic =
-        new SourceTopic(workspace, topics, control.source(sourceKey).require().value()).find();
+        SourceTopic.find(
+            workspace, topics, control.source(sourceKey).require().value().definition());
     return aimAt(sourceKey, topics.end(topic));
   }
 

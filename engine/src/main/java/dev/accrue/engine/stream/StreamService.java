@@ -20,6 +20,7 @@ import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.land.Lander;
 import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.materialize.ModelRunner;
+import dev.accrue.engine.publish.Handover;
 import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.workspace.Workspace;
 import java.time.Duration;
@@ -196,6 +197,11 @@ public final class StreamService implements AutoCloseable {
                                         .reached(
                                             ends.getOrDefault(
                                                 standing.generation().source(), Offsets.NONE)))));
+    // With no new events, no publisher may have looked at its tables yet.
+    for (Standing standing : control.generations()) {
+      new Handover(workspace, control, standing.generation())
+          .requireOwnTables(standing.published());
+    }
     instance.align();
     instance.context().jobs().drain();
   }

@@ -5,6 +5,7 @@ import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.engine.backfill.Claim;
 import dev.accrue.engine.commit.Shift;
 import dev.accrue.engine.commit.StreamContext;
 import dev.accrue.engine.generation.Generation;
@@ -35,7 +36,6 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,8 +65,10 @@ final class Supervisor {
   private final Map<Post, Worker> workers = new ConcurrentHashMap<>();
   private final Map<String, FamilyStream> streams = new ConcurrentHashMap<>();
 
-  /** Families about to get a new generation, which makes a failure of their old one harmless. */
-  private volatile List<Family> rebuilding = List.of();
+  /** Families about to get a new generation, and the ids of the old ones that this will replace. */
+  private record Rebuild(List<Family> families, Set<String> outgoing) {}
+
+  private volatile Rebuild rebuild = new Rebuild(List.of(), Set.of());
 
   private volatile StreamContext context;
   private Sweeper sweeper;
@@ -96,7 +98,14 @@ final class Supervisor {
   }
 
   void expectRebuildOf(List<Family> families) {
-    rebuilding = families;
+    rebuild =
+        new Rebuild(
+            families,
+            context.control().generations().stream()
+                .map(Standing::generation)
+                .filter(old -> families.stream().anyMatch(old::sharesATableWith))
+                .map(Generation::id)
+                .collect(Collectors.toSet()));
   }
 
   List<String> troubles() {
@@ -177,7 +186,7 @@ final class Supervisor {
     for (String key : roster.sources()) {
       SourceState source = now.control().source(key).require().value();
       sources.put(key, source);
-      if (leading) {
+      if (leading && (purpose == Purpose.STREAM || now.goals().containsKey(key))) {
         want(
             posts,
             "landing " + source.definition().name(),
@@ -188,13 +197,8 @@ final class Supervisor {
     }
     List<Generation> running =
         generations.stream()
-            .filter(
-                standing ->
-                    purpose == Purpose.STREAM
-                        ? standing.phase().streams()
-                        : leading
-                            && standing.phase().streams()
-                            && standing.published().tables().isEmpty())
+            .filter(standing -> standing.phase().streams())
+            .filter(standing -> purpose == Purpose.STREAM || (leading && isAwaited(standing)))
             .map(Standing::generation)
             .toList();
     for (Generation generation : running) {
@@ -236,6 +240,14 @@ final class Supervisor {
           });
     }
     return posts;
+  }
+
+  /** An errand runs only what it has built, so that the trouble it is to mend can't stop it. */
+  private boolean isAwaited(Standing standing) {
+    Rebuild now = rebuild;
+    return standing.published().tables().isEmpty()
+        && !now.outgoing().contains(standing.generation().id())
+        && now.families().stream().anyMatch(standing.generation()::sharesATableWith);
   }
 
   private void want(
@@ -281,8 +293,14 @@ final class Supervisor {
     return stream != null && stream.state() == FamilyStream.State.RUNNING;
   }
 
-  /** A generation that is retired, or about to be, may fail without stopping the instance. */
+  /**
+   * A generation that is retired, or about to be, may fail without stopping the instance. Its
+   * worker tries again, so the failure counts if the rebuild comes to nothing.
+   */
   private void generationFailed(Generation generation, RuntimeException failure) {
+    if (rebuild.outgoing().contains(generation.id())) {
+      return;
+    }
     try {
       List<Standing> fromIt =
           context.control().generations().stream()
@@ -291,16 +309,10 @@ final class Supervisor {
       if (fromIt.isEmpty() || fromIt.get(0).phase() == Phase.RETIRED) {
         return;
       }
-      Stream<Family> successors =
-          Stream.concat(
-              rebuilding.stream(),
-              fromIt.stream()
-                  .skip(1)
-                  .filter(other -> other.phase() != Phase.RETIRED)
-                  .map(other -> other.generation().family()));
-      if (fromIt.get(0).phase() == Phase.SERVING
-          && successors.anyMatch(generation::sharesATableWith)) {
-        context.control().retire(generation);
+      if (fromIt.stream()
+          .skip(1)
+          .filter(other -> other.phase().streams() || Claim.isAlive(other))
+          .anyMatch(other -> generation.sharesATableWith(other.generation().family()))) {
         return;
       }
     } catch (AccrueException e) {

@@ -101,7 +101,7 @@ final class Worker implements Shift {
       } catch (OvertakenException e) {
         LOG.info("{} was overtaken", name, e);
         pause = alone ? BETWEEN_RUNS : AFTER_A_LOST_RACE;
-      } catch (RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException | Error e) {
         LOG.warn("{} failed", name, e);
         RuntimeException failure = explain(e);
         if (!goesOn()) {
@@ -125,9 +125,12 @@ final class Worker implements Shift {
     if (failure instanceof KafkaException) {
       return Topics.explain(failure);
     }
+    if (failure instanceof OutOfMemoryError) {
+      return new AccrueException(name + " ran out of memory", failure)
+          .withHelp("give the JVM more with JAVA_OPTS=-Xmx...");
+    }
     return failure instanceof RuntimeException known
         ? known
-        : new AccrueException(name + " ran out of memory", failure)
-            .withHelp("give the JVM more with JAVA_OPTS=-Xmx...");
+        : new AccrueException(name + " failed: " + failure, failure);
   }
 }

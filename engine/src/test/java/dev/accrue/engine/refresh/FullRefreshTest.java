@@ -9,6 +9,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.stream.Intercepted;
 import dev.accrue.engine.stream.StreamService;
+import dev.accrue.engine.stream.StreamStatus;
 import dev.accrue.engine.stream.Visits;
 import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.verify.Verdict;
@@ -229,8 +230,27 @@ class FullRefreshTest {
 
       visits.execute(
           "create or replace table {{ ref('total') }} as select * from {{ ref('total') }} limit 1");
-      visits.send(1);
       assertThatThrownBy(visits::catchUp).hasMessageContaining("someone else has replaced");
+    }
+  }
+
+  @Test
+  void aWrongTopicNeitherStopsARunningStreamNorCountsEventsTwice() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      String right = visits.topic();
+      visits.send(100);
+      visits.catchUp();
+      visits.moveToANewTopic();
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("is not the one");
+      assertThat(StreamStatus.read(visits.workspace()).sources())
+          .extracting(StreamStatus.Source::topic)
+          .containsExactly(right);
+
+      refresh(visits);
+      visits.moveTo(right);
+      visits.send(100);
+      refresh(visits);
+      visits.assertExact();
     }
   }
 

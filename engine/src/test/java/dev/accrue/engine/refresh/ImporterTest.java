@@ -95,4 +95,25 @@ class ImporterTest {
       assertThat(visits.number("select sum(visits) from {{ ref('total') }}")).isEqualTo(all.size());
     }
   }
+
+  @Test
+  void aRefusedImportDoesNotLetTheStreamReplaceATable() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.model(
+          "total",
+          "select visitor, count(*) as visits from {{ source('site', 'visits') }} group by 1");
+      List<Visits.Visit> all = oldDeployment(visits);
+      assertThatThrownBy(() -> importBefore(visits, TOPIC_BEGAN.minusDays(10)))
+          .hasMessageContaining("not in the topic");
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("holds history");
+      assertThat(visits.number("select sum(visits) from {{ ref('total') }}")).isEqualTo(all.size());
+
+      List<Visits.Visit> later = List.of(new Visits.Visit(1, TOPIC_BEGAN.plusDays(100), 1));
+      visits.send(later);
+      all.addAll(later);
+      importBefore(visits, TOPIC_BEGAN);
+      visits.catchUp();
+      visits.assertCounts(all);
+    }
+  }
 }

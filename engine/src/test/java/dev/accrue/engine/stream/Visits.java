@@ -98,7 +98,11 @@ public final class Visits implements AutoCloseable {
   }
 
   public void moveToANewTopic() {
-    topic = TestKafka.shared().createTopic("visits", PARTITIONS);
+    moveTo(TestKafka.shared().createTopic("visits", PARTITIONS));
+  }
+
+  public void moveTo(String otherTopic) {
+    topic = otherTopic;
     writeSource();
   }
 
