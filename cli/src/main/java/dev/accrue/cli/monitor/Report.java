@@ -83,12 +83,7 @@ public record Report(
 
   /** A publish or a warehouse job that has finished. */
   public record Job(
-      Instant time,
-      String model,
-      String job,
-      @Nullable Long rows,
-      long bytesBilled,
-      Duration took) {}
+      Instant time, String model, String job, long rows, long bytesBilled, Duration took) {}
 
   /** An event that was set aside, without its bytes. */
   public record DeadLetter(String source, long partition, long offset, String reason) {}
