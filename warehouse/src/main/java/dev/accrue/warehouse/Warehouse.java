@@ -46,6 +46,11 @@ public interface Warehouse extends AutoCloseable {
    */
   Work replace(TableName name, Definition definition);
 
+  /** Runs statements that change a table's columns. The views on it survive. */
+  default void alter(TableName table, List<String> statements) {
+    statements.forEach(this::execute);
+  }
+
   /** Brings a materialized view up to date, and applies the options that can change in place. */
   Work refresh(TableName name, Definition.MaterializedView definition);
 

@@ -140,7 +140,10 @@ public final class Rollout {
                     roster.versions()));
   }
 
-  /** Whether it writes a table that is no longer the stream's, or reads what is no longer there. */
+  /**
+   * Whether it reads what is no longer there, or writes a table that is now another writer's, or
+   * none that is still the stream's. Otherwise it serves until a successor retires it.
+   */
   private boolean cannotGoOn(Generation generation) {
     Set<TableName> streamed =
         families.stream()
@@ -160,8 +163,12 @@ public final class Rollout {
                 .topicId()
                 .equals(generation.topicId());
     return !canRead
-        || !generation.family().rollups().stream()
-            .allMatch(rollup -> streamed.contains(rollup.table().name()));
+        || families.stream().noneMatch(generation::sharesATableWith)
+        || generation.family().rollups().stream()
+            .map(rollup -> rollup.table().name())
+            .anyMatch(
+                table ->
+                    !streamed.contains(table) && workspace.project().nodeOf(table).isPresent());
   }
 
   private Order order(

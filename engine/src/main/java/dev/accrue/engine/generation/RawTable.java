@@ -9,6 +9,7 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
@@ -135,7 +136,8 @@ public final class RawTable {
       Workspace workspace, SourceState before, List<Column> columns, TableInfo table) {
     Warehouse warehouse = workspace.warehouse();
     Dialect dialect = warehouse.dialect();
-    String alter = "alter table " + dialect.quote(before.definition().table());
+    TableName raw = before.definition().table();
+    String alter = "alter table " + dialect.quote(raw);
     for (Column column : columns) {
       String name = dialect.quote(column.name());
       String type = TypeNames.write(dialect, column.type());
@@ -148,15 +150,11 @@ public final class RawTable {
         continue;
       }
       if (widens(old.get(), column.type())) {
-        warehouse.execute(
-            alter
-                + " alter column "
-                + name
-                + (dialect == Dialect.REDSHIFT ? " type " : " set data type ")
-                + type);
+        warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
       } else if (new RawEvents(workspace, before).count(name + " is not null") == 0) {
-        warehouse.execute(alter + " drop column " + name);
-        warehouse.execute(alter + " add column " + name + " " + type);
+        warehouse.alter(
+            raw,
+            List.of(alter + " drop column " + name, alter + " add column " + name + " " + type));
       } else {
         throw new AccrueException(
                 "the column "
@@ -171,6 +169,19 @@ public final class RawTable {
                 "keep the type and cast in a model, or give the source another `identifier` and `import` the old rows");
       }
     }
+  }
+
+  private static List<String> widen(Dialect dialect, String table, String column, String type) {
+    String alter = "alter table " + table;
+    if (dialect != Dialect.REDSHIFT) {
+      return List.of(alter + " alter column " + column + " set data type " + type);
+    }
+    // Redshift's ALTER COLUMN only lengthens strings, and only outside a transaction.
+    return List.of(
+        alter + " add column _accrue_wider " + type,
+        "update " + table + " set _accrue_wider = " + column,
+        alter + " drop column " + column,
+        alter + " rename column _accrue_wider to " + column);
   }
 
   private static Optional<SqlType> typeOf(Column wanted, List<Column> columns) {

@@ -38,6 +38,7 @@ public final class Handover {
   private final TypedEntry<Published> entry;
   private final Stopwatch lap = Stopwatch.createStarted();
   private int laps;
+  private Offsets mustReach;
   private Offsets target;
 
   public Handover(Workspace workspace, Control control, Generation generation) {
@@ -45,7 +46,14 @@ public final class Handover {
     this.control = control;
     this.generation = generation;
     entry = control.published(generation);
+    mustReach = generation.mustReach();
     target = furthestPredecessor();
+  }
+
+  /** Puts the handover off until the generation has read up to these offsets. */
+  void waitFor(Offsets offsets) {
+    mustReach = mustReach.max(offsets);
+    target = target.max(offsets);
   }
 
   /** Whether moving from the committed offsets to the staged ones would let the handover go on. */
@@ -140,6 +148,6 @@ public final class Handover {
                 other.generation().topicId().equals(generation.topicId())
                     && !other.published().tables().isEmpty())
         .map(other -> other.published().highest())
-        .reduce(generation.mustReach(), Offsets::max);
+        .reduce(mustReach, Offsets::max);
   }
 }

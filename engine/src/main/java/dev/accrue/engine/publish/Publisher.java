@@ -97,6 +97,18 @@ public final class Publisher {
     // This fences the publisher before, whose last transaction may still be on its way.
     committed = handover.finish(entry.move(committed, committed.value()));
     requireOwnTables();
+    if (!serves() && !generation.guarded().isEmpty()) {
+      // Whoever built the old tables may have gone on filling them.
+      handover.waitFor(
+          context
+              .topics()
+              .end(
+                  TopicReader.requireSame(
+                      context.topics(),
+                      generation.topic(),
+                      generation.topicId(),
+                      SourceTopic.REMEDY)));
+    }
     reducers.addAll(committed.value().reducers());
     Map<String, String> ownTopics = committed.value().topics();
     ownTopics.forEach(

@@ -6,6 +6,7 @@ import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.UpdateJob;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.Generation;
 import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Phase;
@@ -22,6 +23,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,8 +112,10 @@ public record StreamStatus(
                 + " are invalid, so its schema is probably wrong");
       }
     }
+    List<Standing> generations = control.generations();
+    troubles.addAll(unfinishedRebuilds(workspace, generations, states));
     List<Table> tables =
-        control.generations().stream()
+        generations.stream()
             .filter(standing -> standing.phase() != Phase.RETIRED)
             .flatMap(
                 standing ->
@@ -139,6 +144,34 @@ public record StreamStatus(
     } catch (AccrueException e) {
       return Optional.of(e.diagnostic().reason());
     }
+  }
+
+  /** Names the tables that a failed or interrupted refresh or import has left out of date. */
+  private static List<String> unfinishedRebuilds(
+      Workspace workspace, List<Standing> generations, List<SourceState> sources) {
+    Set<String> behind = new TreeSet<>();
+    for (Standing standing : generations) {
+      Generation generation = standing.generation();
+      List<String> models = generation.family().models();
+      for (SourceState source : sources) {
+        if (!source.key().equals(generation.source())) {
+          continue;
+        }
+        if (standing.phase() != Phase.RETIRED && generation.history() == source.history()) {
+          models.forEach(behind::remove);
+        } else if (!standing.published().tables().isEmpty()) {
+          behind.addAll(models);
+        }
+      }
+    }
+    // A model that has left the project is not waited for.
+    return behind.stream()
+        .filter(
+            model ->
+                workspace.compiled().families().stream()
+                    .anyMatch(family -> family.models().contains(model)))
+        .map(model -> model + " is out of date until a start or a full refresh rebuilds it")
+        .toList();
   }
 
   private static Table table(Standing standing, Rollup rollup, @Nullable Offsets end) {

@@ -15,6 +15,8 @@ import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.verify.Verdict;
 import dev.accrue.engine.verify.Verifier;
 import dev.accrue.schemas.TestKafka;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -154,15 +156,20 @@ class FullRefreshTest {
   }
 
   @Test
-  void aRefreshWhoseSqlFailsLeavesTheOldGenerationServing() {
+  void aRefreshWhoseSqlFailsLeavesTheOldGenerationServing() throws IOException {
     try (Visits visits = new Visits(directory, Dialect.DUCKDB);
         StreamService stream = visits.start()) {
       visits.send(300);
       stream.awaitIdle();
       visits.daily("10 / (pages - pages) > 0");
+      String monthly = Files.readString(directory.resolve("models/monthly.sql"));
+      Files.delete(directory.resolve("models/monthly.sql"));
+      visits.model(
+          "total", "select visitor, sum(visits) as visits from {{ ref('daily') }} group by 1");
       assertThatThrownBy(() -> refresh(visits)).hasMessageContaining("models/daily.sql");
       visits.send(300);
       stream.awaitIdle();
+      visits.project.write("models/monthly.sql", monthly);
       visits.assertExact();
     }
   }

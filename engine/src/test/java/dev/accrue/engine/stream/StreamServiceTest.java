@@ -10,6 +10,8 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.Generations;
+import dev.accrue.engine.generation.RawTable;
+import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.TestKafka;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,6 +22,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,6 +159,29 @@ class StreamServiceTest {
       assertThat(visits.workspace().warehouse().list("main"))
           .extracting(TableName::name)
           .containsExactlyInAnyOrder("daily", "monthly", "total", "by_pages");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void aSourceColumnChangesItsTypeBelowAView(Dialect target) throws IOException {
+    try (Visits visits = new Visits(directory, target)) {
+      String source = Files.readString(directory.resolve("models/sources.yml"));
+      Consumer<String> pagesAs =
+          type -> {
+            visits.project.write(
+                "models/sources.yml",
+                source.replace("pages, data_type: int64", "pages, data_type: '" + type + "'"));
+            Workspace workspace = visits.workspace();
+            RawTable.ensure(workspace, workspace.compiled().source("site.visits"));
+          };
+      pagesAs.accept("int64");
+      visits.execute("create view on_top as select pages from site.visits");
+      pagesAs.accept("numeric(3, 0)");
+      visits.execute("insert into site.visits (pages) values (999)");
+      pagesAs.accept("numeric(9, 0)");
+      visits.execute("insert into site.visits (pages) values (1000000)");
+      assertThat(visits.number("select sum(pages) from on_top")).isEqualTo(1_000_999);
     }
   }
 

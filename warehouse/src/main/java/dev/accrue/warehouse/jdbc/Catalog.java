@@ -35,5 +35,10 @@ public interface Catalog {
    */
   void succeed(Session session, TableName name, String statement) throws SQLException;
 
+  /** Runs statements that change a table's columns, and keeps the views on it. */
+  default void alter(Session session, TableName name, List<String> statements) throws SQLException {
+    session.updateAll(statements);
+  }
+
   void drop(Session session, TableName name) throws SQLException;
 }

@@ -137,6 +137,11 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public void alter(TableName table, List<String> statements) {
+    change(session -> catalog.alter(session, table, statements));
+  }
+
+  @Override
   public Work refresh(TableName name, Definition.MaterializedView definition) {
     List<String> statements = catalog.refreshSql(name, definition);
     return statements.isEmpty()

@@ -15,6 +15,7 @@ import dev.accrue.warehouse.publish.TableSql;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -133,13 +134,9 @@ public abstract class PgCatalog implements Catalog {
     takeTurn(session);
     Optional<Relation> old = find(session, name);
     List<String> grants = old.isPresent() ? grants(session, old.get()) : List.of();
-    Deque<View> views = new ArrayDeque<>();
+    Collection<View> views = List.of();
     if (old.isPresent()) {
-      collectViews(session, old.get(), new HashSet<>(), views);
-      // Outermost first, which is the order in which a reader locks them.
-      for (Iterator<View> outward = views.descendingIterator(); outward.hasNext(); ) {
-        drop(session, outward.next().relation());
-      }
+      views = dropViews(session, old.get());
       drop(session, old.get());
     }
     session.update(statement);
@@ -150,6 +147,28 @@ public abstract class PgCatalog implements Catalog {
     for (View view : views) {
       restore(session, view, name);
     }
+  }
+
+  @Override
+  public void alter(Session session, TableName name, List<String> statements) throws SQLException {
+    takeTurn(session);
+    Optional<Relation> table = find(session, name);
+    Collection<View> views = table.isPresent() ? dropViews(session, table.get()) : List.of();
+    session.updateAll(statements);
+    for (View view : views) {
+      restore(session, view, name);
+    }
+  }
+
+  /** Drops the views above a relation, and returns them in the order in which to make them. */
+  private Collection<View> dropViews(Session session, Relation below) throws SQLException {
+    Deque<View> views = new ArrayDeque<>();
+    collectViews(session, below, new HashSet<>(), views);
+    // Outermost first, which is the order in which a reader locks them.
+    for (Iterator<View> outward = views.descendingIterator(); outward.hasNext(); ) {
+      drop(session, outward.next().relation());
+    }
+    return views;
   }
 
   @Override
