@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExplainTest {
   @TempDir Path directory;
@@ -72,6 +75,36 @@ class ExplainTest {
     assertThat(cli.ok("explain", "ranks").out())
         .contains("a change in totals can reach any of its rows")
         .doesNotContain("calendar");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"compile", "explain", "stream --until-idle"})
+  void aCertainMistakeInTheTargetsOwnDialectIsAnError(String command) {
+    cli.write("models/typo.sql", "select\nsum(custmer) as n from {{ ref('totals') }}");
+    Cli.Result column = cli.run(command.split(" ", -1));
+    cli.write("models/typo.sql", "-- é\n\nselec customer, n from {{ ref('totals') }}");
+    Cli.Result syntax = cli.run(command.split(" ", -1));
+
+    assertThat(column.err())
+        .contains(
+            "error: unknown column 'custmer'", "models/typo.sql:2", "did you mean 'customer'?");
+    assertThat(syntax.err())
+        .contains("error: syntax error at or near \"selec\"", "models/typo.sql:3");
+    assertThat(List.of(column.code(), syntax.code())).containsOnly(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "select rowid from %s",
+        "select n from %s using sample 10%%",
+        "select list_transform([n], customers -> customers + 1) as l from %s"
+      })
+  void validSqlThatCannotBeReadOnlyGetsAWarning(String sql) {
+    cli.write("models/odd.sql", "\n" + sql.formatted("{{ ref('totals') }}"));
+
+    assertThat(cli.ok("compile").err())
+        .contains("goes to the warehouse unchecked", "models/odd.sql:2");
   }
 
   @Test

@@ -14,6 +14,7 @@ import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.LossyFilter;
 import dev.accrue.compiler.model.ModelPlans;
 import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.model.UnreadableModel;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -24,6 +25,7 @@ import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -101,6 +103,11 @@ public final class CompiledProject {
   public List<Column> columns(String model) {
     Node node = project.node(model);
     return plans.plan(node).orElseThrow(() -> plans.failure(node)).columns();
+  }
+
+  /** Why Accrue can't read the node, if it is such a model and a stream feeds it. */
+  public Optional<UnreadableModel> unreadable(Node node) {
+    return plans.belowStream().contains(node) ? plans.unreadable(node) : Optional.empty();
   }
 
   /** Every table as models see it. */

@@ -6,6 +6,7 @@ import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.explain.Explanation;
+import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ final class ExplainCommand extends ProjectCommand {
   @Override
   int run(Workspace workspace, Context context) {
     Optional<String> wanted = Optional.ofNullable(model).map(name -> modelName(workspace, name));
+    SqlCheck.require(workspace);
     List<Explanation> models =
         Explanation.of(workspace).stream()
             .filter(each -> wanted.map(each.model()::equals).orElse(true))

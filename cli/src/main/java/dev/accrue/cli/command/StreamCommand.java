@@ -8,6 +8,7 @@ import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.StreamStatus;
+import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -53,6 +54,7 @@ final class StreamCommand extends ProjectCommand {
         StreamService.requireSource(workspace);
         context.reporter().line("The live page is at " + stream.serve(address));
       }
+      SqlCheck.require(workspace);
       stream.start(new StreamOptions(allowInvalid));
       if (untilIdle) {
         int code = catchUp(stream, context);

@@ -19,6 +19,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.materialize.ModelRunner;
+import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.topology.stream.FamilyStream;
 import dev.accrue.warehouse.Destination;
@@ -76,6 +77,7 @@ public final class CompileTask {
     long rollups = 0;
     if (errors.isEmpty()) {
       rollups = writeStream();
+      ifReachable(() -> SqlCheck.require(workspace, selected));
       ifReachable(() -> workspace.compiled().warnings().forEach(workspace.reporter()::warn));
     }
     errors.forEach(workspace.reporter()::error);

@@ -3,7 +3,9 @@ package dev.accrue.compiler.bind;
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.bind.Scope.Range;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.diagnostic.UnknownColumnException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.type.Dialect;
@@ -121,6 +123,7 @@ final class Names {
     if (binding.dialect == Dialect.POSTGRES && names.stream().anyMatch(name::equalsIgnoreCase)) {
       help += " PostgreSQL keeps capital letters only inside double quotes";
     }
-    return new AccrueException("unknown column '" + name + "'" + place).withHelp(help);
+    return new UnknownColumnException(
+        name, new Diagnostic("unknown column '" + name + "'" + place, null, help));
   }
 }

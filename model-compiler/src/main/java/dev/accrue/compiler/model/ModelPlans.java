@@ -8,6 +8,7 @@ import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.diagnostic.UnknownColumnException;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Tables;
@@ -92,6 +93,18 @@ public final class ModelPlans {
   /** Why the model has no plan. */
   public AccrueException failure(Node model) {
     return requireNonNull(failures.get(model));
+  }
+
+  /** The model with its {@link #failure}, if it has one. */
+  public Optional<UnreadableModel> unreadable(Node model) {
+    if (plan(model).isPresent()) {
+      return Optional.empty();
+    }
+    AccrueException failure = failure(model);
+    boolean isWrong =
+        failure instanceof UnknownColumnException unknown
+            && MissingColumns.isCertain(this, warehouse, model, unknown);
+    return Optional.of(new UnreadableModel(render(model, false), failure.diagnostic(), isWrong));
   }
 
   /** The plan of the model's SELECT as an incremental run renders it. */

@@ -2,9 +2,7 @@ package dev.accrue.warehouse.duckdb;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.warehouse.ReadOnly;
@@ -12,6 +10,7 @@ import dev.accrue.warehouse.jdbc.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -21,7 +20,6 @@ import java.util.stream.Stream;
  * the whole instance, where models need it, so this reads DuckDB's own parse tree instead.
  */
 final class ReadOnlyQueries {
-  private static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern HARMLESS_TABLE_FUNCTION =
       Pattern.compile(
           "range|generate_series|unnest|repeat|json_each|json_tree|pg_timezone_names"
@@ -33,16 +31,10 @@ final class ReadOnlyQueries {
   private ReadOnlyQueries() {}
 
   static void check(Session session, String sql) throws SQLException {
-    JsonNode parsed;
-    try {
-      parsed =
-          JSON.readTree(
-              session.values("select json_serialize_sql(cast(? as varchar))", sql).get(0));
-    } catch (JsonProcessingException e) {
-      throw new AccrueException("the query is nested too deeply", e);
-    }
-    if (parsed.path("error_type").asText().equals("parser")) {
-      throw new AccrueException(parsed.path("error_message").asText());
+    JsonNode parsed = DuckDbSyntax.parse(session, sql);
+    Optional<String> error = DuckDbSyntax.error(parsed);
+    if (error.isPresent()) {
+      throw new AccrueException(error.get());
     }
     if (parsed.path("statements").size() != 1) {
       throw ReadOnly.notOneSelect();
