@@ -2,9 +2,15 @@ package dev.accrue.engine.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.run.DbtProject.Setting;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Ledger;
+import dev.accrue.warehouse.Warehouse;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +59,31 @@ class SeedTest {
       assertThat(project.rows("unclear")).containsExactly("03/04/2024");
       assertThat(project.said()).contains("loaded as text", "seeds/unclear.csv:2");
       assertThat(project.rows("bare")).isEmpty();
+    }
+  }
+
+  @Test
+  void whatAKilledLoadLeftIsRemovedByTheNext() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      Workspace workspace = project.write("seeds/s.csv", "n\n1").workspace();
+      Warehouse warehouse = workspace.warehouse();
+      Ledger ledger = warehouse.ledger(workspace.controlSchema());
+      TableName seed = workspace.project().node("s").table();
+      for (String name : List.of("s__accrue_0123456789ab", "other__accrue_ba9876543210")) {
+        warehouse.create(
+            new TableSpec(
+                seed.sibling(name), warehouse.query("select 1 as n").columns(), Layout.NONE));
+      }
+      ledger.create("seed_0123456789ab", "");
+      ledger.create("seed_ba9876543210", "");
+
+      project.build();
+
+      assertThat(warehouse.list(seed.schema()))
+          .extracting(TableName::name)
+          .containsExactlyInAnyOrder("s", "other__accrue_ba9876543210");
+      assertThat(ledger.read("seed_0123456789ab")).isEmpty();
+      assertThat(ledger.read("seed_ba9876543210")).isPresent();
     }
   }
 
