@@ -97,7 +97,9 @@ class ScaleOutTest extends Scenario {
     traffic.send(1000);
     assertExact();
     tables.assertRows(
-        "select customer, 'all', payments, doubled / 2 from total", traffic.tally, day -> "all");
+        "select customer, 'all', payments, (doubled / 2)::bigint from total",
+        traffic.tally,
+        day -> "all");
   }
 
   @Test

@@ -94,7 +94,13 @@ final class JdbcLedger implements Ledger {
     return sessions.transaction(
         session -> {
           Optional<Entry> moved = move(session, from, state);
-          for (Swap swap : moved.isPresent() ? swaps : List.<Swap>of()) {
+          if (moved.isEmpty()) {
+            return moved;
+          }
+          warehouse
+              .vendor()
+              .lockForSwap(session, swaps.stream().map(swap -> swap.table().name()).toList());
+          for (Swap swap : swaps) {
             warehouse.rename(session, swap.shadow(), swap.table().name());
           }
           return moved;

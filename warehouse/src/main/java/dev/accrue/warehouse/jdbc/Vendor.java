@@ -2,8 +2,10 @@ package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** How to talk to one kind of database. */
@@ -44,6 +46,9 @@ public interface Vendor extends AutoCloseable {
 
   /** Comes first in each transaction that moves a ledger entry. */
   default void guardLedger(Session session, String ledger) throws SQLException {}
+
+  /** Comes before a swap replaces these tables, of which some may not exist. */
+  default void lockForSwap(Session session, List<TableName> tables) throws SQLException {}
 
   @Override
   default void close() {}

@@ -4,6 +4,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
@@ -16,6 +17,8 @@ import java.sql.Array;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -26,6 +29,9 @@ import org.postgresql.core.BaseConnection;
 
 /** One PostgreSQL database, from the settings of a dbt-postgres profile. */
 public final class Postgres extends PgVendor {
+  private static final String LOCK_NOT_AVAILABLE = "55P03";
+  private static final int COURTEOUS_LOCK_ATTEMPTS = 50;
+
   private final Path projectDir;
 
   private Postgres(Profile profile, Path projectDir) {
@@ -85,6 +91,40 @@ public final class Postgres extends PgVendor {
   @Override
   public void guardLedger(Session session, String ledger) throws SQLException {
     session.update("set local idle_in_transaction_session_timeout = '30s'");
+  }
+
+  /**
+   * A query that reads the tables in another order would deadlock with the swap, and be the one
+   * that fails. So this waits for a table only while it holds no other, unless readers leave no
+   * gap.
+   */
+  @Override
+  public void lockForSwap(Session session, List<TableName> tables) throws SQLException {
+    List<String> names = new ArrayList<>();
+    for (TableName table : tables) {
+      String name = dialect().quote(table);
+      if (!session
+          .rows("select 1 from pg_class where oid = to_regclass(?) and relkind in ('r', 'p')", name)
+          .isEmpty()) {
+        names.add(name);
+      }
+    }
+    session.update("savepoint unlocked");
+    for (int attempt = 0; attempt < COURTEOUS_LOCK_ATTEMPTS; attempt++) {
+      int next = 0;
+      try {
+        for (; next < names.size(); next++) {
+          session.update("lock table " + names.get(next) + (next == 0 ? "" : " nowait"));
+        }
+        return;
+      } catch (SQLException e) {
+        if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
+          throw e;
+        }
+        session.update("rollback to unlocked");
+        Collections.swap(names, 0, next);
+      }
+    }
   }
 
   @Override
