@@ -17,6 +17,8 @@ import dev.accrue.topology.SalesOracle;
 import dev.accrue.topology.Tables;
 import dev.accrue.topology.state.Changelog;
 import dev.accrue.topology.stream.Generation;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Date;
@@ -127,7 +129,8 @@ class SeederTest {
         while (rows.next()) {
           List<Vector> vectors = Batch.vectorsFor(columns, 1);
           for (int column = 0; column < vectors.size(); column++) {
-            Object value = rows.getObject(column + 1);
+            Object read = rows.getObject(column + 1);
+            Object value = read instanceof BigInteger whole ? new BigDecimal(whole) : read;
             vectors.get(column).add(value instanceof Date day ? day.toLocalDate() : value);
           }
           batches.accept(new Batch(columns, vectors, 1));
