@@ -25,9 +25,10 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
-/** One of the projects in the test resources, with a stand-in for its warehouse. */
+/** A project from the test resources, or else the examples, with a stand-in for its warehouse. */
 final class CloudProject implements AutoCloseable {
   static final Path RESOURCES = Path.of("src/test/resources");
+  private static final Path EXAMPLES = Path.of("../examples");
 
   final TestWorkspace files;
   final BigQueryStandIn bigQuery;
@@ -35,7 +36,8 @@ final class CloudProject implements AutoCloseable {
 
   CloudProject(String name, Dialect target, Path directory) throws IOException {
     files = TestWorkspace.in(directory);
-    Path original = RESOURCES.resolve("projects").resolve(name);
+    Path own = RESOURCES.resolve("projects").resolve(name);
+    Path original = Files.exists(own) ? own : EXAMPLES.resolve(name);
     try (Stream<Path> paths = Files.walk(original)) {
       for (Path file : paths.filter(Files::isRegularFile).toList()) {
         files.write(original.relativize(file).toString(), Files.readString(file));
