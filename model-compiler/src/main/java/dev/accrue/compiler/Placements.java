@@ -82,7 +82,7 @@ final class Placements {
                 + " is the time at which its row was last published");
       }
     }
-    if (Stream.of("pre_hook", "pre-hook", "post_hook", "post-hook")
+    if (Stream.of("pre_hook", "post_hook")
         .anyMatch(key -> !model.config().values().list(key).isEmpty())) {
       notes.add("its hooks don't run when rows are published");
     }

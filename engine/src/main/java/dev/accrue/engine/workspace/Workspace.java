@@ -1,9 +1,6 @@
 package dev.accrue.engine.workspace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.base.Suppliers;
-import com.google.common.hash.Hashing;
 import dev.accrue.compiler.Catalog;
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.Diagnostic;
@@ -16,6 +13,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.schemas.SourceSchemas;
 import dev.accrue.schemas.registry.SchemaRegistry;
+import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Warehouse;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -34,9 +32,6 @@ import org.jspecify.annotations.Nullable;
 public final class Workspace {
   /** Where a project keeps its embedded state. */
   public static final String STATE_DIRECTORY = ".accrue";
-
-  /** PostgreSQL's limit, which is the lowest. */
-  private static final int LONGEST_NAME = 63;
 
   private final ProjectOptions options;
   private final Services services;
@@ -161,10 +156,11 @@ public final class Workspace {
   private static String plainName(String name) {
     String lowerCase = name.toLowerCase(Locale.ROOT);
     String plain = lowerCase.replaceAll("[^a-z0-9_]", "_");
-    if (plain.equals(lowerCase) && plain.length() <= LONGEST_NAME) {
+    if (plain.equals(lowerCase) && plain.length() <= DerivedNames.MAX_BYTES) {
       return plain;
     }
-    String hash = "_" + Hashing.sha256().hashString(name, UTF_8).toString().substring(0, 8);
-    return plain.substring(0, Math.min(plain.length(), LONGEST_NAME - hash.length())) + hash;
+    String hash = "_" + DerivedNames.hash(name).substring(0, 8);
+    return plain.substring(0, Math.min(plain.length(), DerivedNames.MAX_BYTES - hash.length()))
+        + hash;
   }
 }

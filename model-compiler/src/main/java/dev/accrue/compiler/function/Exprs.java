@@ -58,11 +58,6 @@ public final class Exprs {
     return test("=", left, right);
   }
 
-  /** Equality under which NULL equals NULL. */
-  public static Expr notDistinct(Expr left, Expr right) {
-    return test("not distinct", left, right);
-  }
-
   /** {@code then} where the condition is true, else NULL. */
   public static Expr when(Expr condition, Expr then) {
     return when(condition, then, new Literal(null, then.type()));

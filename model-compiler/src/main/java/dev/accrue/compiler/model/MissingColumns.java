@@ -39,8 +39,7 @@ final class MissingColumns {
 
   /** A hook can add a column, and a source's declared columns may be only some of them. */
   private static boolean hasKnownColumns(ModelPlans plans, WarehouseAccess warehouse, Node node) {
-    if (!node.config().values().list("post_hook").isEmpty()
-        || !node.config().values().list("post-hook").isEmpty()) {
+    if (!node.config().values().list("post_hook").isEmpty()) {
       return false;
     }
     return switch (node.kind()) {

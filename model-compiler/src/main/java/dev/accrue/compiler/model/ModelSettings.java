@@ -88,10 +88,8 @@ public record ModelSettings(Node model) {
   /** Why the table is meant to differ from its plain SELECT, if it is. */
   public Optional<Diagnostic> departure(Plan plan) {
     Mapping config = model.config().values();
-    for (String key : List.of("post_hook", "post-hook")) {
-      if (CHANGES_OWN_ROWS.matcher(String.valueOf(config.get(key))).find()) {
-        return because("a post-hook changes its rows", config.location(key));
-      }
+    if (CHANGES_OWN_ROWS.matcher(String.valueOf(config.get("post_hook"))).find()) {
+      return because("a post-hook changes its rows", config.location("post_hook"));
     }
     for (Plan.Scan scan : Plans.scans(plan)) {
       if (scan.table().equals(model.table())) {
