@@ -62,6 +62,9 @@ public final class Redshift extends PgVendor {
           .ifPresent(file -> properties.put("sslrootcert", projectDir.resolve(file).toString()));
     }
     properties.put("connectiontimezone", "SERVER");
+    // With its fetching thread, the driver holds up to 1 GB of a result, and closing a statement
+    // may send a cancellation that hits the next one.
+    properties.put("enablefetchringbuffer", "false");
     Connection connection = new Driver().connect("jdbc:redshift://" + url(), properties);
     if (connection == null) {
       throw new AccrueException(address() + " is not a valid address");
