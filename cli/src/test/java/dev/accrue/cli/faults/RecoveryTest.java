@@ -110,7 +110,9 @@ class RecoveryTest extends Scenario {
       traffic.send(100_000);
       awaitProgress();
     }
-    await("less than a fifth of what was written still held", () -> internalBytes() < 40_000_000);
+    // With this heap each of the four changelogs may grow by some 8 MB between two sweeps, and
+    // holds up to two such stretches.
+    await("at most 70 MB still held", () -> internalBytes() < 70_000_000);
     assertExact();
   }
 

@@ -68,6 +68,12 @@ final class DiskEntries implements AutoCloseable {
   /** Opens the directory, and starts it afresh if it can't be read: the changelog has it all. */
   static DiskEntries open(Path directory, MemoryBudget budget) {
     try {
+      // This unpacks a file. On a full disk it can be tried again here, but not in an initializer.
+      RocksDB.loadLibrary();
+    } catch (RuntimeException e) {
+      throw unusable(directory, e.getCause() instanceof IOException cause ? cause : e);
+    }
+    try {
       try {
         return new DiskEntries(directory, budget);
       } catch (RocksDBException e) {
