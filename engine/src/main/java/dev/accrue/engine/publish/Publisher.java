@@ -135,7 +135,7 @@ public final class Publisher {
                 || (!serves() && handover.awaits(committed.value().lowest(), staged()));
         if (hasStaged() && (awaited || cadence.intervalHasPassed())) {
           cadence.startRound();
-          if (finishUnits(reader, writer, shift) && offer(reader, writer, awaited)) {
+          if (readToEnd(reader, writer, shift) && offer(reader, writer, awaited)) {
             context.topics().purge(changesTopic, committed.value().changes());
           }
         }
@@ -212,8 +212,19 @@ public final class Publisher {
     }
   }
 
-  /** The rest of a unit was committed to Kafka with its start, so it is there to be read. */
-  private boolean finishUnits(TopicReader reader, Writer writer, Shift shift) {
+  /**
+   * Reads all that is there now, since the first poll after a long commit returns only what was
+   * fetched before it. Then reads the rest of each unit, which was committed to Kafka with its
+   * start.
+   */
+  private boolean readToEnd(TopicReader reader, Writer writer, Shift shift) {
+    Offsets end = reader.end();
+    Stopwatch reading = Stopwatch.createStarted();
+    while (!reader.position().reached(end)
+        && reading.elapsed().compareTo(BACKLOG_PATIENCE) < 0
+        && shift.goesOn()) {
+      read(reader, writer);
+    }
     while (!unfinished.isEmpty() && shift.goesOn()) {
       reader.readOnly(unfinished);
       read(reader, writer);

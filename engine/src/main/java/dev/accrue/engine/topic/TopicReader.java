@@ -97,9 +97,9 @@ public final class TopicReader implements AutoCloseable {
             .collect(Collectors.toMap(TopicPartition::partition, consumer::position)));
   }
 
-  /** Whether a partition is known to hold more than has been polled. */
-  public boolean isBehind() {
-    return topic.all().stream().anyMatch(partition -> consumer.currentLag(partition).orElse(0) > 0);
+  /** How far there is to read now. */
+  public Offsets end() {
+    return topics.committedEnd(topic);
   }
 
   /** Reads on in these partitions alone, until {@link #resume}. */

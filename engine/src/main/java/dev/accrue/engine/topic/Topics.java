@@ -14,12 +14,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -117,12 +119,17 @@ public final class Topics implements AutoCloseable {
   }
 
   public Offsets beginning(Topic topic) {
-    return offsets(topic, OffsetSpec.earliest());
+    return offsets(topic, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
   /** The high watermarks, which lie beyond any open transaction. */
   public Offsets end(Topic topic) {
-    return offsets(topic, OffsetSpec.latest());
+    return offsets(topic, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  /** Where the oldest open transaction starts, and so how far a consumer can read now. */
+  Offsets committedEnd(Topic topic) {
+    return offsets(topic, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
   /** Lets the broker delete the records before these offsets, without waiting for it. */
@@ -205,11 +212,13 @@ public final class Topics implements AutoCloseable {
         : new AccrueException("Kafka: " + cause.getMessage(), cause);
   }
 
-  private Offsets offsets(Topic topic, OffsetSpec which) {
+  private Offsets offsets(Topic topic, OffsetSpec which, IsolationLevel isolation) {
     Map<Integer, Long> offsets = new HashMap<>();
     await(
             admin
-                .listOffsets(topic.all().stream().collect(Collectors.toMap(p -> p, p -> which)))
+                .listOffsets(
+                    topic.all().stream().collect(Collectors.toMap(p -> p, p -> which)),
+                    new ListOffsetsOptions(isolation))
                 .all())
         .forEach((partition, found) -> offsets.put(partition.partition(), found.offset()));
     return new Offsets(offsets);

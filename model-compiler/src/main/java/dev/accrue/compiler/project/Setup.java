@@ -84,9 +84,7 @@ final class Setup {
     profile = Profile.read(options, profileName, withSecrets);
     Dialect target = profile.target().dialect();
     Map<String, Object> names = Map.of("target", describeTarget(target));
-    Mapping own =
-        templates(true, List.of(commandLineVars), names)
-            .render(DbtPackage.readYaml(dir.resolve("accrue.yml"), "accrue.yml"));
+    Mapping own = templates(true, List.of(commandLineVars), names).render(readSettings(dir));
     settings = new Settings(own, target);
     dialect =
         Profile.dialect(
@@ -200,5 +198,18 @@ final class Setup {
         name ->
             name.equals("var") ? var : names.containsKey(name) ? names.get(name) : base.get(name);
     return new YamlTemplates(self[0], mayReadSecrets);
+  }
+
+  /**
+   * A file that was ignored for its name would send the stream to the embedded broker in silence.
+   */
+  private static Mapping readSettings(Path dir) {
+    String name = "accrue.yml";
+    String[] near = dir.toFile().list((parent, file) -> file.matches("(?i)accrue\\.ya?ml"));
+    if (near != null && near.length > 0 && !Files.exists(dir.resolve(name))) {
+      throw new AccrueException(Location.of(near[0]), "Accrue reads its settings only from " + name)
+          .withHelp("rename the file");
+    }
+    return DbtPackage.readYaml(dir.resolve(name), name);
   }
 }

@@ -241,6 +241,7 @@ class ConfigurationTest {
           models/p.yml; models:¶- name: orders¶  tests:¶  - unique:¶    where: x; models/p.yml:4: a test is a name, or
           models/p.yml; a: &a [*a]; models/p.yml:1: the YAML expands past
           accrue.yml; ¶publish_intervall: 1s; accrue.yml:2: unknown key 'publish_intervall'
+          accrue.yaml; dialect: duckdb; accrue.yaml: Accrue reads its settings only from accrue.yml
           accrue.yml; publish_interval: soon; accrue.yml:1: 'publish_interval' must be a time
           macros/m.sql; {% macro m() %}¶{% if %}{% endif %}{% endmacro %}; macros/m.sql:2: expected a value
           """)

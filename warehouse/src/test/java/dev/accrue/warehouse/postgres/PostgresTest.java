@@ -33,6 +33,8 @@ import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class PostgresTest {
   private static final TableName MODEL = TableName.of("public", "model");
@@ -46,8 +48,11 @@ class PostgresTest {
     warehouse.close();
   }
 
-  @Test
-  void swapLetsAReaderTakeTheTablesInAnotherOrder() throws Exception {
+  /** A comment locks a view alone, as a query does for a moment before it reaches the table. */
+  @ParameterizedTest
+  @CsvSource({"b, select n from b", "above_a, comment on view above_a is null"})
+  void swapLetsAReaderTakeTablesAndViewsInAnotherOrder(String held, String holding)
+      throws Exception {
     List<Ledger.Swap> swaps = new ArrayList<>();
     for (String name : List.of("a", "b")) {
       warehouse.execute(
@@ -59,13 +64,14 @@ class PostgresTest {
               new TableSpec(
                   MODEL.sibling(name), List.of(new Column("n", SqlType.INT32)), Layout.NONE)));
     }
+    warehouse.execute("create view above_a as select n from a");
     Ledger ledger = warehouse.ledger("control");
     Ledger.Entry entry = ledger.create("swap", "");
     CompletableFuture<?> swapped;
     try (Connection reader = server.connect(database);
         Statement statement = reader.createStatement()) {
       reader.setAutoCommit(false);
-      statement.execute("select n from b");
+      statement.execute(holding);
       swapped = CompletableFuture.runAsync(() -> ledger.swap(swaps, entry, "done"));
       Awaitility.await()
           .atMost(Duration.ofMinutes(1))
@@ -73,13 +79,14 @@ class PostgresTest {
               () ->
                   warehouse
                           .query(
-                              "select 1 from pg_locks where not granted and relation = 'b'::regclass")
+                              "select 1 from pg_locks where not granted and waitstart < now() - interval '100 ms' and relation = '%s'::regclass"
+                                  .formatted(held))
                           .size()
                       > 0);
       statement.execute("lock table a in access share mode nowait");
     }
     swapped.get();
-    assertThat(warehouse.query("select a.n, b.n from a, b").rows())
+    assertThat(warehouse.query("select a.n, b.n from above_a as a, b").rows())
         .containsExactly(List.of(2L, 2L));
   }
 

@@ -30,7 +30,8 @@ enum Job {
    */
   record Timing(double seconds, Child.Cost process) {}
 
-  private static final List<String> ACCRUE_HEAP = List.of("-Xms1g", "-Xmx1g");
+  private static final List<String> ACCRUE_HEAP =
+      List.of("-Xms1g", "-Xmx1g", "-XX:+UseTransparentHugePages");
   private static final List<String> PEER_HEAP =
       List.of("-Xms10g", "-Xmx10g", "-Xmn3g", "-XX:+UseTransparentHugePages");
 
