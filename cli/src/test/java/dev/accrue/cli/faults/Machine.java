@@ -122,7 +122,8 @@ final class Machine implements AutoCloseable {
   /** Overwrites a stretch in the middle of each of the stores' files, or cuts the file short. */
   int corruptState(Random random) throws IOException {
     List<Path> files;
-    try (Stream<Path> all = Files.walk(state())) {
+    // A process that is killed just after a wipe has not made the directory again.
+    try (Stream<Path> all = Files.walk(Files.createDirectories(state()))) {
       files =
           all.filter(Files::isRegularFile)
               .filter(file -> file.toString().contains("/stores/"))
