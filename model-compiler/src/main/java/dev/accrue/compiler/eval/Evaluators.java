@@ -73,17 +73,27 @@ final class Evaluators {
       return operand(expansion);
     }
     List<Evaluator> operands = operands(call);
+    boolean readsDates =
+        call.arguments().stream().anyMatch(argument -> argument.type().equals(SqlType.DATE));
     return (batch, rows, failures) -> {
       Vector[] arguments = new Vector[operands.size()];
       Arrays.setAll(arguments, i -> operands.get(i).evaluate(batch, rows, failures));
       Row cursor = new Row(arguments);
       Vector out = new Vector(call.type(), batch.size());
-      for (int i = 0; i < rows.size(); i++) {
+      // Neighbouring events mostly fall on the same day, and so in the same week and month.
+      boolean mayRepeat = readsDates && cursor.isAllLongs();
+      for (int i = 0, computed = -1; i < rows.size(); i++) {
         int row = rows.row(i);
         padTo(row, out);
         cursor.moveTo(row);
+        if (mayRepeat && computed >= 0 && cursor.isLike(computed)) {
+          out.addFrom(out, computed);
+          continue;
+        }
         String reason = kernel.tryAppend(cursor, out);
-        if (reason != null) {
+        if (reason == null) {
+          computed = row;
+        } else {
           failures.add(row, reason);
         }
       }

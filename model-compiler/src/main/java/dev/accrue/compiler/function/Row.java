@@ -37,6 +37,22 @@ public final class Row {
     return vectors[argument].getLong(row & masks[argument]);
   }
 
+  /** Whether every argument is held as a long, so that {@link #isLike} can tell. */
+  public boolean isAllLongs() {
+    return Arrays.stream(vectors).allMatch(vector -> vector.storage() == Vector.Storage.LONG);
+  }
+
+  /** Whether another row has the same arguments. */
+  public boolean isLike(int other) {
+    for (int i = 0; i < vectors.length; i++) {
+      int there = other & masks[i];
+      if (integer(i) != vectors[i].getLong(there) || isNull(i) != vectors[i].isNull(there)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   int size() {
     return vectors.length;
   }

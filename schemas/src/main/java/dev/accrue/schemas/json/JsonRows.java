@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
@@ -56,6 +57,7 @@ public final class JsonRows {
   private final Fields top;
   private final Limits limits;
   private final IdentityHashMap<SqlType, Fields> structs = new IdentityHashMap<>();
+  private final EventParser events = new EventParser(JSON);
   private int valuesLeft;
 
   public JsonRows(List<Column> columns, Limits limits) {
@@ -94,12 +96,13 @@ public final class JsonRows {
       throw new InvalidValue("the event is not UTF-8 text, so it is not JSON");
     }
     valuesLeft = Limits.MAX_NESTED_VALUES;
-    try (JsonParser parser = JSON.createParser(bytes, offset, length)) {
+    try {
+      JsonParser parser = events.open(bytes, offset, length);
       if (parser.nextToken() != JsonToken.START_OBJECT) {
         throw new InvalidValue("the event is not a JSON object");
       }
       readObject(parser, top, out);
-      if (parser.nextToken() != null) {
+      if (!events.finish()) {
         throw new InvalidValue("more follows the JSON object");
       }
     } catch (JsonEOFException e) {
@@ -112,8 +115,7 @@ public final class JsonRows {
       throw new InvalidValue(
           "not valid JSON: "
               + e.getOriginalMessage().split("[:(]", 2)[0].strip()
-              + " at column "
-              + (e.getLocation() == null ? 0 : e.getLocation().getColumnNr()));
+              + " at column " + events.column(e.getLocation()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -123,11 +125,9 @@ public final class JsonRows {
     boolean[] seen = fields.seen;
     Arrays.fill(seen, false);
     int position = -1;
-    for (String name; (name = parser.nextFieldName()) != null; ) {
-      int found = fields.find(name, position + 1);
+    for (int found; (found = fields.next(parser, position + 1)) != Fields.END; ) {
       parser.nextToken();
-      if (found < 0) {
-        fields.unknown.accept(name);
+      if (found == Fields.UNKNOWN) {
         parser.skipChildren();
         continue;
       }
@@ -189,6 +189,10 @@ public final class JsonRows {
         out.addDouble(value);
       }
       return Double.isFinite(value);
+    }
+    if (type.kind() == Kind.DECIMAL && token.isNumeric() && !parser.isNaN()) {
+      out.addObject(limits.decimal(parser.getDecimalValue(), type));
+      return true;
     }
     if (type.kind() == Kind.STRING) {
       out.addObject(limits.text(parser.getText(), type));
@@ -288,16 +292,21 @@ public final class JsonRows {
 
   /** Finds a struct's fields by name, in any letter case as SQL does. */
   private static final class Fields {
+    static final int UNKNOWN = -1;
+    static final int END = -2;
+
     final String[] names;
     final boolean[] seen;
     final @Nullable EpochUnit[] units;
-    final Consumer<String> unknown;
+    private final Consumer<String> unknown;
+    private final SerializedString[] spellings;
     private final Map<String, Integer> positions = new HashMap<>();
 
     Fields(List<Column> columns, Consumer<String> unknown) {
       this.unknown = unknown;
       units = new EpochUnit[columns.size()];
-      names = columns.stream().map(column -> column.name().intern()).toArray(String[]::new);
+      names = columns.stream().map(Column::name).toArray(String[]::new);
+      spellings = Arrays.stream(names).map(SerializedString::new).toArray(SerializedString[]::new);
       seen = new boolean[names.length];
       for (int i = 0; i < names.length; i++) {
         positions.putIfAbsent(names[i].toLowerCase(Locale.ROOT), i);
@@ -305,15 +314,24 @@ public final class JsonRows {
       }
     }
 
-    /** The field's position, or -1. Events mostly list their fields in the columns' order. */
-    int find(String name, int expected) {
-      if (expected < names.length && names[expected].equals(name)) {
+    /** Reads a field's name, and gives its position. Events mostly keep the columns' order. */
+    int next(JsonParser parser, int expected) throws IOException {
+      if (expected == names.length) {
+        parser.nextToken();
+      } else if (parser.nextFieldName(spellings[expected])) {
         return expected;
       }
+      if (!parser.hasToken(JsonToken.FIELD_NAME)) {
+        return END;
+      }
+      String name = parser.currentName();
       Integer position = positions.get(name);
-      return position != null
-          ? position
-          : positions.getOrDefault(name.toLowerCase(Locale.ROOT), -1);
+      position = position != null ? position : positions.get(name.toLowerCase(Locale.ROOT));
+      if (position == null) {
+        unknown.accept(name);
+        return UNKNOWN;
+      }
+      return position;
     }
   }
 }

@@ -10,6 +10,7 @@ public final class ByteMap {
   /** No entry has this address. */
   public static final int ABSENT = 0;
 
+  private static final int FIRST_PAGE_BYTES = 1024;
   private static final int PAGE_BITS = 18;
   private static final int PAGE_BYTES = 1 << PAGE_BITS;
 
@@ -17,11 +18,12 @@ public final class ByteMap {
   private long[] slots;
 
   /** An entry is a flag byte, the key as a chunk, the room for the value, and that as a chunk. */
-  private byte[][] pages = {new byte[1024]};
+  private byte[][] pages = {new byte[FIRST_PAGE_BYTES]};
 
   private int page;
   private int pageUsed = 1;
-  private long pageBytes = 1024;
+  private long pageBytes = FIRST_PAGE_BYTES;
+  private long abandonedBytes;
   private int size;
 
   public ByteMap(int expectedEntries) {
@@ -78,17 +80,19 @@ public final class ByteMap {
     if (address != ABSENT) {
       Slice entry = afterFlag(address);
       entry.readChunk();
-      if (room <= entry.readInt()) {
+      int oldRoom = entry.readInt();
+      if (room <= oldRoom) {
         entry.array()[address & (PAGE_BYTES - 1)] = (byte) (flag ? 1 : 0);
         writeChunk(entry.array(), entry.position(), value);
         return address;
       }
+      abandonedBytes += entryBytes(key, oldRoom);
       // What has grown once will grow again.
       room += room / 2;
     } else {
       size++;
     }
-    address = allocate(1 + chunkBytes(key.length()) + chunkBytes(room));
+    address = allocate(entryBytes(key, room));
     byte[] bytes = pages[page];
     int at = address & (PAGE_BYTES - 1);
     bytes[at] = (byte) (flag ? 1 : 0);
@@ -98,6 +102,41 @@ public final class ByteMap {
       grow();
     }
     return address;
+  }
+
+  /** The part of {@link #memoryBytes} that entries left behind as they grew. */
+  public long abandonedBytes() {
+    return abandonedBytes;
+  }
+
+  /** Frees the abandoned bytes. Every entry gets a new address. */
+  public void compact() {
+    byte[][] old = pages;
+    pages = new byte[][] {new byte[FIRST_PAGE_BYTES]};
+    page = 0;
+    pageUsed = 1;
+    pageBytes = FIRST_PAGE_BYTES;
+    abandonedBytes = 0;
+    for (int slot = 0; slot < slots.length; slot++) {
+      int address = address(slot);
+      if (address != ABSENT) {
+        byte[] from = old[address >>> PAGE_BITS];
+        int at = address & (PAGE_BYTES - 1);
+        Slice entry = new Slice(from, at + 1, from.length);
+        int bytes = entryBytes(entry.readChunk(), entry.readInt());
+        int moved = allocate(bytes);
+        System.arraycopy(from, at, pages[page], moved & (PAGE_BYTES - 1), bytes);
+        slots[slot] += moved - address;
+      }
+    }
+  }
+
+  public void clearFlags() {
+    for (long held : slots) {
+      if ((int) held != ABSENT) {
+        pages[(int) held >>> PAGE_BITS][(int) held & (PAGE_BYTES - 1)] = 0;
+      }
+    }
   }
 
   /** The addresses of the flagged entries, by unsigned hash and then by key. */
@@ -161,6 +200,10 @@ public final class ByteMap {
         slots[slot] = held;
       }
     }
+  }
+
+  private static int entryBytes(Slice key, int room) {
+    return 1 + chunkBytes(key.length()) + chunkBytes(room);
   }
 
   private static int chunkBytes(int length) {

@@ -87,10 +87,20 @@ public final class Sink {
     return new Slice(array, 0, size);
   }
 
-  /** Writes the bytes and returns their copy, which stays good until the sink is cleared. */
-  public Slice keep(Slice bytes) {
-    write(bytes);
-    return new Slice(array, size - bytes.length(), size);
+  /** A part of what was written, until the next write. */
+  public Slice slice(int from, int to) {
+    return new Slice(array, from, to);
+  }
+
+  /** Puts bytes in the place of a part of what was written, and moves the rest to fit. */
+  public void replace(int from, int to, Slice bytes) {
+    int growth = bytes.length() - (to - from);
+    if (growth != 0) {
+      reserve(growth);
+      System.arraycopy(array, to, array, to + growth, size - to);
+      size += growth;
+    }
+    bytes.copyTo(array, from);
   }
 
   /** What was written. The sink is empty afterwards, and lets go of a large array. */

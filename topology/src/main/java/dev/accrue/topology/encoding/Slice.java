@@ -131,6 +131,11 @@ public final class Slice {
     return hash ^ (hash >>> 32);
   }
 
+  /** Quicker and weaker than {@link #hash}: made of the first and the last eight bytes. */
+  public long digest() {
+    return length() <= Long.BYTES ? word(position) : word(position) * 31 + word(end - Long.BYTES);
+  }
+
   /** Up to eight of the slice's bytes from {@code at}, padded with zeros. */
   private long word(int at) {
     int length = end - at;

@@ -1,5 +1,6 @@
 package dev.accrue.topology.fold;
 
+import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.eval.Selection;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Feed;
@@ -21,15 +22,15 @@ import java.util.Map;
  */
 final class Arrivals {
   /** The mark of an arrival whose feed takes every event. */
-  private static final int UNMARKED = 0;
+  private static final int UNMARKED = KeyNumbers.NONE;
 
   private final List<Feeds.Wired> feeds;
   private final GroupState[] states;
   private final Aggregate[][] aggregates;
   private final Vector[][][] arguments;
   private final KeyNumbers shuffleKeys;
-  private final KeyNumbers cellKeys = new KeyNumbers(0);
-  private final KeyNumbers markKeys = new KeyNumbers(0);
+  private final KeyNumbers cellKeys;
+  private final KeyNumbers markKeys;
   private final int[] feedOf;
   private final int[] rowOf;
   private final int[] shuffleKeyOf;
@@ -42,7 +43,12 @@ final class Arrivals {
     this.states = states;
     List<Selection> selections = feeds.stream().map(values::rows).toList();
     int size = selections.stream().mapToInt(Selection::size).sum();
-    shuffleKeys = new KeyNumbers(family.shuffleKeys() == 0 ? 0 : size / feeds.size());
+    int events = values.events();
+    shuffleKeys = new KeyNumbers(events, family.shuffleKeys() == 0 ? 0 : size / feeds.size());
+    cellKeys = new KeyNumbers(events, 0);
+    markKeys =
+        new KeyNumbers(
+            events, feeds.stream().anyMatch(feed -> feed.feed().once() != null) ? events : 0);
     aggregates = new Aggregate[feeds.size()][];
     arguments = new Vector[feeds.size()][][];
     feedOf = new int[size];
@@ -50,7 +56,7 @@ final class Arrivals {
     shuffleKeyOf = new int[size];
     cellOf = new int[size];
     markOf = new int[size];
-    Map<List<Object>, int[]> numbered = new HashMap<>();
+    
     for (int index = 0, start = 0; index < feeds.size(); index++) {
       Feeds.Wired feed = feeds.get(index);
       Selection rows = selections.get(index);
@@ -64,12 +70,12 @@ final class Arrivals {
       for (int i = 0; i < rows.size(); i++) {
         rowOf[start + i] = rows.row(i);
       }
-      numberKeys(family, feed, values, rows, start, numbered);
+      numberKeys(family, feed, values, rows, start);
       start += rows.size();
     }
     int[] sorted = new int[size];
     Arrays.setAll(sorted, arrival -> arrival);
-    sorted = sort(sorted, markOf, markKeys.size() + 1);
+    sorted = sort(sorted, markOf, markKeys.size());
     sorted = sort(sorted, cellOf, cellKeys.size());
     order = sort(sorted, shuffleKeyOf, shuffleKeys.size());
   }
@@ -79,48 +85,45 @@ final class Arrivals {
       Feeds.Wired feed,
       Feeds.Values values,
       Selection rows,
-      int start,
-      Map<List<Object>, int[]> numbered) {
+      int start) {
     int shared = family.shuffleKeys();
     Vector[] keys = values.vectors(feed.keys());
-    ValueCodec[] codecs = ValueCodec.forKeys(family.groupings().get(feed.grouping()).keys());
-    int[] shuffleNumbers =
-        numbered.computeIfAbsent(
-            List.of(feed.filter(), feed.feed().keys().subList(0, shared)),
-            unused ->
-                shuffleKeys.number(KeyNumbers.NO_TAG, Arrays.copyOf(keys, shared), codecs, rows));
-    System.arraycopy(shuffleNumbers, 0, shuffleKeyOf, start, rows.size());
-    int[] cellNumbers =
-        numbered.computeIfAbsent(
-            List.of(feed.filter(), feed.feed().keys(), feed.grouping()),
-            unused ->
-                cellKeys.number(
-                    feed.grouping(),
-                    Arrays.copyOfRange(keys, shared, keys.length),
-                    Arrays.copyOfRange(codecs, shared, keys.length),
-                    rows));
-    System.arraycopy(cellNumbers, 0, cellOf, start, rows.size());
+    
+    List<Expr> exprs = feed.feed().keys();
+    int[] byRow =
+        shuffleKeys.number(
+            KeyNumbers.NO_TAG, exprs.subList(0, shared), Arrays.copyOf(keys, shared), rows);
+    gather(byRow, rows, shuffleKeyOf, start);
+    byRow =
+        cellKeys.number(
+            feed.grouping(),
+            exprs.subList(shared, keys.length),
+            Arrays.copyOfRange(keys, shared, keys.length),
+            rows);
+    gather(byRow, rows, cellOf, start);
     Feed.Once once = feed.feed().once();
     if (once != null) {
-      ValueCodec[] onceCodecs =
-          ValueCodec.forKeys(once.values().stream().map(value -> value.type()).toList());
-      int[] marks = markKeys.number(once.set(), values.vectors(feed.once()), onceCodecs, rows);
-      for (int i = 0; i < marks.length; i++) {
-        markOf[start + i] = marks[i] + 1;
-      }
+      byRow = markKeys.number(once.set(), once.values(), values.vectors(feed.once()), rows);
+      gather(byRow, rows, markOf, start);
     }
   }
 
-  /** A stable counting sort of arrivals by a number below {@code limit}. */
+  private static void gather(int[] byRow, Selection rows, int[] byArrival, int start) {
+    for (int i = 0; i < rows.size(); i++) {
+      byArrival[start + i] = byRow[rows.row(i)];
+    }
+  }
+
+  /** A stable counting sort of arrivals by a number up to {@code limit}. */
   private static int[] sort(int[] arrivals, int[] numberOf, int limit) {
-    if (limit <= 1) {
+    if (limit == 0) {
       return arrivals;
     }
-    int[] next = new int[limit + 1];
+    int[] next = new int[limit + 2];
     for (int number : numberOf) {
       next[number + 1]++;
     }
-    for (int number = 1; number < limit; number++) {
+    for (int number = 1; number <= limit; number++) {
       next[number] += next[number - 1];
     }
     int[] sorted = new int[arrivals.length];
@@ -176,7 +179,7 @@ final class Arrivals {
       aggregate.reset();
     }
     contribute(arrival);
-    pack.writeChunk(markKeys.key(markOf[arrival] - 1));
+    pack.writeChunk(markKeys.key(markOf[arrival]));
     int contribution = pack.beginChunk();
     pack.writeUnsigned(feeds.get(feedOf[arrival]).position());
     for (Aggregate aggregate : fed) {

@@ -40,7 +40,15 @@ public final class Feeds {
     private final List<Selection> passed = new ArrayList<>();
     private final List<Vector> vectors = new ArrayList<>();
 
-    private Values() {}
+    private final int events;
+
+    private Values(int events) {
+      this.events = events;
+    }
+
+    int events() {
+      return events;
+    }
 
     /** The rows that the family sets aside. */
     public Failures failures() {
@@ -112,7 +120,7 @@ public final class Feeds {
 
   /** Evaluates a batch of the family's inputs. */
   public Values evaluate(Batch events) {
-    Values values = new Values();
+    Values values = new Values(events.size());
     Selection all = Selection.all(events.size());
     for (Evaluator filter : filters) {
       values.passed.add(filter.filter(events, all, values.failures));

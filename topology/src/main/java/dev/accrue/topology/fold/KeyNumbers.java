@@ -1,5 +1,9 @@
 package dev.accrue.topology.fold;
 
+import dev.accrue.compiler.expr.Expr;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import dev.accrue.compiler.eval.Selection;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.ByteMap;
@@ -9,17 +13,26 @@ import dev.accrue.topology.encoding.ValueCodec;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.Arrays;
 
-/** Numbers distinct keys from zero, in the order they appear. */
+/** Numbers the distinct keys of a batch from one, in the order they appear. */
 final class KeyNumbers {
   /** For keys that start with their first value. */
   static final int NO_TAG = -1;
 
+  /** No key has this number. */
+  static final int NONE = 0;
+
+  /** What keys are made of. Feeds with other filters get the same key of a row from it. */
+  private record Recipe(int tag, List<Expr> values) {}
+
+  private final int events;
+  private final Map<Recipe, int[]> numbersByRow = new HashMap<>();
   private final ByteMap numbers;
   private final IntArrayList addresses = new IntArrayList();
   private final Sink key = new Sink();
   private final Sink value = new Sink();
 
-  KeyNumbers(int expectedKeys) {
+  KeyNumbers(int events, int expectedKeys) {
+    this.events = events;
     numbers = new ByteMap(expectedKeys);
   }
 
@@ -28,17 +41,22 @@ final class KeyNumbers {
   }
 
   Slice key(int number) {
-    return numbers.key(addresses.getInt(number));
+    return numbers.key(addresses.getInt(number - 1));
   }
 
-  /** For each selected row, the number of the key made of the tag and the row's values. */
-  int[] number(int tag, Vector[] columns, ValueCodec[] codecs, Selection rows) {
-    int[] found = new int[rows.size()];
+  /** By row, at least for those selected: the number of the key of the tag and these values. */
+  int[] number(int tag, List<Expr> values, Vector[] columns, Selection rows) {
+    int[] found = numbersByRow.computeIfAbsent(new Recipe(tag, values), unused -> new int[events]);
+    ValueCodec[] codecs = ValueCodec.forKeys(values.stream().map(Expr::type).toList());
     boolean allLongs = Arrays.stream(columns).allMatch(c -> c.storage() == Vector.Storage.LONG);
-    for (int i = 0; i < found.length; i++) {
-      // Neighbouring events mostly fall on the same day.
-      boolean repeats = i > 0 && allLongs && sameLongs(columns, rows.row(i - 1), rows.row(i));
-      found[i] = repeats ? found[i - 1] : number(tag, columns, codecs, rows.row(i));
+    for (int i = 0, before = -1; i < rows.size(); i++) {
+      int row = rows.row(i);
+      if (found[row] == NONE) {
+        // Neighbouring events mostly fall on the same day.
+        boolean repeats = before >= 0 && allLongs && sameLongs(columns, before, row);
+        found[row] = repeats ? found[before] : number(tag, columns, codecs, row);
+      }
+      before = row;
     }
     return found;
   }
@@ -67,8 +85,8 @@ final class KeyNumbers {
     if (numbers.address(slot) != ByteMap.ABSENT) {
       return numbers.value(numbers.address(slot)).readInt();
     }
-    value.clear().writeUnsigned(size());
+    value.clear().writeUnsigned(size() + 1);
     addresses.add(numbers.put(slot, bytes, hash, value.slice(), false));
-    return size() - 1;
+    return size();
   }
 }

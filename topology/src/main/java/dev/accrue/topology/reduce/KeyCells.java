@@ -15,19 +15,25 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyCells {
   private static final int MAX_SHARED_BYTES = 160;
+  private static final int NOT_SHARED = -1;
   private static final int WHOLE = 0;
   private static final int OVERFLOWED = 1;
 
   private final Entries entries;
   private final Sink entryKey = new Sink();
   private final Sink ownKey = new Sink();
+  private final Sink cell = new Sink();
+
+  /** The shared entry: whether it has overflowed, then a key, its state, the next key, and so on. */
   private final Sink entry = new Sink();
-  private final Sink copies = new Sink();
 
-  /** The shared cells: a key, its state, the next key, and so on. */
-  private final List<Slice> shared = new ArrayList<>();
+  /** Where each shared cell starts in the entry, and where the last one ends. */
+  private final int[] starts = new int[MAX_SHARED_BYTES + 1];
 
-  private int sharedBytes;
+  /** Of each shared cell's key. Comparing these spares reading the entry again for every cell. */
+  private final long[] digests = new long[MAX_SHARED_BYTES];
+
+  private int count;
   private boolean isOverflowed;
   private boolean isChanged;
 
@@ -39,15 +45,26 @@ public final class KeyCells {
   public boolean open(Slice shuffleKey) {
     KeySpace.GROUPS.begin(entryKey).write(shuffleKey);
     Slice stored = entries.get(entryKey.slice());
-    shared.clear();
-    copies.clear();
-    isChanged = false;
-    isOverflowed = stored != null && stored.readByte() == OVERFLOWED;
-    sharedBytes = stored == null ? 0 : stored.length();
-    while (stored != null && !stored.isEmpty()) {
-      shared.add(stored.readChunk());
+    entry.clear();
+    if (stored == null) {
+      entry.writeByte(WHOLE);
+    } else {
+      entry.write(stored);
     }
+    isChanged = false;
+    index();
     return stored != null;
+  }
+
+  private void index() {
+    Slice cells = entry.slice();
+    isOverflowed = cells.readByte() == OVERFLOWED;
+    for (count = 0; !cells.isEmpty(); count++) {
+      starts[count] = cells.position();
+      digests[count] = cells.readChunk().digest();
+      cells.readChunk();
+    }
+    starts[count] = entry.size();
   }
 
   /** Stores the cells of a key that had none, as they are; false if they don't fit one entry. */
@@ -55,61 +72,87 @@ public final class KeyCells {
     if (cells.length() > MAX_SHARED_BYTES) {
       return false;
     }
-    entry.clear().writeByte(WHOLE);
     entry.write(cells);
     entries.put(entryKey.slice(), entry.slice());
     return true;
   }
 
-  @Nullable Slice get(Slice key) {
-    int index = indexOf(key);
-    if (index >= 0) {
-      return shared.get(index + 1).copy();
+  /** The cell's place, for {@link #get} and {@link #put}. Adding others doesn't change it. */
+  int find(Slice key) {
+    long digest = key.digest();
+    for (int index = count - 1; index >= 0; index--) {
+      if (digests[index] == digest && cellAt(index).readChunk().hasSameBytes(key)) {
+        return index;
+      }
     }
-    return isOverflowed ? entries.get(ownKey(key)) : null;
+    return NOT_SHARED;
   }
 
-  public void put(Slice key, Slice state) {
-    int index = indexOf(key);
-    int bytes = key.length() + state.length() + 2;
-    if (index >= 0) {
-      isChanged = true;
-      // A count that gains a byte stays, though the entry may pass its limit by that byte.
-      if (bytes <= MAX_SHARED_BYTES) {
-        shared.set(index + 1, copies.keep(state));
-        return;
-      }
-      shared.subList(index, index + 2).clear();
-    } else if (!isOverflowed && sharedBytes + bytes <= MAX_SHARED_BYTES) {
-      isChanged = true;
-      sharedBytes += bytes;
-      shared.add(copies.keep(key));
-      shared.add(copies.keep(state));
-      return;
+  /** The cell's state, which is good until a cell is put other than by {@link #add}. */
+  @Nullable Slice get(int index, Slice key) {
+    if (index == NOT_SHARED) {
+      return isOverflowed ? entries.get(ownKey(key)) : null;
     }
-    isChanged |= !isOverflowed;
-    isOverflowed = true;
-    entries.put(ownKey(key), state);
+    Slice shared = cellAt(index);
+    shared.readChunk();
+    return shared.readChunk();
+  }
+
+  /** Adds a cell that the key doesn't have yet. */
+  public void add(Slice key, Slice state) {
+    put(NOT_SHARED, key, state);
+  }
+
+  void put(int index, Slice key, Slice state) {
+    int bytes = key.length() + state.length() + 2;
+    // A count that gains a byte stays, though the entry may pass its limit by that byte.
+    if (index != NOT_SHARED && bytes <= MAX_SHARED_BYTES) {
+      cell.clear().writeChunk(key);
+      cell.writeChunk(state);
+      replace(index, cell.slice());
+    } else if (index == NOT_SHARED && !isOverflowed && entry.size() + bytes <= MAX_SHARED_BYTES) {
+      entry.writeChunk(key);
+      entry.writeChunk(state);
+      digests[count++] = key.digest();
+      starts[count] = entry.size();
+      isChanged = true;
+    } else {
+      moveOut(index);
+      entries.put(ownKey(key), state);
+    }
+  }
+
+  private void replace(int index, Slice bytes) {
+    int growth = bytes.length() - (starts[index + 1] - starts[index]);
+    entry.replace(starts[index], starts[index + 1], bytes);
+    for (int later = index + 1; growth != 0 && later <= count; later++) {
+      starts[later] += growth;
+    }
+    isChanged = true;
+  }
+
+  private void moveOut(int index) {
+    if (index != NOT_SHARED) {
+      replace(index, cell.clear().slice());
+      index();
+    }
+    if (!isOverflowed) {
+      cell.clear().writeByte(OVERFLOWED);
+      entry.replace(0, 1, cell.slice());
+      isOverflowed = true;
+      isChanged = true;
+    }
   }
 
   /** Stores the shared entry if it has changed. */
   public void save() {
     if (isChanged) {
-      entry.clear().writeByte(isOverflowed ? OVERFLOWED : WHOLE);
-      for (Slice part : shared) {
-        entry.writeChunk(part);
-      }
       entries.put(entryKey.slice(), entry.slice());
     }
   }
 
-  private int indexOf(Slice key) {
-    for (int index = shared.size() - 2; index >= 0; index -= 2) {
-      if (shared.get(index).hasSameBytes(key)) {
-        return index;
-      }
-    }
-    return -1;
+  private Slice cellAt(int index) {
+    return entry.slice(starts[index], starts[index + 1]);
   }
 
   private Slice ownKey(Slice key) {

@@ -95,7 +95,8 @@ public final class Reducer {
   private void mergeCell(Slice key, Slice partial) {
     int grouping = key.copy().readInt();
     GroupState state = states[grouping];
-    Slice before = cells.get(key);
+    int place = cells.find(key);
+    Slice before = cells.get(place, key);
     state.reset();
     if (before != null) {
       state.merge(before.copy());
@@ -107,7 +108,7 @@ public final class Reducer {
     state.write(merged.clear());
     Slice after = merged.slice();
     if (before == null || !before.hasSameBytes(after)) {
-      cells.put(key, after);
+      cells.put(place, key, after);
       changed.writeChunk(key);
       changed.writeChunk(after);
     }
@@ -117,8 +118,9 @@ public final class Reducer {
   private void mergeMark(int grouping, Slice groupKey, Slice mark, Slice contribution) {
     markKey.clear().write(groupKey);
     markKey.write(mark);
-    if (cells.get(markKey.slice()) == null) {
-      cells.put(markKey.slice(), SEEN);
+    Slice key = markKey.slice();
+    if (cells.get(cells.find(key), key) == null) {
+      cells.add(key, SEEN);
       Feed feed = family.groupings().get(grouping).feeds().get(contribution.readInt());
       for (Feed.Contribution to : feed.contributions()) {
         states[grouping].aggregate(to.accumulator()).merge(contribution);

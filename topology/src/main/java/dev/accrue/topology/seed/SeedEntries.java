@@ -68,7 +68,7 @@ final class SeedEntries {
     if (bound.part().kind() == SeedLayout.Kind.MARKS) {
       scratch.writeUnsigned(bound.part().subject());
       writeValues(bound, bound.keys(), bound.columns().length, row);
-      cells.put(scratch.slice(), stateBytes.clear().slice());
+      cells.add(scratch.slice(), stateBytes.clear().slice());
       return;
     }
     if (group == null || !scratch.slice().hasSameBytes(groupKey.slice())) {
@@ -98,7 +98,7 @@ final class SeedEntries {
   private void endGroup() {
     if (group != null) {
       group.write(stateBytes.clear());
-      cells.put(groupKey.slice(), stateBytes.slice());
+      cells.add(groupKey.slice(), stateBytes.slice());
       group = null;
     }
   }

@@ -27,7 +27,7 @@ public final class ReducerStore implements Entries, AutoCloseable {
   private final MemoryBudget budget;
   private final Changelog changelog;
 
-  /** Entries read or written since the last spill; the written ones are flagged. */
+  /** Entries read or written lately; those written since the last spill are flagged. */
   private ByteMap recent = new ByteMap(0);
 
   private @Nullable DiskEntries disk;
@@ -120,6 +120,11 @@ public final class ReducerStore implements Entries, AutoCloseable {
     unspilledWeight += unflushedBytes + RECORD_WEIGHT;
     unflushedBytes = 0;
     account();
+    // That is many times cheaper than a spill, after which every key has to be read again.
+    if (budget.isExceededBy(budgetedBytes) && recent.abandonedBytes() > budgetedBytes / 5) {
+      recent.compact();
+      account();
+    }
   }
 
   /** Logs a few entries again, about as many bytes as were put, while a sweep is under way. */
@@ -166,7 +171,11 @@ public final class ReducerStore implements Entries, AutoCloseable {
       disk = DiskEntries.open(directory, budget);
     }
     disk.add(recent, committedOffset);
-    recent = new ByteMap(0);
+    if (budget.isExceededBy(budgetedBytes)) {
+      recent = new ByteMap(0);
+    } else {
+      recent.clearFlags();
+    }
     spilledSequence = changelog.nextSequence();
     sweepAwaitsSpill = false;
     unspilledWeight = 0;
