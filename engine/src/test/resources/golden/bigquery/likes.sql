@@ -9,7 +9,7 @@ where date(timestamp) >= "2000-01-01"  -- the raw table demands a partition filt
 group by 1, 2
 );
 
--- Example partitions: a run replaces those listed and those that have new rows.
+-- Example partitions: a run replaces those listed, or else those that have new rows.
 delete from `test-project`.`analytics`.`likes_daily` as DBT_INTERNAL_DEST
 where (DBT_INTERNAL_DEST.`date` between date 'FIRST' and date 'LAST');
 
@@ -26,7 +26,7 @@ where date_trunc(date, month) in (date_trunc(current_date, month), date_sub(date
 group by 1, 2
 );
 
--- Example partitions: a run replaces those listed and those that have new rows.
+-- Example partitions: a run replaces those listed, or else those that have new rows.
 delete from `test-project`.`analytics`.`likes_monthly` as DBT_INTERNAL_DEST
 where (DBT_INTERNAL_DEST.`month` between date 'FIRST' and date 'LAST');
 

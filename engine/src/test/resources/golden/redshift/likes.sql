@@ -7,7 +7,7 @@ where cast("timestamp" at time zone 'UTC' as date) >= date '2000-01-01'
 group by user_id, 2
 );
 
--- Example partitions: a run replaces those listed and those that have new rows.
+-- Example partitions: a run replaces those listed, or else those that have new rows.
 delete from "public"."likes_daily"
 where ("likes_daily"."date" between date 'FIRST' and date 'LAST');
 
@@ -22,7 +22,7 @@ where cast(date_trunc('month', date) as date) in (cast(date_trunc('month', cast(
 group by user_id, 2
 );
 
--- Example partitions: a run replaces those listed and those that have new rows.
+-- Example partitions: a run replaces those listed, or else those that have new rows.
 delete from "public"."likes_monthly"
 where ("likes_monthly"."month" between date 'FIRST' and date 'LAST');
 

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Stages a model's new rows, then applies them to a table in one transaction. */
@@ -56,13 +57,22 @@ final class Increment {
   Work add(Build.Select select, @Nullable Slice slice) {
     Warehouse warehouse = build.warehouse();
     Contract.check(warehouse, build.model(), select.sql());
-    Work staged = build.replace(stage, new Definition.Table(select.sql(), Layout.NONE));
+    NodeConfig config = select.config();
     try {
-      NodeConfig config = select.config();
+      Partitions listed = listedPartitions(config);
+      Work staged = build.replace(stage, new Definition.Table(select.sql(), Layout.NONE));
+      Partitions listedAfter = listedPartitions(config);
+      if (listed != null
+          && listedAfter != null
+          && !listed.condition(dialect, "").equals(listedAfter.condition(dialect, ""))) {
+        // Midnight has passed, and the rows may be those of either list.
+        listed = listedAfter;
+        staged = staged.plus(build.replace(stage, new Definition.Table(select.sql(), Layout.NONE)));
+      }
       TableSpec old = new TableSpec(table, columnsOf(table), config.layout());
       SchemaChange change = SchemaChange.of(dialect, old, new Columns(columnsOf(stage)), config);
       StrategySql sql = strategySql(config, change.written());
-      List<String> statements = new ArrayList<>(statements(sql, config, slice));
+      List<String> statements = new ArrayList<>(statements(sql, config, slice, listed));
       change.widenings().forEach(build::execute);
       // BigQuery takes no DDL in a transaction.
       if (dialect == Dialect.BIGQUERY) {
@@ -90,7 +100,8 @@ final class Increment {
         dialect, config, spec, stage, written, () -> build.workspace().compiled().tables());
   }
 
-  private List<String> statements(StrategySql sql, NodeConfig config, @Nullable Slice slice) {
+  private List<String> statements(
+      StrategySql sql, NodeConfig config, @Nullable Slice slice, @Nullable Partitions listed) {
     Strategy strategy = config.strategy();
     boolean hasKey = !config.uniqueKey().isEmpty();
     // dbt's PostgreSQL adapter merges each microbatch.
@@ -99,7 +110,7 @@ final class Increment {
           sql.deletePeriod(slice.period),
           sql.insert(slice.isFiltered ? "" : sql.freshIn(slice.period)));
     } else if (strategy == Strategy.INSERT_OVERWRITE) {
-      return overwrite(sql, config);
+      return overwrite(sql, config, listed);
     } else if (strategy == Strategy.APPEND || !hasKey) {
       return List.of(sql.insert(""));
     }
@@ -125,47 +136,57 @@ final class Increment {
     return List.of(sql.merge(sameKey));
   }
 
-  /** Replaces the listed partitions, and any other that has new rows. */
-  private List<String> overwrite(StrategySql sql, NodeConfig config) {
-    Partitions partitions = sql.partitions();
-    // After the rows were staged: should midnight pass in between, no listed day lacks its rows.
-    if (!config.partitions().isEmpty()) {
-      String type = TypeNames.write(config.dialect(), partitions.column().type());
-      Location place = config.values().location("partitions");
-      String values =
-          config.partitions().stream()
-              .map(value -> "select cast(" + value + " as " + type + ") as listed")
-              .collect(Collectors.joining(" union all "));
-      partitions.add(
-          build
-              .workspace()
-              .templateAccess()
-              .query(new SqlText(values, place.file(), List.of(place.line())), config.dialect())
-              .vector(0));
+  /** What the model's {@code partitions} come to now, if it overwrites such a list. */
+  private @Nullable Partitions listedPartitions(NodeConfig config) {
+    if (config.strategy() != Strategy.INSERT_OVERWRITE || config.partitions().isEmpty()) {
+      return null;
     }
-    int listed = partitions.size();
+    Map<Column, String> columns = new LinkedHashMap<>();
+    columnsOf(table).forEach(column -> columns.put(column, column.name()));
+    Partitions partitions = strategySql(config, columns).partitions();
+    String type = TypeNames.write(config.dialect(), partitions.column().type());
+    Location place = config.values().location("partitions");
+    String values =
+        config.partitions().stream()
+            .map(value -> "select cast(" + value + " as " + type + ") as listed")
+            .collect(Collectors.joining(" union all "));
+    partitions.add(
+        build
+            .workspace()
+            .templateAccess()
+            .query(new SqlText(values, place.file(), List.of(place.line())), config.dialect())
+            .vector(0));
+    return partitions;
+  }
+
+  /** Replaces the listed partitions or, with no list, those that have new rows. */
+  private List<String> overwrite(StrategySql sql, NodeConfig config, @Nullable Partitions listed) {
+    Partitions partitions = listed == null ? sql.partitions() : listed;
+    List<String> statements = deletions(sql, partitions);
+    int listedCount = partitions.size();
     build
         .warehouse()
         .query(
             sql.selectFresh("distinct " + sql.fresh(partitions.column())),
             rows -> partitions.add(rows.vector(0)));
-    if (listed > 0 && partitions.size() > listed) {
+    if (listed == null) {
+      statements = deletions(sql, partitions);
+    } else if (partitions.size() > listedCount) {
       build
           .workspace()
           .reporter()
           .warn(
               new Diagnostic(
                   build.model()
-                      + " gave rows outside its 'partitions', so their partitions were replaced too",
+                      + " gave rows outside its 'partitions', and those were added to the old ones",
                   config.values().location("partitions"),
                   "make the is_incremental() filter and the list agree"));
     }
-    List<String> statements = new ArrayList<>();
-    partitions
-        .split(PublishSql.MAX_PARTITIONS)
-        .forEach(some -> statements.add(sql.deletePartitions(some)));
-    statements.add(sql.insert(""));
-    return statements;
+    return Stream.concat(statements.stream(), Stream.of(sql.insert(""))).toList();
+  }
+
+  private static List<String> deletions(StrategySql sql, Partitions partitions) {
+    return partitions.split(PublishSql.MAX_PARTITIONS).stream().map(sql::deletePartitions).toList();
   }
 
   /** The statements with nothing asked of the rows; none if the model's columns aren't known. */
@@ -204,7 +225,7 @@ final class Increment {
               example,
               LocalDate.now(ZoneOffset.UTC)));
       statements.add(
-          "-- Example partitions: a run replaces those listed and those that have new rows.\n"
+          "-- Example partitions: a run replaces those listed, or else those that have new rows.\n"
               + sql.deletePartitions(example));
     } else if (config.strategy() != Strategy.APPEND && !config.uniqueKey().isEmpty()) {
       if (config.strategy() == Strategy.MERGE) {

@@ -108,16 +108,15 @@ class IncrementalTest {
 
   @ParameterizedTest
   @EnumSource
-  void staticOverwriteEmptiesListedPartitionsAndNeverPilesUpOthers(Setting setting) {
+  void staticOverwriteEmptiesListedPartitionsAndLosesNoRowOfOthers(Setting setting) {
     start(
         setting,
         """
         incremental_strategy='insert_overwrite', partition_by={'field': 'd'},
         partitions=["'2024-01-02'", "date '2024-01-03'"]""",
         "d,n 2024-01-01,1 2024-01-02,2 2024-01-03,3");
-    load("d,n 2024-01-03,4 2024-01-04,5");
-    assertThat(project.build().rows("m"))
-        .containsExactlyInAnyOrder("2024-01-01,1", "2024-01-03,4", "2024-01-04,5");
+    assertThat(load("d,n 2024-01-01,6 2024-01-03,4 2024-01-04,5"))
+        .containsExactlyInAnyOrder("2024-01-01,1", "2024-01-01,6", "2024-01-03,4", "2024-01-04,5");
     assertThat(project.said()).contains("m gave rows outside its 'partitions'");
   }
 
