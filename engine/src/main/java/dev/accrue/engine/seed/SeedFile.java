@@ -32,9 +32,18 @@ public final class SeedFile {
           "[-+]?(?:(?:\\d+|\\d{1,3}(?:,\\d{3})+)(?:\\.\\d*)?|\\.\\d+)(?:[eE][-+]?\\d+)?");
   private static final Pattern COMMA_NUMBER =
       Pattern.compile("[-+]?(?:\\d+|\\d{1,3}(?:\\.\\d{3})+),\\d+");
+
+  /** With plain spaces and no decimals it may as well be a telephone number. */
+  private static final Pattern SPACED_NUMBER =
+      Pattern.compile(
+          "[-+]?\\d{1,3}(?:(?:[ \u00a0\u202f']\\d{3})+[.,]\\d+|(?:[\u00a0\u202f']\\d{3})+)");
+
+  private static final String MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
   private static final Pattern DAY =
       Pattern.compile(
-          "(?:\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]\\d{4})([ T]\\d.*)?");
+          "(?:\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]\\d{4}|(?:[a-z]{3,9},? )?(?:\\d\\d?[-/ ]%1$s|%1$s\\.? \\d\\d?)[-/, ]+\\d{4})((?:T|,? +)\\d.*)?"
+              .formatted(MONTH),
+          Pattern.CASE_INSENSITIVE);
 
   /** In the order in which a column tries them. What fits none is text. */
   private static final List<SqlType> TYPES =
@@ -156,9 +165,10 @@ public final class SeedFile {
     if (fitting.isEmpty() || cell == null || isNull(cell)) {
       return;
     }
-    String text = cell.strip();
+    String text = TabularFile.tidy(cell).replace('\u2212', '-');
     boolean isNumber =
         NUMBER.matcher(text).matches()
+            || SPACED_NUMBER.matcher(cell.strip().replace('\u2212', '-')).matches()
             || (file.separator() != ',' && COMMA_NUMBER.matcher(text).matches());
     Matcher day = DAY.matcher(text);
     boolean isDay = !isNumber && day.matches();

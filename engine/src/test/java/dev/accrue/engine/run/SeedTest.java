@@ -63,6 +63,26 @@ class SeedTest {
   }
 
   @Test
+  void monthNamesAndTypographicNumbersKeepTheirTypes() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project
+          .write(
+              "seeds/s.csv",
+              """
+              day;moment;price;n;phone;name
+              4 Mar 2024;March 4, 2024 10:30;1 234,50;\u22127;555 123 456;4 Marbles 2024
+              05-APR-2024;Apr 5 2024;\u22122,25;1\u202f000;555 123 457;5 Junipers 2024
+              """)
+          .build();
+
+      assertThat(project.rows("s"))
+          .containsExactly(
+              "2024-03-04,2024-03-04T10:30,1234.5,-7,555 123 456,4 Marbles 2024",
+              "2024-04-05,2024-04-05T00:00,-2.25,1000,555 123 457,5 Junipers 2024");
+    }
+  }
+
+  @Test
   void whatAKilledLoadLeftIsRemovedByTheNext() {
     try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
       Workspace workspace = project.write("seeds/s.csv", "n\n1").workspace();

@@ -254,7 +254,7 @@ public final class TabularFile implements AutoCloseable {
   }
 
   /** Without the spaces around it, no-break ones too. */
-  private static String tidy(String text) {
+  public static String tidy(String text) {
     return text.replace('\u00a0', ' ').strip();
   }
 
