@@ -15,6 +15,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -113,6 +114,39 @@ class JsonEventsTest {
     assertThat(source.refusal("{v: 1}")).contains("not valid JSON");
     assertThat(source.refusal("{'x': " + "[".repeat(100_000))).contains("100 deep");
     assertThat(source.refusal("{\"v\": \"é\"}".getBytes(ISO_8859_1))).contains("not UTF-8");
+  }
+
+  @Test
+  void anEventIsJudgedTheSameWhateverCameBefore() {
+    String padding = " ".repeat(20_000);
+    List<String> good = List.of("{'v': #}", " {'w': [{}], 'V': #}\r\n", "{'v': #}" + padding);
+    List<String> bad =
+        List.of(
+            "",
+            "{'v': #",
+            "{'v': #} 1",
+            "{'v': #}" + padding + "{",
+            "{'w': 'x",
+            "{'v': #,,}",
+            "{'v': []}",
+            "#");
+    TestSource source = holding("bigint");
+    EventDecoder decoder = source.decoder();
+    Random random = new Random(5);
+    List<List<Long>> expected = new ArrayList<>();
+    for (long number = 0; number < 2000; number++) {
+      List<String> kind = random.nextInt(3) == 0 ? bad : good;
+      String event = kind.get(random.nextInt(kind.size())).replace("#", Long.toString(number));
+      byte[] bytes = event.replace('\'', '"').getBytes(UTF_8);
+
+      String reason = decoder.add(bytes, 0, bytes.length, null);
+
+      assertThat(reason).as(event).isEqualTo(kind.equals(good) ? null : source.refusal(bytes));
+      if (kind.equals(good)) {
+        expected.add(List.of(number));
+      }
+    }
+    assertThat(decoder.take().rows()).isEqualTo(expected);
   }
 
   @Test

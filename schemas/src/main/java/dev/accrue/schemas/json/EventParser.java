@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One parser for event after event, since making a parser takes as long as reading a small event.
- * It sees each event's end as the end of its input, and is replaced after any that it didn't finish.
+ * It sees each event's end as the end of its input, and is replaced after any that it didn't
+ * finish.
  */
 final class EventParser {
   /** A parser keeps every field name that it has seen. */

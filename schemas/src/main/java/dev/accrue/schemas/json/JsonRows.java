@@ -5,11 +5,11 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -115,7 +115,8 @@ public final class JsonRows {
       throw new InvalidValue(
           "not valid JSON: "
               + e.getOriginalMessage().split("[:(]", 2)[0].strip()
-              + " at column " + events.column(e.getLocation()));
+              + " at column "
+              + events.column(e.getLocation()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -1,7 +1,7 @@
 package dev.accrue.topology.fold;
 
-import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.eval.Selection;
+import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.type.Vector;
@@ -10,11 +10,8 @@ import dev.accrue.topology.aggregate.GroupState;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
-import dev.accrue.topology.encoding.ValueCodec;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Groups one batch. An <i>arrival</i> is an event coming through a feed. Keys are numbered and the
@@ -56,7 +53,7 @@ final class Arrivals {
     shuffleKeyOf = new int[size];
     cellOf = new int[size];
     markOf = new int[size];
-    
+
     for (int index = 0, start = 0; index < feeds.size(); index++) {
       Feeds.Wired feed = feeds.get(index);
       Selection rows = selections.get(index);
@@ -81,14 +78,10 @@ final class Arrivals {
   }
 
   private void numberKeys(
-      Family family,
-      Feeds.Wired feed,
-      Feeds.Values values,
-      Selection rows,
-      int start) {
+      Family family, Feeds.Wired feed, Feeds.Values values, Selection rows, int start) {
     int shared = family.shuffleKeys();
     Vector[] keys = values.vectors(feed.keys());
-    
+
     List<Expr> exprs = feed.feed().keys();
     int[] byRow =
         shuffleKeys.number(

@@ -1,10 +1,7 @@
 package dev.accrue.topology.fold;
 
-import dev.accrue.compiler.expr.Expr;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import dev.accrue.compiler.eval.Selection;
+import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.ByteMap;
 import dev.accrue.topology.encoding.Sink;
@@ -12,6 +9,9 @@ import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.encoding.ValueCodec;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Numbers the distinct keys of a batch from one, in the order they appear. */
 final class KeyNumbers {

@@ -4,8 +4,6 @@ import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.state.Entries;
 import dev.accrue.topology.state.KeySpace;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +22,9 @@ public final class KeyCells {
   private final Sink ownKey = new Sink();
   private final Sink cell = new Sink();
 
-  /** The shared entry: whether it has overflowed, then a key, its state, the next key, and so on. */
+  /**
+   * The shared entry: whether it has overflowed, then a key, its state, the next key, and so on.
+   */
   private final Sink entry = new Sink();
 
   /** Where each shared cell starts in the entry, and where the last one ends. */

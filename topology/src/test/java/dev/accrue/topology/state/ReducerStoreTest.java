@@ -121,6 +121,20 @@ class ReducerStoreTest {
   }
 
   @Test
+  void valuesThatKeepGrowingSurviveCompactionsAndSpills() {
+    for (int round = 1; round <= 60; round++) {
+      for (int key = 0; key < 1_500; key++) {
+        put("key" + key, (key % 10 + "-").repeat(round));
+      }
+      commit();
+    }
+    assertAllThere();
+
+    restart(false);
+    assertAllThere();
+  }
+
+  @Test
   void aDirectoryThatDoesNotOpenIsRestored() {
     fill(0, 10_000);
 
