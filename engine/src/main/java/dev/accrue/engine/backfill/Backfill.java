@@ -179,8 +179,6 @@ public final class Backfill {
                   + select
                   + "\n) as model")
           .rows();
-    } catch (OutageException e) {
-      throw e;
     } catch (AccrueException e) {
       throw e.at(workspace.project().nodeOf(rollup.table().name()).orElseThrow().location());
     }

@@ -8,6 +8,7 @@ import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.commit.Cadence;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.generation.Generation;
@@ -19,14 +20,17 @@ import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.land.AddedColumns;
 import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.publish.HistoryGuard;
+import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -47,13 +51,24 @@ public final class Rollout {
     families = workspace.compiled().families();
   }
 
-  /** Records the project's sources, with their raw tables and their places in their topics. */
-  public void attachSources(SourceTopic.Leeway leeway) {
+  /**
+   * Records the project's sources, with their raw tables and their places in their topics.
+   *
+   * @param othersRun whether a stream is reading them meanwhile
+   */
+  public void attachSources(SourceTopic.Leeway leeway, BooleanSupplier othersRun) {
     control.openRoster();
     workspace.warehouse().create(DeadLetters.table(workspace));
     for (StreamedSource source : workspace.compiled().sources()) {
-      SourceTopic.require(workspace, topics, source, leeway);
+      Topics.Topic topic = SourceTopic.require(workspace, topics, source, leeway);
+      Optional<AddedColumns> added = AddedColumns.of(workspace, topics, source, topic);
+      added.ifPresent(AddedColumns::screen);
       new SourceTopic(workspace, topics, RawTable.ensure(workspace, source)).attach(leeway);
+      if (added.isPresent() && othersRun.getAsBoolean()) {
+        // They read on with the former columns until their next look at the ledger.
+        Pause.of(Cadence.ledgerInterval(workspace).multipliedBy(4));
+        added.get().screen();
+      }
     }
   }
 

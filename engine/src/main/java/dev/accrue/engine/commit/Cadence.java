@@ -2,7 +2,11 @@ package dev.accrue.engine.commit;
 
 import com.google.common.base.Stopwatch;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Work;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 
 /** When a writer commits: at the publish interval, within the budget, and at once for a goal. */
 public final class Cadence {
@@ -17,6 +21,16 @@ public final class Cadence {
     this.job = job;
     this.sourceKey = sourceKey;
     charged = context.workspace().warehouse().bytesBilledOnThisThread();
+  }
+
+  /**
+   * How often an instance looks at the ledger. That is a request to BigQuery or Redshift, and those
+   * publish less often anyway.
+   */
+  public static Duration ledgerInterval(Workspace workspace) {
+    Duration half = workspace.project().settings().publishInterval().dividedBy(2);
+    return Collections.max(
+        List.of(Duration.ofMillis(250), Collections.min(List.of(half, Duration.ofSeconds(5)))));
   }
 
   /**

@@ -12,6 +12,7 @@ import java.util.Map;
  * What an instance gives to its lander and its publishers.
  *
  * @param goals by source key, offsets that someone is waiting for; no throttle holds those back
+ * @param stalls by generation id, for those who wait
  */
 public record StreamContext(
     Workspace workspace,
@@ -19,4 +20,5 @@ public record StreamContext(
     Topics topics,
     Jobs jobs,
     Budget budget,
-    Map<String, Offsets> goals) {}
+    Map<String, Offsets> goals,
+    Map<String, Stall> stalls) {}

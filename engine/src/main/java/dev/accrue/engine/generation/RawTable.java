@@ -38,23 +38,32 @@ public final class RawTable {
    * running instances know it.
    */
   public static void provide(Workspace workspace, StreamedSource source) {
+    Optional<SourceState> known = new Control(workspace).source(SourceState.keyOf(source)).value();
     boolean fits =
-        new Control(workspace)
-            .source(SourceState.keyOf(source))
-            .value()
-            .filter(state -> state.rawColumns().containsAll(source.columns()))
-            .isPresent();
+        known.filter(state -> state.rawColumns().containsAll(source.columns())).isPresent();
     if (!fits || workspace.warehouse().describe(source.table()).isEmpty()) {
-      ensure(workspace, source);
+      // Reading new columns waits for the next start, which has the broker to screen the change.
+      ensure(
+          workspace,
+          source,
+          known
+              .filter(state -> state.isExtendedBy(source) && state.definition().land())
+              .map(SourceState::definition)
+              .orElseGet(() -> SourceState.withoutSchemaFile(source)));
     }
   }
 
   /** Records the source as the project now defines it, and creates or extends its raw table. */
   public static SourceState ensure(Workspace workspace, StreamedSource source) {
+    return ensure(workspace, source, SourceState.withoutSchemaFile(source));
+  }
+
+  private static SourceState ensure(
+      Workspace workspace, StreamedSource source, StreamedSource definition) {
     Warehouse warehouse = workspace.warehouse();
     Control control = new Control(workspace);
     TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
-    StreamedSource definition = SourceState.withoutSchemaFile(source);
+
     // The table is looked at first: whoever creates it has recorded its columns before.
     Optional<TableInfo> table =
         source.land() ? warehouse.describe(source.table()) : Optional.empty();

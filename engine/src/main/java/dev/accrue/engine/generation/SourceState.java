@@ -52,6 +52,15 @@ public record SourceState(
         || !SourceSchemas.onlyAddsOptionalFields(definition, next);
   }
 
+  /** Whether the next definition differs only in that it has more columns. */
+  public boolean isExtendedBy(StreamedSource next) {
+    return next.columns().size() > definition.columns().size() && !isReinterpretedBy(next);
+  }
+
+  public SourceState withEventsJudgedAnew() {
+    return new SourceState(definition, rawColumns, history + 1, imported, suspect);
+  }
+
   public SourceState withImport() {
     return new SourceState(definition, rawColumns, history + 1, true, suspect);
   }

@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Appends a topic's valid events to the raw table and the others to the dead letters, in one
@@ -124,10 +125,8 @@ public final class Lander {
 
   private void add(ConsumerRecord<byte[], byte[]> record) {
     byte[] value = record.value();
-    String reason = "the record has no value (a tombstone)";
+    String reason = decode(record, decoder);
     if (value != null) {
-      Header schema = record.headers().lastHeader(EventDecoder.SCHEMA_HEADER);
-      reason = decoder.add(value, 0, value.length, schema == null ? null : schema.value());
       schemaWatch.saw(reason);
       unstagedBytes += value.length;
     }
@@ -139,6 +138,16 @@ public final class Lander {
       deadLetters.add(record.partition(), record.offset(), reason, record.key(), value);
       invalid++;
     }
+  }
+
+  /** Adds an event to the decoder and returns null, or returns why it is invalid. */
+  static @Nullable String decode(ConsumerRecord<byte[], byte[]> record, EventDecoder decoder) {
+    byte[] value = record.value();
+    if (value == null) {
+      return "the record has no value (a tombstone)";
+    }
+    Header schema = record.headers().lastHeader(EventDecoder.SCHEMA_HEADER);
+    return decoder.add(value, 0, value.length, schema == null ? null : schema.value());
   }
 
   private void stage(Writer writer) {

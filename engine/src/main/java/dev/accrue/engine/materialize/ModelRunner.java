@@ -126,8 +126,6 @@ public final class ModelRunner {
           .forEach(new Build(workspace, project, node, log)::execute);
       project.runHooks(node, "post_hook", incremental, workspace.templateAccess());
       return work;
-    } catch (OutageException e) {
-      throw e;
     } catch (AccrueException e) {
       throw e.at(node.location());
     }

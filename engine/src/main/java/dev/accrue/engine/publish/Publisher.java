@@ -7,6 +7,7 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.UpdateJob;
 import dev.accrue.engine.commit.Cadence;
 import dev.accrue.engine.commit.Shift;
+import dev.accrue.engine.commit.Stall;
 import dev.accrue.engine.commit.StreamContext;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.generation.Generation;
@@ -249,12 +250,14 @@ public final class Publisher {
     stage(writer);
     Optional<AccrueException> failure = changes.failure();
     if (failure.isPresent()) {
-      // A later event may mend the row, but whoever waits has to hear now.
-      if (awaited) {
+      if (awaited && !serves()) {
         throw failure.get();
       }
+      // A later event may mend the row, so only those who wait for these offsets fail.
+      context.stalls().put(generation.id(), new Stall(staged(), failure.get()));
       return false;
     }
+    context.stalls().remove(generation.id());
     if (!awaited && isInBacklog()) {
       return false;
     }

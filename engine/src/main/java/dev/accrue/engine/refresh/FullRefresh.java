@@ -30,7 +30,8 @@ public final class FullRefresh {
     try (Errand errand = Errand.begin(workspace)) {
       Rollout rollout = new Rollout(workspace, errand.topics());
       rollout.attachSources(
-          acceptLostEvents ? SourceTopic.Leeway.LOST_EVENTS : SourceTopic.Leeway.NEW_TOPIC);
+          acceptLostEvents ? SourceTopic.Leeway.LOST_EVENTS : SourceTopic.Leeway.NEW_TOPIC,
+          errand::meetsAStream);
       List<Order> orders = rollout.refresh(models, acceptLostEvents);
       rollout.announce();
       errand.rebuild(orders);

@@ -95,7 +95,7 @@ public final class Importer {
             workspace.controlSchema(), "import_" + UUID.randomUUID().toString().substring(0, 8));
     try (Errand errand = Errand.begin(workspace)) {
       Rollout rollout = new Rollout(workspace, errand.topics());
-      rollout.attachSources(SourceTopic.Leeway.NONE);
+      rollout.attachSources(SourceTopic.Leeway.NONE, errand::meetsAStream);
       rollout.announceSources();
       TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
       Result result;

@@ -52,6 +52,11 @@ public final class Errand implements AutoCloseable {
     return instance.topics();
   }
 
+  /** Whether a stream runs, in this process or in another. */
+  public boolean meetsAStream() {
+    return !ownsInstance || instance.hasOthers();
+  }
+
   /** Waits until all that the source's topic holds now has been landed. */
   public Landed landAll(String sourceKey) {
     return land(sourceKey, instance.aimAtEnd(sourceKey));

@@ -4,7 +4,9 @@ import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.backfill.Order;
+import dev.accrue.engine.commit.Cadence;
 import dev.accrue.engine.commit.Shift;
+import dev.accrue.engine.commit.Stall;
 import dev.accrue.engine.commit.StreamContext;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Offsets;
@@ -19,7 +21,6 @@ import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.cost.Budget;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -42,6 +43,7 @@ final class Instance implements AutoCloseable {
   private final Topics topics;
   private final Berth berth;
   private final Map<String, Offsets> goals = new ConcurrentHashMap<>();
+  private final Map<String, Stall> stalls = new ConcurrentHashMap<>();
   private final Budget budget;
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Optional<RuntimeException>> ended = new CompletableFuture<>();
@@ -64,7 +66,8 @@ final class Instance implements AutoCloseable {
     Supervisor running = supervisor;
     return running != null
         ? running.context()
-        : new StreamContext(workspace, control, topics, new Jobs(workspace, budget), budget, goals);
+        : new StreamContext(
+            workspace, control, topics, new Jobs(workspace, budget), budget, goals, stalls);
   }
 
   /** Waits until this instance leads, or there is another that may. */
@@ -110,7 +113,8 @@ final class Instance implements AutoCloseable {
           started.align();
           shift.heldUpBy(null);
           Stopwatch waited = Stopwatch.createStarted();
-          while (shift.goesOn() && waited.elapsed().compareTo(ledgerInterval()) < 0) {
+          while (shift.goesOn()
+              && waited.elapsed().compareTo(Cadence.ledgerInterval(workspace)) < 0) {
             Pause.of(GLANCE);
           }
         });
@@ -152,7 +156,7 @@ final class Instance implements AutoCloseable {
       } catch (OutageException e) {
         // The workers report it.
       }
-      Pause.of(ledgerInterval().dividedBy(10));
+      Pause.of(Cadence.ledgerInterval(workspace).dividedBy(10));
     }
   }
 
@@ -174,15 +178,6 @@ final class Instance implements AutoCloseable {
             workers.stream().flatMap(worker -> worker.trouble().stream()),
             running == null ? Stream.empty() : running.troubles().stream())
         .toList();
-  }
-
-  /**
-   * A look at the ledger is a request to BigQuery or Redshift, and those publish less often anyway.
-   */
-  private Duration ledgerInterval() {
-    Duration half = workspace.project().settings().publishInterval().dividedBy(2);
-    return Collections.max(
-        List.of(Duration.ofMillis(250), Collections.min(List.of(half, Duration.ofSeconds(5)))));
   }
 
   private void run(String name, Consumer<Shift> task) {

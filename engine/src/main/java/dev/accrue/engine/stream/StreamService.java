@@ -8,6 +8,7 @@ import dev.accrue.engine.backfill.Claim;
 import dev.accrue.engine.backfill.Order;
 import dev.accrue.engine.backfill.Rollout;
 import dev.accrue.engine.commit.Shift;
+import dev.accrue.engine.commit.Stall;
 import dev.accrue.engine.commit.StreamContext;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generation;
@@ -91,7 +92,7 @@ public final class StreamService implements AutoCloseable {
       return;
     }
     Rollout rollout = new Rollout(workspace, instance.topics());
-    rollout.attachSources(SourceTopic.Leeway.NONE);
+    rollout.attachSources(SourceTopic.Leeway.NONE, instance::hasOthers);
     clearSuspicions(options);
     List<Order> orders = rollout.changes();
     rollout.announce();
@@ -190,13 +191,10 @@ public final class StreamService implements AutoCloseable {
                     .allMatch(
                         standing ->
                             !standing.phase().streams()
-                                || (!standing.published().tables().isEmpty()
-                                    && standing
-                                        .published()
-                                        .lowest()
-                                        .reached(
-                                            ends.getOrDefault(
-                                                standing.generation().source(), Offsets.NONE)))));
+                                || hasPublished(
+                                    standing,
+                                    ends.getOrDefault(
+                                        standing.generation().source(), Offsets.NONE))));
     // With no new events, no publisher may have looked at its tables yet.
     for (Standing standing : control.generations()) {
       new Handover(workspace, control, standing.generation())
@@ -204,6 +202,17 @@ public final class StreamService implements AutoCloseable {
     }
     instance.align();
     instance.context().jobs().drain();
+  }
+
+  private boolean hasPublished(Standing standing, Offsets end) {
+    if (!standing.published().tables().isEmpty() && standing.published().lowest().reached(end)) {
+      return true;
+    }
+    Stall stall = instance.context().stalls().get(standing.generation().id());
+    if (stall != null && stall.at().reached(end)) {
+      throw stall.cause();
+    }
+    return false;
   }
 
   /** Throws the failure that has ended the stream, if one has. */

@@ -160,7 +160,8 @@ final class Supervisor {
               context.topics(),
               new Jobs(workspace, context.budget()),
               context.budget(),
-              context.goals());
+              context.goals(),
+              context.stalls());
       sweeper = new Sweeper(workspace, context.control(), context.topics(), berth);
       jobsArePrepared = false;
     } catch (OutageException e) {

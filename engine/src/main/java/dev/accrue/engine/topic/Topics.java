@@ -132,6 +132,19 @@ public final class Topics implements AutoCloseable {
     return offsets(topic, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
+  /** How far a consumer group has read the topic. */
+  public Offsets committed(String group, Topic topic) {
+    Map<Integer, Long> offsets = new HashMap<>();
+    await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+        .forEach(
+            (partition, committed) -> {
+              if (committed != null && partition.topic().equals(topic.name())) {
+                offsets.put(partition.partition(), committed.offset());
+              }
+            });
+    return new Offsets(offsets);
+  }
+
   /** Lets the broker delete the records before these offsets, without waiting for it. */
   public void purge(String topic, Offsets before) {
     Map<TopicPartition, RecordsToDelete> records = new HashMap<>();

@@ -2,7 +2,6 @@ package dev.accrue.engine.workspace;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
-import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -66,8 +65,6 @@ final class TemplateAccess implements WarehouseAccess {
       }
       return warehouse.query(
           writtenIn == warehouse.dialect() ? sql.text() : workspace.compiled().targetSql(sql));
-    } catch (OutageException e) {
-      throw e;
     } catch (AccrueException e) {
       throw e.at(sql.locate(1));
     }

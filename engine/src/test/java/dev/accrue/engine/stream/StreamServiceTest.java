@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.generation.RawTable;
+import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.TestKafka;
 import java.io.IOException;
@@ -21,11 +24,13 @@ import java.time.LocalDate;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class StreamServiceTest {
@@ -183,6 +188,99 @@ class StreamServiceTest {
       visits.execute("insert into site.visits (pages) values (1000000)");
       assertThat(visits.number("select sum(pages) from on_top")).isEqualTo(1_000_999);
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"lander, bad", "fold, bad", "lander, 5"})
+  void aNewColumnRebuildsOnlyIfItsReadersWouldDisagree(String heldUp, String score)
+      throws IOException {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(100);
+      visits.catchUp();
+      List<String> before = visits.generations();
+      String event =
+          "{\"visitor\": 1, \"seen\": \"" + LONG_AGO + "\", \"score\": \"" + score + "\"}";
+      TestKafka.shared().send(visits.topic(), 0, List.of(event.getBytes(UTF_8)));
+      if (heldUp.equals("lander")) {
+        foldWithoutLanding(visits, 101);
+      } else {
+        try (Errand errand = Errand.begin(visits.workspace())) {
+          errand.landAll(SourceState.keyOf(visits.workspace().compiled().source("site.visits")));
+        }
+      }
+
+      addScore(visits);
+      visits.catchUp();
+
+      boolean isDeadLetter = heldUp.equals("lander") && score.equals("bad");
+      if (!isDeadLetter) {
+        visits.sent.add(new Visits.Visit(1, LONG_AGO, 0));
+      }
+      visits.assertExact();
+      assertThat(visits.deadLetters("reason")).hasSize(isDeadLetter ? 1 : 0);
+      assertThat(visits.generations().equals(before)).isEqualTo(score.equals("5"));
+    }
+  }
+
+  private static void foldWithoutLanding(Visits visits, long events) {
+    AtomicBoolean isDown = new AtomicBoolean(true);
+    visits.project.wrapWarehouse(
+        Intercepted.by(
+            (method, arguments, proceed) -> {
+              if (isDown.get() && Thread.currentThread().getName().contains("landing")) {
+                throw new OutageException("the connection broke", null);
+              }
+              return proceed.call();
+            }));
+    try (StreamService unused = visits.start()) {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .pollInSameThread()
+          .until(() -> visits.number("select sum(visits) from total") == events);
+    }
+    isDown.set(false);
+  }
+
+  @Test
+  void aRowThatCannotBeComputedFailsWhoeverWaitsAndLeavesTheStreamRunning() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.model(
+          "ratio",
+          "select date(seen) as day, count(*) / sum(pages) as ratio from {{ source('site', 'visits') }} group by 1");
+      try (StreamService stream = visits.start()) {
+        visits.send(List.of(new Visits.Visit(1, LONG_AGO, 0)));
+        assertThatThrownBy(stream::awaitIdle).hasMessageContainingAll("ratio", "zero");
+        stream.throwIfFailed();
+
+        visits.send(List.of(new Visits.Visit(1, LONG_AGO, 1)));
+        stream.awaitIdle();
+      }
+      visits.assertExact();
+      assertThat(visits.number("select ratio from ratio")).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void aRunAddsANewColumnAndLeavesReadingItToTheNextStart() throws IOException {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      RawTable.ensure(visits.workspace(), visits.workspace().compiled().source("site.visits"));
+      addScore(visits);
+      StreamedSource source = visits.workspace().compiled().source("site.visits");
+
+      RawTable.provide(visits.workspace(), source);
+
+      assertThat(visits.number("select count(score) from site.visits")).isZero();
+      SourceState known =
+          new Control(visits.workspace()).source(SourceState.keyOf(source)).require().value();
+      assertThat(known.definition().columns()).hasSize(3);
+    }
+  }
+
+  private void addScore(Visits visits) throws IOException {
+    visits.project.write(
+        "models/sources.yml",
+        Files.readString(directory.resolve("models/sources.yml"))
+            + "          - {name: score, data_type: int64}\n");
   }
 
   @Test

@@ -9,4 +9,10 @@ public final class OutageException extends AccrueException {
   public OutageException(String reason, @Nullable Throwable cause) {
     super(reason, cause);
   }
+
+  /** No place in the project is at fault. */
+  @Override
+  public OutageException at(Location location) {
+    return this;
+  }
 }

@@ -1,7 +1,6 @@
 package dev.accrue.compiler.model;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -77,8 +76,6 @@ public final class StreamedSources {
     try {
       schema = format == Format.JSON && schemaFile == null ? null : avro.of(schemaFile, topic);
       columns = schema == null ? declared(node) : schema.columns();
-    } catch (OutageException e) {
-      throw e;
     } catch (AccrueException e) {
       throw e.at(settings.location(file == null ? "topic" : "schema_file"));
     }

@@ -3,6 +3,7 @@ package dev.accrue.warehouse.pg;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
@@ -57,8 +58,8 @@ public abstract class PgVendor implements Vendor {
     this.profile = profile;
   }
 
-  /** Opens a connection with these properties and the driver's own. */
-  protected abstract Connection connect(Properties properties) throws SQLException;
+  /** Opens a connection with these properties and the driver's own; null for a bad address. */
+  protected abstract @Nullable Connection connect(Properties properties) throws SQLException;
 
   /** Whether the driver would send this as one statement. */
   protected abstract boolean isOneStatement(Connection connection, String sql) throws SQLException;
@@ -90,7 +91,11 @@ public abstract class PgVendor implements Vendor {
     properties.put("connectTimeout", profile.number("connect_timeout").orElse(10L).toString());
     // Statements that the server keeps prepared go stale when a table is swapped.
     properties.put("prepareThreshold", "0");
-    Session session = new Session(connect(properties));
+    Connection connection = connect(properties);
+    if (connection == null) {
+      throw new AccrueException(address() + " is not a valid address");
+    }
+    Session session = new Session(connection);
     try {
       session.update("set timezone to 'UTC'");
       prepare(session);

@@ -1,6 +1,5 @@
 package dev.accrue.warehouse.postgres;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
@@ -62,18 +61,14 @@ public final class Postgres extends PgVendor {
   }
 
   @Override
-  protected Connection connect(Properties properties) throws SQLException {
+  protected @Nullable Connection connect(Properties properties) throws SQLException {
     profile.text("sslmode").ifPresent(mode -> properties.put("sslmode", mode));
     for (String file : List.of("sslcert", "sslkey", "sslrootcert")) {
       profile
           .text(file)
           .ifPresent(path -> properties.put(file, projectDir.resolve(path).toString()));
     }
-    Connection connection = new Driver().connect("jdbc:postgresql://" + url(), properties);
-    if (connection == null) {
-      throw new AccrueException(address() + " is not a valid address");
-    }
-    return connection;
+    return new Driver().connect("jdbc:postgresql://" + url(), properties);
   }
 
   @Override

@@ -14,6 +14,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Properties;
+import org.jspecify.annotations.Nullable;
 
 /** One Redshift database, from the settings of a dbt-redshift profile. */
 public final class Redshift extends PgVendor {
@@ -35,7 +36,7 @@ public final class Redshift extends PgVendor {
   }
 
   @Override
-  protected Connection connect(Properties properties) throws SQLException {
+  protected @Nullable Connection connect(Properties properties) throws SQLException {
     String method = profile.text("method").orElse("database");
     switch (method) {
       case "database" -> profile.required("password", "pass");
@@ -65,11 +66,7 @@ public final class Redshift extends PgVendor {
     // With its fetching thread, the driver holds up to 1 GB of a result, and closing a statement
     // may send a cancellation that hits the next one.
     properties.put("enablefetchringbuffer", "false");
-    Connection connection = new Driver().connect("jdbc:redshift://" + url(), properties);
-    if (connection == null) {
-      throw new AccrueException(address() + " is not a valid address");
-    }
-    return connection;
+    return new Driver().connect("jdbc:redshift://" + url(), properties);
   }
 
   @Override
