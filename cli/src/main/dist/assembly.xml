@@ -11,6 +11,10 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/main/dist/bin/streaming.options</source>
+      <outputDirectory>bin</outputDirectory>
+    </file>
+    <file>
       <source>${project.build.directory}/${project.build.finalName}.jar</source>
       <outputDirectory>lib</outputDirectory>
       <destName>accrue.jar</destName>

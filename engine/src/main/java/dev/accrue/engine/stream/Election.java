@@ -55,6 +55,9 @@ final class Election {
                 10_000,
                 "heartbeat.interval.ms",
                 1_000,
+                // Nothing ever comes.
+                "fetch.max.wait.ms",
+                500,
                 "auto.offset.reset",
                 "latest"));
     try {

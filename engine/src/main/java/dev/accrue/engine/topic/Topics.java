@@ -181,7 +181,12 @@ public final class Topics implements AutoCloseable {
                 "receive.buffer.bytes",
                 -1,
                 "fetch.max.bytes",
-                8 << 20));
+                8 << 20,
+                // Otherwise every batch of every producer costs a request.
+                "fetch.min.bytes",
+                512 << 10,
+                "fetch.max.wait.ms",
+                100));
     settings.putAll(propertiesFor("consumer."));
     settings
         .keySet()

@@ -37,7 +37,6 @@ public interface Evaluator {
 
   /** The selected rows for which this condition is true and nothing has failed. */
   default Selection filter(Batch batch, Selection rows, Failures failures) {
-    Vector values = evaluate(batch, rows, failures);
-    return rows.where(row -> !values.isNull(row) && values.getLong(row) != 0).without(failures);
+    return rows.whereTrue(evaluate(batch, rows, failures)).without(failures);
   }
 }

@@ -142,13 +142,7 @@ final class Evaluators {
       for (int i = 0; i < operands.size() && open.size() > 0; i++) {
         Selection taken = open;
         if (conditions && i + 1 < operands.size()) {
-          Row condition = new Row(operands.get(i++).evaluate(batch, open, failures));
-          taken =
-              open.where(
-                  row -> {
-                    condition.moveTo(row);
-                    return !condition.isNull(0) && condition.integer(0) != 0;
-                  });
+          taken = open.whereTrue(operands.get(i++).evaluate(batch, open, failures));
         }
         if (taken.size() > 0) {
           Row result = new Row(operands.get(i).evaluate(batch, taken, failures));
@@ -156,7 +150,7 @@ final class Evaluators {
             result.moveTo(taken.row(position));
             sources[taken.row(position)] = conditions || !result.isNull(0) ? result : null;
           }
-          open = open.where(row -> sources[row] == null);
+          open = i + 1 < operands.size() ? open.whereNull(sources) : open;
         }
       }
       return gather(type, sources);

@@ -1,6 +1,8 @@
 package dev.accrue.compiler.eval;
 
+import dev.accrue.compiler.type.Vector;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Some rows of a batch, in ascending order. Immutable. */
 public final class Selection {
@@ -43,6 +45,30 @@ public final class Selection {
       if (keep.test(rows[i])) {
         kept[count++] = rows[i];
       }
+    }
+    return count == size ? this : new Selection(kept, count);
+  }
+
+  /** The selected rows in which a condition is true. A vector of one row stands for a constant. */
+  Selection whereTrue(Vector condition) {
+    int mask = condition.size() == 1 ? 0 : -1;
+    int[] kept = new int[size];
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+      int row = rows[i] & mask;
+      // No branch to mispredict, and no predicate to call.
+      kept[count] = rows[i];
+      count += condition.isNull(row) || condition.getLong(row) == 0 ? 0 : 1;
+    }
+    return count == size ? this : new Selection(kept, count);
+  }
+
+  Selection whereNull(@Nullable Object[] byRow) {
+    int[] kept = new int[size];
+    int count = 0;
+    for (int i = 0; i < size; i++) {
+      kept[count] = rows[i];
+      count += byRow[rows[i]] == null ? 1 : 0;
     }
     return count == size ? this : new Selection(kept, count);
   }

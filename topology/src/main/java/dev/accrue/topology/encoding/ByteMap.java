@@ -11,6 +11,7 @@ public final class ByteMap {
   public static final int ABSENT = 0;
 
   private static final int FIRST_PAGE_BYTES = 1024;
+  private static final int CACHE_LINE_BYTES = 64;
   private static final int PAGE_BITS = 18;
   private static final int PAGE_BYTES = 1 << PAGE_BITS;
 
@@ -23,6 +24,11 @@ public final class ByteMap {
   private int page;
   private int pageUsed = 1;
   private long pageBytes = FIRST_PAGE_BYTES;
+
+  /** Keeps the compiler from dropping the loads of {@link #prefetch}. */
+  @SuppressWarnings("UnusedVariable")
+  private long prefetched;
+
   private long abandonedBytes;
   private int size;
 
@@ -51,6 +57,30 @@ public final class ByteMap {
         return slot;
       }
     }
+  }
+
+  /**
+   * Brings these hashes' entries into the processor's cache. Lookups wait for memory one after
+   * another, where these loads don't depend on each other and so wait together.
+   */
+  public void prefetch(int[] hashes, int count) {
+    long seen = 0;
+    for (int i = 0; i < count; i++) {
+      seen += slots[home(hashes[i])];
+    }
+    for (int i = 0; i < count; i++) {
+      int slot = home(hashes[i]);
+      long held =
+          (int) (slots[slot] >>> 32) == hashes[i]
+              ? slots[slot]
+              : slots[(slot + 1) & (slots.length - 1)];
+      if ((int) (held >>> 32) == hashes[i]) {
+        byte[] bytes = pages[(int) held >>> PAGE_BITS];
+        int at = (int) held & (PAGE_BYTES - 1);
+        seen += bytes[at] + bytes[Math.min(at + CACHE_LINE_BYTES, bytes.length - 1)];
+      }
+    }
+    prefetched = seen;
   }
 
   public int address(int slot) {

@@ -12,8 +12,9 @@ public final class Slice {
   static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  private final byte[] array;
-  private final int end;
+  // Not final: on Arm that puts a memory barrier after each of the millions of constructions.
+  private byte[] array;
+  private int end;
   private int position;
 
   Slice(byte[] array, int position, int end) {

@@ -1,5 +1,6 @@
 package dev.accrue.topology.reduce;
 
+import dev.accrue.topology.encoding.ByteMap;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.state.Entries;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyCells {
   private static final int MAX_SHARED_BYTES = 160;
+  private static final int KEYS_AHEAD = 32;
   private static final int NOT_SHARED = -1;
   private static final int WHOLE = 0;
   private static final int OVERFLOWED = 1;
@@ -33,12 +35,39 @@ public final class KeyCells {
   /** Of each shared cell's key. Comparing these spares reading the entry again for every cell. */
   private final long[] digests = new long[MAX_SHARED_BYTES];
 
+  private final int[] hashes = new int[KEYS_AHEAD];
   private int count;
   private boolean isOverflowed;
   private boolean isChanged;
 
   public KeyCells(Entries entries) {
     this.entries = entries;
+  }
+
+  /** Gets ready to open the next few shuffle keys of these pairs, and tells how many. */
+  int prefetchKeys(Slice pairs) {
+    int ahead = 0;
+    for (; ahead < hashes.length && !pairs.isEmpty(); pairs.readChunk()) {
+      KeySpace.GROUPS.begin(ownKey).write(pairs.readChunk());
+      hashes[ahead++] = ByteMap.hash(ownKey.slice());
+    }
+    entries.prefetch(hashes, ahead);
+    return ahead;
+  }
+
+  /** The same for the open key's cells, whose keys are the prefix and each pair's first chunk. */
+  int prefetchCells(Slice prefix, Slice pairs) {
+    if (!isOverflowed) {
+      return 1;
+    }
+    int ahead = 0;
+    for (; ahead < hashes.length && !pairs.isEmpty(); pairs.readChunk()) {
+      ownKey(prefix);
+      ownKey.write(pairs.readChunk());
+      hashes[ahead++] = ByteMap.hash(ownKey.slice());
+    }
+    entries.prefetch(hashes, ahead);
+    return ahead;
   }
 
   /** Turns to a shuffle key, and tells whether it has any cells. */

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 
 /** Merges packs into one store, and writes out the state of each group that changed. */
 public final class Reducer {
-  private static final Slice SEEN = Slice.of(new byte[0]);
+  private static final Slice NO_BYTES = Slice.of(new byte[0]);
 
   private final Family family;
   private final ReducerStore store;
@@ -53,7 +53,9 @@ public final class Reducer {
     advance(firstOffset, progress);
     Slice setAside = pack.readChunk();
     while (!pack.isEmpty()) {
-      mergeKey(pack.readChunk(), pack.readChunk());
+      for (int ready = cells.prefetchKeys(pack.copy()); ready > 0; ready--) {
+        mergeKey(pack.readChunk(), pack.readChunk());
+      }
     }
     changes.end(progress, setAside);
     store.flush();
@@ -82,7 +84,8 @@ public final class Reducer {
       return;
     }
     changed.clear();
-    while (!partials.isEmpty()) {
+    for (int ready = 0; !partials.isEmpty(); ready--) {
+      ready = ready > 0 ? ready : cells.prefetchCells(NO_BYTES, partials.copy());
       mergeCell(partials.readChunk(), partials.readChunk());
       if (changed.size() > (partials.isEmpty() ? 0 : Format.FULL_RECORD_BYTES)) {
         changes.addCells(shuffleKey, changed.slice());
@@ -103,7 +106,9 @@ public final class Reducer {
     }
     state.merge(partial);
     while (!partial.isEmpty()) {
-      mergeMark(grouping, key, partial.readChunk(), partial.readChunk());
+      for (int ready = cells.prefetchCells(key, partial.copy()); ready > 0; ready--) {
+        mergeMark(grouping, key, partial.readChunk(), partial.readChunk());
+      }
     }
     state.write(merged.clear());
     Slice after = merged.slice();
@@ -120,7 +125,7 @@ public final class Reducer {
     markKey.write(mark);
     Slice key = markKey.slice();
     if (cells.get(cells.find(key), key) == null) {
-      cells.add(key, SEEN);
+      cells.add(key, NO_BYTES);
       Feed feed = family.groupings().get(grouping).feeds().get(contribution.readInt());
       for (Feed.Contribution to : feed.contributions()) {
         states[grouping].aggregate(to.accumulator()).merge(contribution);

@@ -9,4 +9,7 @@ public interface Entries {
   @Nullable Slice get(Slice key);
 
   void put(Slice key, Slice value);
+
+  /** A hint that keys with these hashes are about to be read. */
+  default void prefetch(int[] hashes, int count) {}
 }

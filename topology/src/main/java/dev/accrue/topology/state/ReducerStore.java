@@ -110,6 +110,11 @@ public final class ReducerStore implements Entries, AutoCloseable {
     unflushedBytes += key.length() + value.length();
   }
 
+  @Override
+  public void prefetch(int[] hashes, int count) {
+    recent.prefetch(hashes, count);
+  }
+
   /** Sends what was put to the changelog. Nothing may stay unflushed over a commit. */
   public void flush() {
     hasUncommitted = true;

@@ -56,10 +56,7 @@ record Clients(StreamSettings settings, boolean hasNewPartitions) implements Kaf
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> properties) {
     return BatchingConsumer.create(
-        properties,
-        settings.sourceTopic(),
-        StreamsProperties.pollBytes(settings),
-        hasNewPartitions);
+        properties, settings.sourceTopic(), StreamsProperties.POLL_BYTES, hasNewPartitions);
   }
 
   @Override

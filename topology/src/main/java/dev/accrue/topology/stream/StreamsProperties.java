@@ -35,6 +35,11 @@ final class StreamsProperties {
 
   private static final int MIB = 1 << 20;
 
+  /**
+   * A larger poll aggregates a little better, but falls out of the cache and outlives a collection.
+   */
+  static final int POLL_BYTES = 4 * MIB;
+
   private StreamsProperties() {}
 
   static Map<String, Object> of(StreamSettings settings) {
@@ -59,10 +64,10 @@ final class StreamsProperties {
     return properties;
   }
 
-  /** The most bytes of events that one thread takes from one poll. */
-  static long pollBytes(StreamSettings settings) {
+  /** The heap that one thread's events may take. */
+  private static long threadBytes(StreamSettings settings) {
     long threads = (long) threads(settings) * settings.families();
-    return Math.max(4 * MIB, Math.min(64 * MIB, Runtime.getRuntime().maxMemory() / 8 / threads));
+    return Math.max(POLL_BYTES, Math.min(64 * MIB, Runtime.getRuntime().maxMemory() / 8 / threads));
   }
 
   private static int threads(StreamSettings settings) {
@@ -73,7 +78,7 @@ final class StreamsProperties {
   }
 
   private static Map<String, Object> defaults(StreamSettings settings) {
-    int pollBytes = (int) pollBytes(settings);
+    int threadBytes = (int) threadBytes(settings);
     Map<String, Object> properties = new HashMap<>();
     properties.put("num.stream.threads", threads(settings));
     // An event passes two commits on its way to the changes topic.
@@ -82,13 +87,17 @@ final class StreamsProperties {
     // Streams answers a producer's timeout by wiping the store, so let it wait an outage out.
     properties.put("max.block.ms", 600_000);
     properties.put("max.task.idle.ms", -1);
-    // A poll returns what is there at once, so these sizes only matter under backlog.
-    properties.put("max.poll.records", pollBytes / 512);
-    properties.put("fetch.max.bytes", Math.max(MIB, pollBytes / 8));
-    properties.put("max.partition.fetch.bytes", Math.max(MIB, pollBytes / 16));
+    // Each poll costs a dozen records, so light traffic is fetched ten times a second, not as it
+    // comes.
+    properties.put("main.consumer.fetch.min.bytes", MIB / 2);
+    properties.put("main.consumer.fetch.max.wait.ms", 100);
+    // These sizes only matter under backlog.
+    properties.put("max.poll.records", threadBytes / 512);
+    properties.put("fetch.max.bytes", Math.max(MIB, threadBytes / 8));
+    properties.put("max.partition.fetch.bytes", Math.max(MIB, threadBytes / 16));
     properties.put("receive.buffer.bytes", MIB);
     properties.put("send.buffer.bytes", MIB);
-    properties.put("buffer.memory", Math.max(Format.MAX_RECORD_BYTES + MIB, pollBytes / 2));
+    properties.put("buffer.memory", Math.max(Format.MAX_RECORD_BYTES + MIB, threadBytes / 2));
     properties.put("linger.ms", 5);
     properties.put("session.timeout.ms", 15_000);
     properties.put("heartbeat.interval.ms", 1_000);
