@@ -443,6 +443,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
       <build>
         <plugins>
           <plugin>
@@ -509,6 +512,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- With -Dquick, as benchmarks/run does. -->
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
     </profile>
     <profile>
       <!-- The same tests against Kafka, Confluent's registry and PostgreSQL in a local Docker. -->

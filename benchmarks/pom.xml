@@ -10,14 +10,9 @@
   </parent>
   <artifactId>accrue-benchmarks</artifactId>
   <packaging>pom</packaging>
-  <description>Accrue beside its peers. Not part of the default build; use the run script.</description>
+  <description>Accrue beside its peers. The default build only checks this code; use the run script.</description>
 
   <modules>
-    <module>../model-compiler</module>
-    <module>../schemas</module>
-    <module>../topology</module>
-    <module>../warehouse</module>
-    <module>../engine</module>
     <module>common</module>
     <module>flink</module>
     <module>driver</module>
@@ -27,29 +22,35 @@
     <flink.version>2.2.1</flink.version>
   </properties>
 
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
+  <profiles>
+    <profile>
+      <!-- For the run script, which starts each job from a folder of jars. -->
+      <id>benchmarks</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeScope>runtime</includeScope>
+                  <outputDirectory>${project.basedir}/target/lib</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
             <configuration>
-              <includeScope>runtime</includeScope>
               <outputDirectory>${project.basedir}/target/lib</outputDirectory>
             </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <outputDirectory>${project.basedir}/target/lib</outputDirectory>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

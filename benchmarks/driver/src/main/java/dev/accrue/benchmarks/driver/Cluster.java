@@ -9,11 +9,12 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntConsumer;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.kafka.clients.admin.Admin;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 final class Cluster implements AutoCloseable {
   static final Path ROOT = Path.of(System.getProperty("accrue.root", "."));
   static final String CLASS_PATH = System.getProperty("java.class.path");
+
+  static final int BULK_LINGER_MILLIS = 100;
 
   private final Path directory = Files.createTempDirectory("accrue-benchmarks");
   private final String bootstrap = "127.0.0.1:" + freePort();
@@ -95,7 +98,7 @@ final class Cluster implements AutoCloseable {
   /** Replaces the input topic with a full one. */
   void load(Workload workload) throws Exception {
     newTopic();
-    produce(workload, 100, sent -> {});
+    produce(workload, BULK_LINGER_MILLIS, event -> true);
   }
 
   /** Replaces the input topic with an empty one. */
@@ -106,8 +109,8 @@ final class Cluster implements AutoCloseable {
     deleteOutputs();
   }
 
-  /** Sends the events, and tells {@code pace} each one's number just before it goes. */
-  void produce(Workload workload, int lingerMillis, IntConsumer pace) throws Exception {
+  /** Sends the events that {@code gate} lets pass. It is given each one's number, and may wait. */
+  void produce(Workload workload, int lingerMillis, IntPredicate gate) throws Exception {
     Schema like =
         new Schema.Parser().parse(ROOT.resolve("examples/likes/schemas/like.avsc").toFile());
     int schemaId = SchemaRegistry.at(registry.url()).register(topic, like);
@@ -131,7 +134,9 @@ final class Cluster implements AutoCloseable {
       workload.generate(
           schemaId,
           (key, value) -> {
-            pace.accept(sent[0]++);
+            if (!gate.test(sent[0]++)) {
+              return;
+            }
             var unused =
                 producer.send(
                     new ProducerRecord<>(topic, key, value),
@@ -148,14 +153,7 @@ final class Cluster implements AutoCloseable {
     deleteOutputs();
     Path copy = directory.resolve("job");
     Utils.delete(copy.toFile());
-    Path project = ROOT.resolve(workload.project());
-    try (Stream<Path> files = Files.walk(project)) {
-      for (Path file : files.map(project::relativize).toList()) {
-        if (Stream.of(".accrue", "target", "logs").noneMatch(file::startsWith)) {
-          Files.copy(project.resolve(file), copy.resolve(file));
-        }
-      }
-    }
+    copyProject(workload.project(), copy);
     workload.adapt(copy);
     Path sources = copy.resolve("models/sources.yml");
     Files.writeString(
@@ -170,6 +168,18 @@ final class Cluster implements AutoCloseable {
             + "\nkafka: {bootstrap.servers: \"%s\"}\nschema_registry: {url: \"%s\"}\n"
                 .formatted(bootstrap, registry.url()));
     return copy;
+  }
+
+  static void copyProject(String path, Path copy) throws IOException {
+    Path project = ROOT.resolve(path);
+    try (Stream<Path> files = Files.walk(project)) {
+      for (Path file : files.map(project::relativize).toList()) {
+        if (Stream.of(".accrue", "target", "logs").noneMatch(file::startsWith)) {
+          Files.copy(
+              project.resolve(file), copy.resolve(file), StandardCopyOption.REPLACE_EXISTING);
+        }
+      }
+    }
   }
 
   private void deleteOutputs() throws ExecutionException, InterruptedException {

@@ -32,8 +32,19 @@ enum Job {
 
   private static final List<String> ACCRUE_HEAP =
       List.of("-Xms1g", "-Xmx1g", "-XX:+UseTransparentHugePages");
-  private static final List<String> PEER_HEAP =
-      List.of("-Xms10g", "-Xmx10g", "-Xmn3g", "-XX:+UseTransparentHugePages");
+
+  /** The launcher's own. */
+  private static final String ACCRUE_TUNING =
+      "@" + Cluster.ROOT.resolve("cli/src/main/dist/bin/streaming.options");
+
+  private static final List<String> PEER_OPTIONS =
+      List.of(
+          "-Xms10g",
+          "-Xmx10g",
+          "-Xmn3g",
+          "-XX:+UseTransparentHugePages",
+          "-XX:InlineSmallCode=1000",
+          "-XX:FreqInlineSize=100");
 
   static Job named(String name) {
     return valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_'));
@@ -89,7 +100,8 @@ enum Job {
   Child start(
       Cluster cluster, Path directory, long events, String main, String classPath, String... more)
       throws IOException {
-    List<String> options = new ArrayList<>(options());
+    List<String> options = new ArrayList<>(isPeer() ? List.of() : List.of(ACCRUE_TUNING));
+    options.addAll(options());
     options.add("-Djava.io.tmpdir=" + directory);
     List<String> arguments =
         new ArrayList<>(
@@ -112,19 +124,25 @@ enum Job {
 
   static Child.Cost launch(Path project, String... arguments)
       throws IOException, InterruptedException {
-    ProcessBuilder command =
-        new ProcessBuilder(
-            System.getenv().getOrDefault("ACCRUE", Cluster.ROOT.resolve("accrue").toString()));
-    command.command().addAll(List.of(arguments));
+    ProcessBuilder command = accrue(project, arguments);
     command.environment().put("JAVA_OPTS", String.join(" ", ACCRUE_DUCKDB.options()));
-    try (Child child = new Child(command.directory(project.toFile()), project.resolve("job.log"))) {
+    try (Child child = new Child(command, project.resolve("job.log"))) {
       return child.await();
     }
   }
 
+  /** A command through the launcher, with the launcher's own settings. */
+  static ProcessBuilder accrue(Path project, String... arguments) {
+    ProcessBuilder command =
+        new ProcessBuilder(
+            System.getenv().getOrDefault("ACCRUE", Cluster.ROOT.resolve("accrue").toString()));
+    command.command().addAll(List.of(arguments));
+    return command.directory(project.toFile());
+  }
+
   private List<String> options() {
     Stream<String> given = Stream.of(System.getenv().getOrDefault("JOB_OPTS", "").split(" "));
-    return Stream.concat((isPeer() ? PEER_HEAP : ACCRUE_HEAP).stream(), given)
+    return Stream.concat((isPeer() ? PEER_OPTIONS : ACCRUE_HEAP).stream(), given)
         .filter(option -> !option.isEmpty())
         .toList();
   }

@@ -58,13 +58,14 @@ final class Latency {
     results.print();
   }
 
-  private void pace(int event) {
+  private boolean pace(int event) {
     if (event == 0) {
       startMillis = System.currentTimeMillis();
     }
     while (event % PACE_EVERY == 0 && System.currentTimeMillis() < due(event + PACE_EVERY)) {
       LockSupport.parkNanos(1_000_000);
     }
+    return true;
   }
 
   private long due(int event) {

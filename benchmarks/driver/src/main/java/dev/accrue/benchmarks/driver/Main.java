@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.apache.kafka.common.utils.Utils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,12 +28,16 @@ public final class Main implements Callable<Integer> {
     STATE,
     PUBLISH,
     ROLLUPS,
-    REFRESH
+    REFRESH,
+    CORNERS,
+    RESTART,
+    COMMANDS
   }
 
   @Parameters(
       paramLabel = "BENCHMARK",
-      description = "skewed, uniform, wide, latency, state, publish, rollups or refresh.")
+      description =
+          "skewed, uniform, wide, latency, state, publish, rollups, refresh, corners, restart or commands.")
   private List<Benchmark> benchmarks = List.of(Benchmark.SKEWED, Benchmark.UNIFORM);
 
   @Option(
@@ -71,11 +76,8 @@ public final class Main implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     try (Cluster cluster = new Cluster()) {
-      if (benchmarks.contains(Benchmark.REFRESH)
-          || jobs.stream().anyMatch(job -> job.startsWith("accrue-duckdb"))) {
-        // The launcher builds on first use, which must not be timed.
-        Job.launch(cluster.prepare(new Bids(0), true), "--version");
-      }
+      // The launcher builds on first use, which must not be timed.
+      Job.launch(cluster.prepare(new Bids(0), true), "--version");
       for (Benchmark benchmark : benchmarks) {
         switch (benchmark) {
           case SKEWED -> compare(cluster, "Likes, skewed keys", likes(Likes.Keys.SKEWED, 1));
@@ -86,6 +88,9 @@ public final class Main implements Callable<Integer> {
           case PUBLISH -> PublishCost.run(cluster, events / 5);
           case ROLLUPS -> rollups(cluster);
           case REFRESH -> refresh(cluster);
+          case CORNERS -> corners(cluster);
+          case RESTART -> restart(cluster);
+          case COMMANDS -> CommandTimes.run(events / 5);
         }
       }
     }
@@ -141,6 +146,36 @@ public final class Main implements Callable<Integer> {
     double twenty =
         alone(cluster, results, "20 rollups", new Likes(Likes.Keys.SKEWED, events, 1, true));
     results.figure("time of 20 over time of 3", twenty / three);
+    results.print();
+  }
+
+  private void corners(Cluster cluster) throws Exception {
+    Results results = new Results("One hot key, Kafka to Kafka");
+    alone(cluster, results, "60 days", likes(Likes.Keys.ONE, 1));
+    Likes years = new Likes(Likes.Keys.ONE, events, 60, false).shuffledInTime();
+    alone(cluster, results, "ten years of days, in no order", years);
+    results.print();
+  }
+
+  /** Each restart gets new events, so that it has to use its stores. */
+  private void restart(Cluster cluster) throws Exception {
+    Likes likes = likes(Likes.Keys.UNIFORM, 1);
+    int held = Math.min(1000, events / 4);
+    int first = events - 2 * held;
+    cluster.newTopic();
+    cluster.produce(likes, Cluster.BULK_LINGER_MILLIS, event -> event < first);
+    Path project = cluster.prepare(likes, true);
+    Job.launch(project, "stream", "--until-idle");
+    Results results = new Results("A restart on the state of uniform likes, into DuckDB");
+
+    cluster.produce(likes, 0, event -> event >= first && event < first + held);
+    results.figure(
+        "with its stores, seconds", Job.launch(project, "stream", "--until-idle").seconds());
+    cluster.produce(likes, 0, event -> event >= first + held);
+    Utils.delete(project.resolve(".accrue/stream").toFile());
+    results.figure(
+        "with them deleted, seconds",
+        Job.command(project, likes, "stream", "--until-idle").seconds());
     results.print();
   }
 

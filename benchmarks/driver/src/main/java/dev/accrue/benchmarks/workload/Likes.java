@@ -3,6 +3,7 @@ package dev.accrue.benchmarks.workload;
 import static dev.accrue.benchmarks.job.Like.DAY_MICROS;
 
 import com.google.common.base.Suppliers;
+import com.google.common.primitives.Longs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,7 +12,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
@@ -25,7 +28,9 @@ public final class Likes implements Workload {
     /** Zipf's law over a million users. */
     SKEWED,
     /** Evenly over ten million. */
-    UNIFORM
+    UNIFORM,
+    /** All by one user. */
+    ONE
   }
 
   static final int POSTS = 1_000_000;
@@ -53,7 +58,11 @@ public final class Likes implements Workload {
     SplittableRandom random = new SplittableRandom(1);
     for (int i = 0; i < events; i++) {
       users[i] =
-          keys == Keys.SKEWED ? skewedUser(zipf, random) : random.nextInt(UNIFORM_USERS * scale);
+          switch (keys) {
+            case SKEWED -> skewedUser(zipf, random);
+            case UNIFORM -> random.nextInt(UNIFORM_USERS * scale);
+            case ONE -> 1;
+          };
       posts[i] = random.nextInt(POSTS);
       micros[i] = START + (long) ((double) i / events * 60 * scale * DAY_MICROS);
       if (random.nextInt(50) == 0) {
@@ -70,6 +79,12 @@ public final class Likes implements Workload {
   private static int skewedUser(double[] zipf, SplittableRandom random) {
     int found = Arrays.binarySearch(zipf, random.nextDouble(zipf[SKEWED_USERS - 1]));
     return (int) ((found < 0 ? -found - 1 : found) * 618_031L % SKEWED_USERS);
+  }
+
+  /** Gives the likes their times in no order, so that any batch has all the days. */
+  public Likes shuffledInTime() {
+    Collections.shuffle(Longs.asList(micros), new Random(1));
+    return this;
   }
 
   /** Gives every {@code every}-th like to a user of its own, numbered from {@code firstUser}. */
