@@ -1,7 +1,8 @@
 package dev.accrue.compiler;
 
+import java.util.Map;
+import dev.accrue.compiler.type.TableName;
 import static java.util.stream.Collectors.joining;
-
 import com.google.common.base.Suppliers;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -152,15 +153,23 @@ public final class CompiledProject {
    * @param eventsRelation a quoted name, or a query in parentheses
    */
   public String plainSelect(String model, Function<StreamedSource, String> eventsRelation) {
+    return plainSelect(model, eventsRelation, Map.of());
+  }
+
+  /** The same, where {@code computed} has relations that hold some models' rows already. */
+  public String plainSelect(
+      String model,
+      Function<StreamedSource, String> eventsRelation,
+      Map<TableName, String> computed) {
     return plans.write(
         project.node(model),
-        plans.belowStream()::contains,
+        node -> plans.belowStream().contains(node) && !computed.containsKey(node.table()),
         table ->
             project
                 .nodeOf(table)
                 .filter(StreamedSources::isStreamed)
                 .map(source -> eventsRelation.apply(plans.sources().of(source)))
-                .orElse(project.target().dialect().quote(table)));
+                .orElse(computed.getOrDefault(table, project.target().dialect().quote(table))));
   }
 
   /** Hides the raw table's own columns from {@code select *}. */

@@ -1,8 +1,13 @@
 package dev.accrue.engine.backfill;
 
+import java.util.Comparator;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.TableSpec;
@@ -112,7 +117,7 @@ public final class Backfill {
             .collect(Collectors.joining(", "));
     for (Rollup rollup : generation.family().rollups()) {
       if (rollup.keyColumns().isEmpty()) {
-        fill(rollup, "(select " + nulls + " from (select 1 as one) as one where false)");
+        fill(rollup, "(select " + nulls + " from (select 1 as one) as one where false)", Map.of());
       } else {
         warehouse.create(generation.shadow(rollup));
       }
@@ -153,23 +158,39 @@ public final class Backfill {
 
   /** Returns the number of groups, which is about as many rows as the seed has. */
   private long fillShadows(String events) {
-    List<Rollup> rollups = generation.family().rollups();
+    List<Node> parentsFirst = workspace.project().nodes();
+    List<Rollup> rollups =
+        generation.family().rollups().stream()
+            .sorted(Comparator.comparing(rollup -> parentsFirst.indexOf(node(rollup))))
+            .toList();
+    // A rollup of a rollup reads that one's shadow, and spares a scan of the events.
+    Map<TableName, String> filled = new HashMap<>();
     Map<Integer, Long> groups = new HashMap<>();
     try (Reporter.Progress progress =
         workspace.reporter().progress("Building tables", rollups.size())) {
       for (Rollup rollup : rollups) {
         warehouse.drop(generation.shadow(rollup).name());
-        groups.merge(rollup.grouping(), fill(rollup, events), Math::max);
+        groups.merge(rollup.grouping(), fill(rollup, events, filled), Math::max);
+        filled.put(rollup.table().name(), allRowsOf(generation.shadow(rollup)));
         progress.advance(1);
       }
     }
     return groups.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  private long fill(Rollup rollup, String events) {
+  private String allRowsOf(TableSpec table) {
+    Dialect dialect = warehouse.dialect();
+    return "(select * from %s where %s)".formatted(dialect.quote(table.name()), Partitions.everyRow(dialect, table, ""));
+  }
+
+  private Node node(Rollup rollup) {
+    return workspace.project().nodeOf(rollup.table().name()).orElseThrow();
+  }
+
+  private long fill(Rollup rollup, String events, Map<TableName, String> filled) {
     TableSpec shadow = generation.shadow(rollup);
     warehouse.create(shadow);
-    String select = workspace.compiled().plainSelect(rollup.model(), source -> events);
+    String select = workspace.compiled().plainSelect(rollup.model(), source -> events, filled);
     try {
       return warehouse
           .execute(
@@ -180,7 +201,7 @@ public final class Backfill {
                   + "\n) as model")
           .rows();
     } catch (AccrueException e) {
-      throw e.at(workspace.project().nodeOf(rollup.table().name()).orElseThrow().location());
+      throw e.at(node(rollup).location());
     }
   }
 }

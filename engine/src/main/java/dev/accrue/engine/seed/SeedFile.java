@@ -1,5 +1,6 @@
 package dev.accrue.engine.seed;
 
+import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Suggestions;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class SeedFile {
   private static final int BATCH_ROWS = 10_000;
   private static final SqlType LONG_INTEGER = SqlType.decimal(38, 0);
+  private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
   private static final Pattern NUMBER =
       Pattern.compile(
           "[-+]?(?:(?:\\d+|\\d{1,3}(?:,\\d{3})+)(?:\\.\\d*)?|\\.\\d+)(?:[eE][-+]?\\d+)?");
@@ -156,7 +158,15 @@ public final class SeedFile {
   }
 
   private static boolean isNull(@Nullable String cell) {
-    return cell == null || cell.isBlank() || cell.strip().equalsIgnoreCase("null");
+    return cell == null || CharMatcher.whitespace().matchesAllOf(cell) || cell.strip().equalsIgnoreCase("null");
+  }
+
+  private static boolean isNumber(String text, char separator) {
+    String tidy = TabularFile.tidy(text);
+    return DIGITS.matchesAllOf(text)
+        || NUMBER.matcher(tidy).matches()
+        || SPACED_NUMBER.matcher(text).matches()
+        || (separator != ',' && COMMA_NUMBER.matcher(tidy).matches());
   }
 
   /** Drops the types that the current row's cell doesn't fit. */
@@ -165,13 +175,11 @@ public final class SeedFile {
     if (fitting.isEmpty() || cell == null || isNull(cell)) {
       return;
     }
-    String text = TabularFile.tidy(cell).replace('\u2212', '-');
-    boolean isNumber =
-        NUMBER.matcher(text).matches()
-            || SPACED_NUMBER.matcher(cell.strip().replace('\u2212', '-')).matches()
-            || (file.separator() != ',' && COMMA_NUMBER.matcher(text).matches());
-    Matcher day = DAY.matcher(text);
-    boolean isDay = !isNumber && day.matches();
+    String text = CharMatcher.whitespace().trimFrom(cell).replace('\u2212', '-');
+    // After the first cell only types of one sort are left, so one pattern at most is tried.
+    boolean isNumber = fitting.get(0).isNumeric() && isNumber(text, file.separator());
+    Matcher day = DAY.matcher(TabularFile.tidy(text));
+    boolean isDay = !isNumber && fitting.stream().anyMatch(SqlType::hasDate) && day.matches();
     fitting.removeIf(
         type ->
             !switch (type.kind()) {

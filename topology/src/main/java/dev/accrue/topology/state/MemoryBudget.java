@@ -5,8 +5,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** The heap that stores share. A busy store may use what the idle ones leave. */
 public final class MemoryBudget {
-  /** A quarter of the heap for recent entries, and half as much again for key filters. */
-  public static final MemoryBudget PROCESS = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+  /** A third of the heap for recent entries, and up to an eighth for key filters. */
+  public static final MemoryBudget PROCESS = new MemoryBudget(Runtime.getRuntime().maxMemory() / 3);
 
   /** What a store holds only in memory is read from the changelog again after a crash. */
   private static final long MAX_STORE_BYTES = 64 << 20;
@@ -40,7 +40,7 @@ public final class MemoryBudget {
 
   /** The most that a filter could have in place of the {@code held} bytes; others get some too. */
   long filterLimit(long held) {
-    return Math.max(0, bytes / 2 - filterBytes.get() + held) / 3;
+    return Math.max(0, bytes * 3 / 8 - filterBytes.get() + held) / 3;
   }
 
   void addFilterBytes(long change) {
