@@ -1,8 +1,7 @@
 package dev.accrue.compiler;
 
-import java.util.Map;
-import dev.accrue.compiler.type.TableName;
 import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Suppliers;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -23,8 +22,10 @@ import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;

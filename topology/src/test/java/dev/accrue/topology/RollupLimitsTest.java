@@ -70,14 +70,6 @@ class RollupLimitsTest {
   }
 
   @Test
-  void aRollupWithoutGroupByHasARowBeforeAnyEvent() {
-    start(Sales.single(List.of(), Kind.COUNT, SqlType.INT64));
-
-    assertThat(pipeline.tables().reader().emptyRows(5).get(0).rows())
-        .containsExactly(List.of(0L, false, 5L));
-  }
-
-  @Test
   void aLargeSketchStaysWithinItsToleranceWhateverTheOrder() {
     start(Sales.single(List.of(SHOP), Kind.APPROX_DISTINCT, SqlType.INT64, AMOUNT));
 

@@ -1,15 +1,13 @@
 package dev.accrue.engine.backfill;
 
-import java.util.Comparator;
-import dev.accrue.compiler.type.Dialect;
-import dev.accrue.warehouse.publish.Partitions;
-import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generation;
@@ -26,6 +24,8 @@ import dev.accrue.topology.seed.Seeder;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.Partitions;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -180,7 +180,8 @@ public final class Backfill {
 
   private String allRowsOf(TableSpec table) {
     Dialect dialect = warehouse.dialect();
-    return "(select * from %s where %s)".formatted(dialect.quote(table.name()), Partitions.everyRow(dialect, table, ""));
+    return "(select * from %s where %s)"
+        .formatted(dialect.quote(table.name()), Partitions.everyRow(dialect, table, ""));
   }
 
   private Node node(Rollup rollup) {

@@ -158,7 +158,9 @@ public final class SeedFile {
   }
 
   private static boolean isNull(@Nullable String cell) {
-    return cell == null || CharMatcher.whitespace().matchesAllOf(cell) || cell.strip().equalsIgnoreCase("null");
+    return cell == null
+        || CharMatcher.whitespace().matchesAllOf(cell)
+        || cell.strip().equalsIgnoreCase("null");
   }
 
   private static boolean isNumber(String text, char separator) {

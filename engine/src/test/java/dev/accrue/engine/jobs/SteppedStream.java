@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.Vector;
@@ -158,7 +160,25 @@ public final class SteppedStream implements AutoCloseable {
       pipeline = new Pipeline(family, REDUCERS, directory, 1 << 20, decoder);
       reader = new ChangeReader(family);
       family.rollups().forEach(rollup -> warehouse.create(rollup.table()));
-      write(reader.emptyRows(0), false);
+      family.rollups().stream()
+          .filter(rollup -> rollup.keyColumns().isEmpty())
+          .forEach(this::addRowOfNoEvents);
+    }
+
+    /** As a first start does, unless the row can't be computed: a ratio of two counts, say. */
+    private void addRowOfNoEvents(Rollup rollup) {
+      Dialect dialect = warehouse.dialect();
+      String select = compiled.plainSelect(rollup.model(), source -> dialect.quote(source.table()));
+      try {
+        warehouse.execute(
+            "insert into "
+                + dialect.quote(rollup.table().name())
+                + " select * from ("
+                + select
+                + "\n) as model");
+      } catch (AccrueException e) {
+        assertThat(e.getMessage()).containsIgnoringCase("zero");
+      }
     }
 
     /** Commits what the pipeline was sent; {@code pinned} rules out any job but the model's own. */

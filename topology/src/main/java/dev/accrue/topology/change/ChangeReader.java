@@ -81,16 +81,4 @@ public final class ChangeReader {
   public Optional<AccrueException> failure() {
     return rollups.stream().flatMap(rollup -> rollup.failure().stream()).findFirst();
   }
-
-  /**
-   * Like {@link #take}: the row that each rollup without GROUP BY has before any event, unless it
-   * can't be computed (a ratio of two counts).
-   */
-  public List<Batch> emptyRows(long version) {
-    ChangeReader empty = new ChangeReader(family);
-    for (ChangedGroups groups : empty.groupings) {
-      groups.addEmptyIfGlobal(version);
-    }
-    return empty.take();
-  }
 }

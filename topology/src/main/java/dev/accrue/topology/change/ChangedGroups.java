@@ -52,17 +52,7 @@ final class ChangedGroups {
     }
     state.reset();
     state.merge(stateBytes);
-    addResults(version);
-  }
 
-  void addEmptyIfGlobal(long version) {
-    if (keys.length == 0) {
-      state.reset();
-      addResults(version);
-    }
-  }
-
-  private void addResults(long version) {
     for (int column = keys.length; column < vectors.length; column++) {
       try {
         state.aggregate(column - keys.length).finish(vectors[column]);
