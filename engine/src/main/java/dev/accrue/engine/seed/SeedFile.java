@@ -182,6 +182,7 @@ public final class SeedFile {
     boolean isNumber = fitting.get(0).isNumeric() && isNumber(text, file.separator());
     Matcher day = DAY.matcher(TabularFile.tidy(text));
     boolean isDay = !isNumber && fitting.stream().anyMatch(SqlType::hasDate) && day.matches();
+    SqlType soFar = fitting.size() < TYPES.size() ? fitting.get(0) : null;
     fitting.removeIf(
         type ->
             !switch (type.kind()) {
@@ -193,6 +194,14 @@ public final class SeedFile {
               case DECIMAL -> isNumber && !text.contains("e") && !text.contains("E");
               default -> isNumber;
             });
+    if (fitting.isEmpty() && soFar != null) {
+      warnings.add(
+          new Diagnostic(
+              "column '%s': the cells above are %s, and this one is not; the column is loaded as text"
+                  .formatted(file.header().get(column), soFar),
+              file.location(),
+              "correct the cell, or give the column's type in column_types"));
+    }
     // Each later type of the same sort holds whatever an earlier one does.
     while (!fitting.isEmpty()) {
       try {

@@ -63,6 +63,18 @@ class SeedTest {
   }
 
   @Test
+  void theCellThatMakesAColumnTextIsNamed() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project.write("seeds/s.csv", "name,price\na,1.5\nb,(2.25)\n").build();
+
+      assertThat(project.rows("s")).containsExactly("a,1.5", "b,(2.25)");
+      assertThat(project.said())
+          .contains("column 'price'", "seeds/s.csv:3")
+          .doesNotContain("'name'");
+    }
+  }
+
+  @Test
   void monthNamesAndTypographicNumbersKeepTheirTypes() {
     try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
       project

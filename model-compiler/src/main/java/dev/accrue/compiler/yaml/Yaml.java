@@ -6,6 +6,7 @@ import dev.accrue.compiler.diagnostic.Location;
 import java.io.StringReader;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -25,6 +26,16 @@ public final class Yaml {
   private static final int MAX_CHARACTERS = 64_000_000;
   private static final int MAX_VALUES = 2_000_000;
   private static final int MAX_DEPTH = 100;
+
+  private static final String NO_BREAK_SPACE = "\u00a0";
+  private static final String NO_BREAK_HELP =
+      "replace the file's no-break spaces, which come with text copied from a web page";
+
+  /**
+   * To YAML a no-break space is a letter, so indentation or a mark before one ends up in a name.
+   */
+  private static final Pattern LOST_STRUCTURE =
+      Pattern.compile("(?:-|[\\w+.-]+:)?" + NO_BREAK_SPACE);
 
   private final String file;
   private final Scalars scalars = new Scalars();
@@ -76,7 +87,9 @@ public final class Yaml {
             new Location(file, mark.getLine() + 1, mark.getColumn() + 1),
             "bad YAML: " + e.getProblem() + context)
         .withHelp(
-            line.matches(".*[:-] +\\{[{%].*") ? "put quotes around a value with Jinja" : null);
+            line.matches(".*[:-] +\\{[{%].*")
+                ? "put quotes around a value with Jinja"
+                : text.contains(NO_BREAK_SPACE) ? NO_BREAK_HELP : null);
   }
 
   private @Nullable Object convert(Node node, int depth) {
@@ -89,7 +102,15 @@ public final class Yaml {
     } else if (node instanceof MappingNode map) {
       return mapping(map, depth + 1);
     }
+
     return scalars.value((ScalarNode) node);
+  }
+
+  private void requireSpaces(ScalarNode node) {
+    if (node.isPlain() && LOST_STRUCTURE.matcher(node.getValue()).lookingAt()) {
+      throw new AccrueException(place(node), "bad YAML: a no-break space stands for a space")
+          .withHelp(NO_BREAK_HELP);
+    }
   }
 
   private Mapping mapping(MappingNode map, int depth) {
@@ -100,6 +121,7 @@ public final class Yaml {
         throw new AccrueException(place(entry.getKeyNode()), "bad YAML: a key must be plain text")
             .withHelp("put quotes around a value with Jinja");
       }
+      requireSpaces(key);
       Object value = convert(entry.getValueNode(), depth);
       if (!key.getTag().equals(Tag.MERGE)) {
         own.put(key.getValue(), value, place(key));

@@ -239,6 +239,7 @@ class ConfigurationTest {
           models/p.yml; models:¶  - name: a¶    description: {{ doc('a') }}; models/p.yml:3: bad YAML
           models/p.yml; models:¶  name: orders; models/p.yml:1: 'models' must be a list
           models/p.yml; models:¶- name: orders¶  tests:¶  - unique:¶    where: x; models/p.yml:4: a test is a name, or
+          models/p.yml; models:¶\u00a0\u00a0- name: orders; models/p.yml:2: bad YAML: a no-break space
           models/p.yml; a: &a [*a]; models/p.yml:1: the YAML expands past
           accrue.yml; ¶publish_intervall: 1s; accrue.yml:2: unknown key 'publish_intervall'
           accrue.yaml; dialect: duckdb; accrue.yaml: Accrue reads its settings only from accrue.yml
