@@ -100,7 +100,9 @@ class GettingStartedTest {
   /** Lays out an installation whose one jar points at the classes under test. */
   private Path install() throws IOException {
     Path bin = Files.createDirectories(directory.resolve("home/bin"));
-    Files.copy(Path.of("src/main/dist/bin/accrue"), bin.resolve("accrue"));
+    for (String file : List.of("accrue", "streaming.options")) {
+      Files.copy(Path.of("src/main/dist/bin", file), bin.resolve(file));
+    }
     Manifest manifest = new Manifest();
     manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
     manifest
