@@ -2,6 +2,7 @@ package dev.accrue.cli.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.engine.generation.Phase;
 import dev.accrue.schemas.TestKafka;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,9 @@ import org.junit.jupiter.api.condition.OS;
 
 @Slow
 class RecoveryTest extends Scenario {
+  private static final String ENTRIES =
+      "select count(*) from prod_accrue_shop._accrue_ledger_v1 where ";
+
   @Override
   Map<String, String> brokerProperties() {
     return Map.of(
@@ -41,6 +45,44 @@ class RecoveryTest extends Scenario {
       machine.kill();
     }
     machine.start();
+    assertExact();
+  }
+
+  /** A phase can pass between two looks, and the kill then meets the one after it. */
+  @Test
+  void killInEachPhaseOfARebuildLosesNothing() throws Exception {
+    traffic.send(200_000);
+    traffic.flow(1000);
+    Machine deployed = machine().start();
+    machine().start();
+    awaitProgress();
+    for (Phase phase : List.of(Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.RETIRED)) {
+      String column = "until_" + phase.ordinal();
+      String model =
+          ROLLUP.formatted("", "1").replace("as cents", "as cents, max(cents) as " + column);
+      String isSwapped =
+          "select count(*) from pg_attribute where attrelid = 'total'::regclass and attname = '"
+              + column
+              + "'";
+      String isInPhase = ENTRIES + "state ilike '%" + phase + "%'";
+      await("one generation", () -> tables.number(ENTRIES + "name like 'published%'") == 1);
+      deployed.stop();
+      deployed.cli.write("models/total.sql", model);
+
+      deployed.start();
+      await(phase.toString(), () -> tables.number(isInPhase) + tables.number(isSwapped) > 0);
+      for (Machine machine : machines) {
+        machine.kill();
+      }
+      machines.get(1).cli.write("models/total.sql", model);
+      for (Machine machine : machines) {
+        machine.start();
+      }
+
+      await("the new table", () -> tables.number(isSwapped) == 1);
+      awaitProgress();
+    }
+
     assertExact();
   }
 

@@ -28,7 +28,7 @@ public final class Sales {
       out.write("sale_id,customer_id,product_id,quantity,unit_price,channel,sold_at\n");
       for (int sale = 0; sale < sales; sale++) {
         int quantity = 1 + random.nextInt(5);
-        long cents = 100 + random.nextInt(5_000);
+        long cents = 100L + random.nextInt(5_000);
         revenue += quantity * cents;
         out.write(
             row(
