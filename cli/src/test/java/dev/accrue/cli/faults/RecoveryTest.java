@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.schemas.TestKafka;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -57,7 +58,7 @@ class RecoveryTest extends Scenario {
     machine().start();
     awaitProgress();
     for (Phase phase : List.of(Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.RETIRED)) {
-      String column = "until_" + phase.ordinal();
+      String column = "until_" + phase.name().toLowerCase(Locale.ROOT);
       String model =
           ROLLUP.formatted("", "1").replace("as cents", "as cents, max(cents) as " + column);
       String isSwapped =

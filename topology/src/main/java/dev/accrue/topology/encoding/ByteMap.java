@@ -75,12 +75,25 @@ public final class ByteMap {
               ? slots[slot]
               : slots[(slot + 1) & (slots.length - 1)];
       if ((int) (held >>> 32) == hashes[i]) {
-        byte[] bytes = pages[(int) held >>> PAGE_BITS];
-        int at = (int) held & (PAGE_BYTES - 1);
-        seen += bytes[at] + bytes[Math.min(at + CACHE_LINE_BYTES, bytes.length - 1)];
+        seen += touch((int) held);
       }
     }
     prefetched = seen;
+  }
+
+  /** The same for a range of addresses. */
+  public void prefetchEntries(int[] addresses, int from, int to) {
+    long seen = 0;
+    for (int i = from; i < to; i++) {
+      seen += touch(addresses[i]);
+    }
+    prefetched = seen;
+  }
+
+  private int touch(int address) {
+    byte[] bytes = pages[address >>> PAGE_BITS];
+    int at = address & (PAGE_BYTES - 1);
+    return bytes[at] + bytes[Math.min(at + CACHE_LINE_BYTES, bytes.length - 1)];
   }
 
   public int address(int slot) {

@@ -32,10 +32,12 @@ final class DiskEntries implements AutoCloseable {
   /** Sorts before every entry. */
   private static final byte[] OFFSET_KEY = {0};
 
-  /** A read costs about as much as passing this many keys, so filling the filter pays its way. */
-  private static final int KEYS_LEARNT_A_MISS = 16;
+  /** Filling the filter takes a few times as long as the reads that it has failed to spare. */
+  private static final int KEYS_LEARNT_A_MISS = 128;
 
-  private static final int MISSES_A_LESSON = 1024;
+  private static final int MISSES_A_LESSON = 256;
+
+  private static final int ENTRIES_AHEAD = 64;
 
   private final Path directory;
   private final MemoryBudget budget;
@@ -90,12 +92,16 @@ final class DiskEntries implements AutoCloseable {
     return offsetAtOpen;
   }
 
+  void prefetch(int[] hashes, int count) {
+    filter.prefetch(hashes, count);
+  }
+
   @Nullable Slice get(Slice key, int hash) {
     if (!filter.mayContain(hash)) {
       return null;
     }
     try {
-      int length = database.get(RocksOptions.GET, diskKey(key, hash), valueBuffer.clear());
+      int length = database.get(RocksOptions.READ, diskKey(key, hash), valueBuffer.clear());
       if (length == RocksDB.NOT_FOUND) {
         if (++misses % MISSES_A_LESSON == 0) {
           fillFilter();
@@ -126,7 +132,12 @@ final class DiskEntries implements AutoCloseable {
       Files.deleteIfExists(Path.of(file));
       writer.open(file);
       writer.put(OFFSET_KEY, position.take());
-      for (int address : entries.flaggedInOrder()) {
+      int[] addresses = entries.flaggedInOrder();
+      for (int i = 0; i < addresses.length; i++) {
+        if (i % ENTRIES_AHEAD == 0) {
+          entries.prefetchEntries(addresses, i, Math.min(addresses.length, i + ENTRIES_AHEAD));
+        }
+        int address = addresses[i];
         Slice key = entries.key(address);
         Slice value = entries.value(address);
         int hash = ByteMap.hash(key);
@@ -148,7 +159,7 @@ final class DiskEntries implements AutoCloseable {
 
   /** Passes about {@code bytes} of entries; returns where to go on from, or null at the end. */
   byte @Nullable [] scan(byte[] from, long bytes, BiConsumer<Slice, Slice> entries) {
-    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
+    try (RocksIterator iterator = database.newIterator(RocksOptions.READ)) {
       for (iterator.seek(from); iterator.isValid(); iterator.next()) {
         byte[] key = iterator.key();
         if (bytes <= 0) {
@@ -178,7 +189,7 @@ final class DiskEntries implements AutoCloseable {
     if (filter.knownBelow() == KeyFilter.ALL_HASHES) {
       return;
     }
-    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
+    try (RocksIterator iterator = database.newIterator(RocksOptions.READ)) {
       iterator.seek(keyBuffer.clear().putInt((int) filter.knownBelow()).flip());
       for (int left = MISSES_A_LESSON * KEYS_LEARNT_A_MISS; iterator.isValid(); iterator.next()) {
         iterator.key(keyBuffer.clear());

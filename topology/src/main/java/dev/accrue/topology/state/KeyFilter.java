@@ -14,13 +14,16 @@ final class KeyFilter {
   private long keys;
   private long knownBelow;
 
+  @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the loads.
+  private long prefetched;
+
   KeyFilter(long bytes) {
     words = new long[(int) Math.max(1, Math.min(bytes / Long.BYTES, 1 << 28))];
   }
 
-  /** A size at which the keys can triple. */
+  /** A size with room for eight times the keys, since a larger filter has to learn them anew. */
   static long bytesFor(long keys) {
-    return keys * 3 / FULL_KEYS_A_WORD * Long.BYTES;
+    return keys * 8 / FULL_KEYS_A_WORD * Long.BYTES;
   }
 
   long bytes() {
@@ -52,6 +55,15 @@ final class KeyFilter {
   boolean mayContain(int hash) {
     long bits = bits(hash);
     return Integer.toUnsignedLong(hash) >= knownBelow || (words[word(hash)] & bits) == bits;
+  }
+
+  /** As {@link dev.accrue.topology.encoding.ByteMap#prefetch} does. */
+  void prefetch(int[] hashes, int count) {
+    long seen = 0;
+    for (int i = 0; i < count; i++) {
+      seen += words[word(hashes[i])];
+    }
+    prefetched = seen;
   }
 
   private int word(int hash) {

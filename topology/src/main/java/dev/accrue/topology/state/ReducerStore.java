@@ -113,6 +113,9 @@ public final class ReducerStore implements Entries, AutoCloseable {
   @Override
   public void prefetch(int[] hashes, int count) {
     recent.prefetch(hashes, count);
+    if (disk != null) {
+      disk.prefetch(hashes, count);
+    }
   }
 
   /** Sends what was put to the changelog. Nothing may stay unflushed over a commit. */

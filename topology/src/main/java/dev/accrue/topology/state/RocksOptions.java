@@ -7,18 +7,15 @@ import org.rocksdb.CompressionType;
 import org.rocksdb.EnvOptions;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.IngestExternalFileOptions;
-import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 
-/** One set of options and one block cache for all the process's stores, made on first use. */
+/** One set of options for all the process's stores, made on first use. */
 final class RocksOptions {
   static {
     RocksDB.loadLibrary();
   }
-
-  private static final long BLOCK_CACHE_BYTES = 256 << 20;
 
   static final Options DATABASE =
       new Options()
@@ -35,16 +32,14 @@ final class RocksOptions {
           .setLevel0FileNumCompactionTrigger(6)
           .setTableFormatConfig(
               new BlockBasedTableConfig()
-                  // Few shards, as a file's filter has to fit in one.
-                  .setBlockCache(new LRUCache(BLOCK_CACHE_BYTES, 2, false, 0.7))
-                  .setCacheIndexAndFilterBlocks(true)
-                  .setCacheIndexAndFilterBlocksWithHighPriority(true)
+                  // A block's keys have nothing in common, and the store keeps what it has read.
+                  .setNoBlockCache(true)
+                  .setBlockSize(2048)
                   .setFilterPolicy(new BloomFilter(10)));
   static final EnvOptions FILES = new EnvOptions();
   static final IngestExternalFileOptions INGEST =
       new IngestExternalFileOptions().setMoveFiles(true);
-  static final ReadOptions GET = new ReadOptions();
-  static final ReadOptions SCAN = new ReadOptions().setFillCache(false);
+  static final ReadOptions READ = new ReadOptions();
 
   private RocksOptions() {}
 }
