@@ -38,11 +38,7 @@ public final class TestKafka {
     EmbeddedBroker broker =
         EmbeddedBroker.start(
             TestDirectories.create("accrue-kafka"),
-            Map.of(
-                "log.flush.interval.messages",
-                Long.toString(Long.MAX_VALUE),
-                "broker.session.timeout.ms",
-                "60000"));
+            Map.of("log.flush.interval.messages", Long.toString(Long.MAX_VALUE)));
     TestDirectories.closeAtExit(broker);
     return broker.bootstrapServers();
   }

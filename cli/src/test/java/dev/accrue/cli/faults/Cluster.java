@@ -49,7 +49,6 @@ final class Cluster implements AutoCloseable {
     properties.put("inter.broker.listener.name", "DIRECT");
     properties.put("controller.quorum.voters", "1@" + controller);
     properties.put("log.flush.interval.messages", Long.toString(Long.MAX_VALUE));
-    properties.put("broker.session.timeout.ms", "60000");
     properties.putAll(brokerProperties);
     broker = EmbeddedBroker.start(directory, properties);
     admin = Admin.create(clientSettings());

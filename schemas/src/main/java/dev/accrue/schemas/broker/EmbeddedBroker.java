@@ -15,10 +15,8 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
-import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.apache.kafka.metadata.storage.Formatter;
 import org.apache.kafka.server.common.MetadataVersion;
@@ -62,9 +60,6 @@ public final class EmbeddedBroker implements AutoCloseable {
           entry("num.io.threads", "4"),
           entry("background.threads", "2"),
           entry("group.coordinator.threads", "1"),
-          // After a kill, the node can't register until its former session has run out.
-          entry("broker.session.timeout.ms", "2000"),
-          entry("broker.heartbeat.interval.ms", "100"),
           entry("group.initial.rebalance.delay.ms", "0"),
           // A transaction's first write waits here for the last one's markers, which is quicker
           // than sending the producer away to try again.
@@ -141,15 +136,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     properties.setProperty("listeners", "PLAINTEXT://" + broker + ",CONTROLLER://" + controller);
     properties.setProperty("controller.quorum.voters", NODE + "@" + controller);
     properties.putAll(overrides);
-    KafkaRaftServer server =
-        new KafkaRaftServer(KafkaConfig.fromProps(properties, false), Time.SYSTEM);
-    try {
-      server.startup();
-    } catch (RuntimeException e) {
-      server.shutdown();
-      throw e;
-    }
-    return new EmbeddedBroker(server, broker);
+    return new EmbeddedBroker(NodeStart.start(properties), broker);
   }
 
   /** Kafka splits its directory's name at commas, and would work in the directory before one. */

@@ -2,9 +2,11 @@ package dev.accrue.schemas.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -13,6 +15,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedBrokerTest {
@@ -38,6 +41,31 @@ class EmbeddedBrokerTest {
                   .get("retention.ms")
                   .value())
           .isEqualTo("-1");
+    }
+  }
+
+  /**
+   * The copy is what a kill leaves: a broker that is still registered, and leads its partitions.
+   */
+  @Test
+  @Timeout(120)
+  void afterAKillTheFormerRegistrationEndsBeforeTheBrokerStarts(@TempDir Path parent)
+      throws Exception {
+    Path running = parent.resolve("running");
+    Path killed = parent.resolve("killed");
+    try (EmbeddedBroker broker = EmbeddedBroker.start(running);
+        Admin admin = Admin.create(settings(broker))) {
+      admin.createTopics(List.of(new NewTopic("kept", 1, (short) 1))).all().get();
+      send(broker);
+      try (Stream<Path> files = Files.walk(running)) {
+        for (Path file : files.filter(path -> !path.toString().endsWith(".tmp")).toList()) {
+          Files.copy(file, killed.resolve(running.relativize(file).toString()));
+        }
+      }
+    }
+
+    try (EmbeddedBroker broker = EmbeddedBroker.start(killed)) {
+      assertThat(send(broker)).isEqualTo(1);
     }
   }
 
