@@ -45,6 +45,7 @@ final class Entry {
   private Meaning meaning = call -> null;
   private boolean typed;
   private boolean isVolatile;
+  private int revision;
 
   Entry(FunctionTable table, String name) {
     this.table = table;
@@ -108,6 +109,16 @@ final class Entry {
   Entry differsEachTime() {
     isVolatile = true;
     return this;
+  }
+
+  /** Raised with each correction of what the entry gives, so that stored results are rebuilt. */
+  Entry revised(int corrections) {
+    revision = corrections;
+    return this;
+  }
+
+  int revision() {
+    return revision;
   }
 
   boolean isVolatile() {

@@ -86,6 +86,11 @@ final class FunctionTable {
     return requireNonNull(entries.get(name), name);
   }
 
+  int revision(String name) {
+    Entry entry = entries.get(name);
+    return entry == null ? 0 : entry.revision();
+  }
+
   List<Spelling> spellings() {
     return spellings;
   }

@@ -145,6 +145,15 @@ public final class Functions {
     return CallWriter.enclose(target, sql);
   }
 
+  /**
+   * How often the meaning of the function that a {@link Call} or an {@link AggregateCall} names has
+   * been corrected, in itself or in those by which it is defined. A fingerprint includes it unless
+   * it is 0, as it is for a name that is no function's.
+   */
+  public static int revision(String function) {
+    return FunctionTable.INSTANCE.revision(function);
+  }
+
   /** Whether this call itself, apart from its arguments, reads the current time. */
   public static boolean readsClock(Call call) {
     return call.function().equals("now");
