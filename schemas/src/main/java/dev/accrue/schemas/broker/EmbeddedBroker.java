@@ -148,6 +148,9 @@ public final class EmbeddedBroker implements AutoCloseable {
     Path link = Files.createSymbolicLink(temporary.resolve("kafka"), directory);
     temporary.toFile().deleteOnExit();
     link.toFile().deleteOnExit();
+    if (link.toString().contains(",")) {
+      throw new IOException("its path has a comma, and so has java.io.tmpdir");
+    }
     return link;
   }
 

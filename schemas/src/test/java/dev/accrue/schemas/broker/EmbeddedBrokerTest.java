@@ -42,6 +42,10 @@ class EmbeddedBrokerTest {
                   .value())
           .isEqualTo("-1");
     }
+    // Split at its comma, the name would be a directory here and one where the process runs.
+    assertThat(directory.resolve("kept-0")).isDirectory();
+    assertThat(parent.resolve("Smith")).doesNotExist();
+    assertThat(Path.of("Jones")).doesNotExist();
   }
 
   /**
