@@ -1,0 +1,2 @@
+dialect: bigquery
+publish_interval: 100ms

@@ -1,0 +1,2 @@
+name: test
+profile: test

@@ -1,0 +1,2 @@
+{{ config(materialized='table') }}
+select shop, amount from {{ source('shop', 'sales') }}
