@@ -7,6 +7,8 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.refresh.Importer;
 import dev.accrue.engine.workspace.Workspace;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -35,11 +37,19 @@ final class ImportCommand extends ProjectCommand {
           "A date or time, in UTC unless it has a zone, from which on the topic has every event.")
   private String before = "";
 
+  @Option(
+      names = "--key",
+      split = ",",
+      paramLabel = "COLUMN",
+      description =
+          "The columns that identify an event, where the table's copy of it differs from the topic's.")
+  private List<String> key = new ArrayList<>();
+
   @Override
   int run(Workspace workspace, Context context) {
     Importer importer = new Importer(workspace, workspace.compiled().source(source));
-    Importer.Result result =
-        importer.run(table(workspace), (Instant) ValueText.parse(SqlType.TIMESTAMP, before));
+    Instant time = (Instant) ValueText.parse(SqlType.TIMESTAMP, before);
+    Importer.Result result = importer.run(new Importer.Request(table(workspace), time, key));
     context
         .out()
         .printf(

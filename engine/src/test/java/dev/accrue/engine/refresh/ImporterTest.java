@@ -52,7 +52,7 @@ class ImporterTest {
   private static Importer.Result importBefore(Visits visits, LocalDate day) {
     Workspace workspace = visits.workspace();
     return new Importer(workspace, workspace.compiled().source("site.visits"))
-        .run(OLD, day.atStartOfDay().toInstant(ZoneOffset.UTC));
+        .run(new Importer.Request(OLD, day.atStartOfDay().toInstant(ZoneOffset.UTC), List.of()));
   }
 
   @ParameterizedTest
