@@ -3,7 +3,6 @@ package dev.accrue.schemas;
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.compiler.type.Batch;
 import dev.accrue.schemas.avro.AvroInput;
 import dev.accrue.schemas.avro.AvroResolver;
 import dev.accrue.schemas.avro.RowReader;
@@ -26,7 +25,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Avro events in either of Confluent's framings, each read by the schema that wrote it. */
-final class AvroEventDecoder implements EventDecoder {
+final class AvroEventDecoder extends RecordDecoder {
   /** A registry's follower learns of a new schema a moment after its leader. */
   private static final RetryPolicy<Optional<RegisteredSchema>> UNTIL_KNOWN =
       RetryPolicy.<Optional<RegisteredSchema>>builder()
@@ -56,6 +55,7 @@ final class AvroEventDecoder implements EventDecoder {
 
   AvroEventDecoder(
       StreamedSource source, RowBuffer rows, Limits limits, Supplier<SchemaRegistry> registry) {
+    super(rows);
     this.source = source;
     this.own = SourceSchemas.schemaOf(source);
     this.rows = rows;
@@ -64,7 +64,7 @@ final class AvroEventDecoder implements EventDecoder {
   }
 
   @Override
-  public @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
+  @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
     Writer writer = null;
     try {
       limits.checkEventSize(length);
@@ -88,11 +88,6 @@ final class AvroEventDecoder implements EventDecoder {
     }
   }
 
-  @Override
-  public Batch take() {
-    return rows.take();
-  }
-
   private Writer writerNamedBy(byte[] bytes, int at, int length, boolean inHeader) {
     if (length >= Framing.ID_LENGTH && bytes[at] == Framing.ID_MAGIC) {
       int id = Ints.fromBytes(bytes[at + 1], bytes[at + 2], bytes[at + 3], bytes[at + 4]);
@@ -106,7 +101,7 @@ final class AvroEventDecoder implements EventDecoder {
       ByteBuffer buffer = ByteBuffer.wrap(bytes, at + 1, Framing.GUID_LENGTH - 1);
       return byGuid(new UUID(buffer.getLong(), buffer.getLong()), inHeader);
     }
-    String what = inHeader ? "the " + SCHEMA_HEADER + " header" : "the event";
+    String what = inHeader ? "the " + Framing.VALUE_HEADER + " header" : "the event";
     if (length == 0 || bytes[at] == Framing.ID_MAGIC) {
       throw new InvalidValue(what + " is cut short before its schema id ends");
     }

@@ -1,6 +1,7 @@
 package dev.accrue.schemas;
 
 import dev.accrue.compiler.type.Batch;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,14 +9,23 @@ import org.jspecify.annotations.Nullable;
  * every field, whichever columns it keeps. For one thread.
  */
 public interface EventDecoder {
-  /** The record header that names the writer's schema in the registry's newer framing. */
-  String SCHEMA_HEADER = "__value_schema_id";
+  /**
+   * Hears of a record's events in their order. Most records hold one, whose index is 0. A tombstone
+   * holds none, and a JSON array one for each element.
+   */
+  interface Listener {
+    /** The event is the batch's next row. */
+    default void valid(int index) {}
+
+    /** The event made no row. Its bytes are the record's value, or its own part of that. */
+    default void invalid(int index, String reason, byte @Nullable [] event) {}
+  }
 
   /**
-   * Adds an event as the next row and returns null, or adds nothing and returns why it is invalid.
-   * A registry that can't answer is never the event's fault: that throws, and adds nothing.
+   * Adds a row for each valid event of the record. A registry that can't answer is never an event's
+   * fault: that throws, and adds nothing.
    */
-  @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] schemaHeader);
+  void add(ConsumerRecord<byte[], byte[]> record, Listener listener);
 
   /** The rows added since the last call. */
   Batch take();

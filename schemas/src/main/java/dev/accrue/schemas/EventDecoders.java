@@ -14,7 +14,8 @@ public final class EventDecoders {
   private EventDecoders() {}
 
   /**
-   * A decoder whose batches have the {@code kept} ones of the source's columns, in that order.
+   * A decoder whose batches have the {@code kept} ones of the source's columns, in that order. Any
+   * of {@link StreamedSource#PLACE_COLUMNS} may be kept too.
    *
    * @param registry asked only once an Avro event needs it
    * @param target an event that this warehouse couldn't hold is invalid

@@ -9,6 +9,9 @@ final class Framing {
   static final byte GUID_MAGIC = 1;
   static final int GUID_LENGTH = 17;
 
+  /** The record header that names the writer's schema in the registry's newer framing. */
+  static final String VALUE_HEADER = "__value_schema_id";
+
   private Framing() {}
 
   /** What goes before an Avro body that was written with the schema of this id. */

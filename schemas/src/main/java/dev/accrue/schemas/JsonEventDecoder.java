@@ -1,6 +1,5 @@
 package dev.accrue.schemas;
 
-import dev.accrue.compiler.type.Batch;
 import dev.accrue.schemas.json.JsonRows;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
@@ -8,19 +7,20 @@ import dev.accrue.schemas.value.RowBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** JSON objects, bare or behind the prefix that Confluent's JSON Schema serializer writes. */
-final class JsonEventDecoder implements EventDecoder {
+final class JsonEventDecoder extends RecordDecoder {
   private final RowBuffer rows;
   private final Limits limits;
   private final JsonRows json;
 
   JsonEventDecoder(RowBuffer rows, Limits limits) {
+    super(rows);
     this.rows = rows;
     this.limits = limits;
     this.json = new JsonRows(rows.columns(), limits);
   }
 
   @Override
-  public @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
+  @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
     int prefix =
         length > Framing.ID_LENGTH && bytes[offset] == Framing.ID_MAGIC ? Framing.ID_LENGTH : 0;
     try {
@@ -32,10 +32,5 @@ final class JsonEventDecoder implements EventDecoder {
       rows.rollBack();
       return e.reason();
     }
-  }
-
-  @Override
-  public Batch take() {
-    return rows.take();
   }
 }

@@ -56,8 +56,8 @@ class DecoderFuzzTest {
       for (int turn = 0; turn < 40; turn++) {
         byte[] body = turn == 0 ? whole : damage(whole, random);
         byte[] event = TestRegistry.frame(id, body);
-        String refusal = decoder.add(event, 0, event.length, null);
-        assertThat(counter.add(event, 0, event.length, null)).isEqualTo(refusal);
+        String refusal = TestRecords.add(decoder, event);
+        assertThat(TestRecords.add(counter, event)).isEqualTo(refusal);
         assertThat(turn == 0 ? refusal : null).isNull();
         Batch batch = decoder.take();
         assertThat(batch.size()).isEqualTo(refusal == null ? 1 : 0);
@@ -87,7 +87,7 @@ class DecoderFuzzTest {
       assertThat(plain(source.read(whole))).isEqualTo(plain(datum));
       for (int turn = 0; turn < 80; turn++) {
         byte[] event = damage(whole, random);
-        boolean valid = decoder.add(event, 0, event.length, null) == null;
+        boolean valid = TestRecords.add(decoder, event) == null;
         assertThat(decoder.take().size()).isEqualTo(valid ? 1 : 0);
         if (valid && event[0] != 0) {
           assertThat(strict.readTree(new String(event, UTF_8)).isObject()).isTrue();

@@ -139,7 +139,7 @@ class JsonEventsTest {
       String event = kind.get(random.nextInt(kind.size())).replace("#", Long.toString(number));
       byte[] bytes = event.replace('\'', '"').getBytes(UTF_8);
 
-      String reason = decoder.add(bytes, 0, bytes.length, null);
+      String reason = TestRecords.add(decoder, bytes);
 
       assertThat(reason).as(event).isEqualTo(kind.equals(good) ? null : source.refusal(bytes));
       if (kind.equals(good)) {
@@ -169,7 +169,7 @@ class JsonEventsTest {
       byte[] event =
           ("{\"v\":\"" + DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(local) + "\"}")
               .getBytes(UTF_8);
-      assertThat(decoder.add(event, 0, event.length, null)).isNull();
+      assertThat(TestRecords.add(decoder, event)).isNull();
       assertThat(decoder.take().row(0))
           .as("%s", local)
           .containsExactly(moment.truncatedTo(ChronoUnit.MICROS));

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.schemas.registry.SchemaRegistry;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -97,8 +98,9 @@ class PoisonEventsTest {
     byte[] first = writtenRecord(pair, 1L, "one");
     byte[] second = writtenRecord(pair, 2L, "two");
     EventDecoder decoder = avro(pair).decoder();
-    assertThat(decoder.add(first, 0, first.length - 1, null)).contains("field 'b'");
-    assertThat(decoder.add(second, 0, second.length, null)).isNull();
+    assertThat(TestRecords.add(decoder, Arrays.copyOf(first, first.length - 1)))
+        .contains("field 'b'");
+    assertThat(TestRecords.add(decoder, second)).isNull();
     assertThat(decoder.take().rows()).containsExactly(List.of(2L, "two"));
   }
 

@@ -92,7 +92,7 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
   public List<Object> read(byte[] event) {
     assertThat(refusal(event)).isNull();
     EventDecoder decoder = decoder();
-    decoder.add(event, 0, event.length, null);
+    TestRecords.add(decoder, event);
     return decoder.take().row(0);
   }
 
@@ -103,10 +103,10 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
   /** Why an event is invalid, which must not depend on the columns that are kept. */
   public String refusal(byte[] event) {
     EventDecoder decoder = decoder();
-    String reason = decoder.add(event, 0, event.length, null);
+    String reason = TestRecords.add(decoder, event);
     assertThat(decoder.take().size()).isEqualTo(reason == null ? 1 : 0);
     EventDecoder counter = EventDecoders.create(source, List.of(), registry, target);
-    assertThat(counter.add(event, 0, event.length, null)).isEqualTo(reason);
+    assertThat(TestRecords.add(counter, event)).isEqualTo(reason);
     return reason;
   }
 }

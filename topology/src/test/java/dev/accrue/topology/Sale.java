@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** An event with {@link Sales#COLUMNS}; any field may be null. */
 public record Sale(
@@ -111,8 +112,11 @@ public record Sale(
       private final List<List<Object>> rows = new ArrayList<>();
 
       @Override
-      public String add(byte[] bytes, int offset, int length, byte[] schemaHeader) {
-        try (var in = new DataInputStream(new ByteArrayInputStream(bytes, offset, length))) {
+      public void add(ConsumerRecord<byte[], byte[]> record, Listener listener) {
+        if (record.value() == null) {
+          return;
+        }
+        try (var in = new DataInputStream(new ByteArrayInputStream(record.value()))) {
           List<Object> row = new ArrayList<>();
           for (Function<String, Object> parser : PARSERS) {
             int chars = in.readInt();
@@ -123,9 +127,9 @@ public record Sale(
             row.add(chars < 0 ? null : parser.apply(text.toString()));
           }
           rows.add(row);
-          return null;
+          listener.valid(0);
         } catch (IOException e) {
-          return "cut short";
+          listener.invalid(0, "cut short", record.value());
         }
       }
 

@@ -1,8 +1,5 @@
 package dev.accrue.engine.generation;
 
-import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
-import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
-
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -125,12 +122,7 @@ public final class RawTable {
 
   private static List<Column> rawColumns(List<Column> existing, StreamedSource source) {
     Map<String, Column> columns = new LinkedHashMap<>();
-    Stream.of(
-            existing,
-            source.columns(),
-            List.of(
-                new Column(PARTITION_COLUMN, SqlType.INT32),
-                new Column(OFFSET_COLUMN, SqlType.INT64)))
+    Stream.of(existing, source.columns(), StreamedSource.PLACE_COLUMNS)
         .flatMap(List::stream)
         .forEach(
             column ->

@@ -26,17 +26,7 @@ public record SourceState(
   }
 
   static StreamedSource withoutSchemaFile(StreamedSource source) {
-    return new StreamedSource(
-        source.name(),
-        source.table(),
-        source.topic(),
-        source.format(),
-        null,
-        source.avroSchema(),
-        source.columns(),
-        source.eventTime(),
-        source.land(),
-        source.requirePartitionFilter());
+    return source.withoutSchemaFile();
   }
 
   public String key() {

@@ -68,8 +68,7 @@ public final class AddedColumns {
       while (!reader.position().reached(foremost)) {
         for (ConsumerRecord<byte[], byte[]> event : reader.poll()) {
           if (event.offset() < foremost.get(event.partition())
-              && Lander.decode(event, current) != null
-              && Lander.decode(event, former) == null) {
+              && validEvents(event, current) != validEvents(event, former)) {
             control.source(before.key()).update(SourceState::withEventsJudgedAnew);
             return;
           }
@@ -90,6 +89,11 @@ public final class AddedColumns {
             .filter(generation -> generation.source().equals(before.key()))
             .filter(generation -> generation.topicId().equals(topic.id()))
             .map(generation -> topics.committed(generation.applicationId(), topic)));
+  }
+
+  private static int validEvents(ConsumerRecord<byte[], byte[]> record, EventDecoder decoder) {
+    decoder.add(record, new EventDecoder.Listener() {});
+    return decoder.take().size();
   }
 
   private EventDecoder decoder(StreamedSource source) {

@@ -1,13 +1,9 @@
 package dev.accrue.engine.land;
 
-import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
-import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
-
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
-import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.engine.commit.Cadence;
 import dev.accrue.engine.commit.Shift;
@@ -31,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,8 +49,7 @@ public final class Lander {
   private final SchemaWatch schemaWatch;
   private final Cadence cadence;
 
-  private Vector partitions = new Vector(SqlType.INT32, 0);
-  private Vector offsets = new Vector(SqlType.INT64, 0);
+  private int unstagedRows;
   private long unstagedBytes;
   private long valid;
   private long invalid;
@@ -70,7 +64,7 @@ public final class Lander {
     decoder =
         EventDecoders.create(
             source,
-            source.land() ? source.columns() : List.of(),
+            source.land() ? source.columnsWithPlace() : List.of(),
             workspace::registry,
             workspace.warehouse().dialect());
     deadLetters = DeadLetters.invalidIn(source);
@@ -103,7 +97,7 @@ public final class Lander {
       while (shift.goesOn()) {
         for (ConsumerRecord<byte[], byte[]> record : reader.poll()) {
           add(record);
-          if (offsets.size() >= ROWS_TO_STAGE
+          if (unstagedRows >= ROWS_TO_STAGE
               || unstagedBytes >= BYTES_TO_STAGE
               || deadLetters.isLarge()) {
             stage(writer);
@@ -124,41 +118,35 @@ public final class Lander {
   }
 
   private void add(ConsumerRecord<byte[], byte[]> record) {
-    byte[] value = record.value();
-    String reason = decode(record, decoder);
-    if (value != null) {
-      schemaWatch.saw(reason);
-      unstagedBytes += value.length;
-    }
-    if (reason == null) {
-      partitions.addLong(record.partition());
-      offsets.addLong(record.offset());
-      valid++;
-    } else {
-      deadLetters.add(record.partition(), record.offset(), reason, record.key(), value);
-      invalid++;
-    }
-  }
+    unstagedBytes += Math.max(0, record.serializedValueSize());
+    decoder.add(
+        record,
+        new EventDecoder.Listener() {
+          @Override
+          public void valid(int index) {
+            schemaWatch.saw(null);
+            unstagedRows++;
+            valid++;
+          }
 
-  /** Adds an event to the decoder and returns null, or returns why it is invalid. */
-  static @Nullable String decode(ConsumerRecord<byte[], byte[]> record, EventDecoder decoder) {
-    byte[] value = record.value();
-    if (value == null) {
-      return "the record has no value (a tombstone)";
-    }
-    Header schema = record.headers().lastHeader(EventDecoder.SCHEMA_HEADER);
-    return decoder.add(value, 0, value.length, schema == null ? null : schema.value());
+          @Override
+          public void invalid(int index, String reason, byte @Nullable [] event) {
+            if (event != null) {
+              schemaWatch.saw(reason);
+            }
+            deadLetters.add(record.partition(), record.offset(), reason, record.key(), event);
+            invalid++;
+          }
+        });
   }
 
   private void stage(Writer writer) {
     Batch events = decoder.take();
     if (source.land() && events.size() > 0) {
-      writer.stage(
-          RAW, asRawRows(events.with(PARTITION_COLUMN, partitions).with(OFFSET_COLUMN, offsets)));
+      writer.stage(RAW, asRawRows(events));
     }
     deadLetters.stage(writer, DEAD_LETTERS);
-    partitions = new Vector(SqlType.INT32, events.size());
-    offsets = new Vector(SqlType.INT64, events.size());
+    unstagedRows = 0;
     unstagedBytes = 0;
   }
 

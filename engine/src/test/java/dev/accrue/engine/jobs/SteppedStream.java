@@ -11,14 +11,13 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.compiler.type.Vector;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.EventDecoders;
+import dev.accrue.schemas.TestRecords;
 import dev.accrue.topology.Pipeline;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.warehouse.Destination;
@@ -31,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * A stream of JSON events that a test moves step by step: the real fold, RocksDB reducers,
@@ -84,22 +84,16 @@ public final class SteppedStream implements AutoCloseable {
 
   public void land(String sourceName, List<byte[]> events) {
     StreamedSource source = compiled.source(sourceName);
-    EventDecoder decoder = decoder(source, source.columns());
-    Vector partitions = new Vector(SqlType.INT32, events.size());
-    Vector places = new Vector(SqlType.INT64, events.size());
+    EventDecoder decoder = decoder(source, source.columnsWithPlace());
     for (byte[] bytes : events) {
       long offset = offsets.merge(sourceName, 1L, Long::sum) - 1;
-      assertThat(decoder.add(bytes, 0, bytes.length, null))
+      assertThat(
+              TestRecords.add(
+                  decoder, new ConsumerRecord<>(source.topic(), 0, offset, null, bytes)))
           .as("why %s is invalid", new String(bytes, UTF_8))
           .isNull();
-      partitions.addLong(0);
-      places.addLong(offset);
     }
-    Batch raw =
-        decoder
-            .take()
-            .with(StreamedSource.PARTITION_COLUMN, partitions)
-            .with(StreamedSource.OFFSET_COLUMN, places);
+    Batch raw = decoder.take();
     if (source.land()) {
       commit(
           List.of(

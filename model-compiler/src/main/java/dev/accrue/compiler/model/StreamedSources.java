@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads a source's {@code meta.accrue}. */
 public final class StreamedSources {
   private static final List<String> KEYS =
-      List.of("topic", "format", "schema_file", "land", "require_partition_filter");
+      List.of(
+          "topic", "format", "schema_file", "land", "require_partition_filter", "allow_compaction");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
 
   /** Gives the schema of an Avro topic. */
@@ -128,8 +129,7 @@ public final class StreamedSources {
     Set<String> seen = new HashSet<>();
     for (Column column : columns) {
       String name = column.name().toLowerCase(Locale.ROOT);
-      if (name.equals(StreamedSource.PARTITION_COLUMN)
-          || name.equals(StreamedSource.OFFSET_COLUMN)) {
+      if (StreamedSource.PLACE_COLUMNS.stream().anyMatch(place -> place.name().equals(name))) {
         throw new AccrueException(
             node.location(),
             node + " has a column '" + name + "', which the raw table adds itself");

@@ -2,9 +2,11 @@ package dev.accrue.compiler.rollup;
 
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +32,20 @@ public record StreamedSource(
   public static final String PARTITION_COLUMN = "_kafka_partition";
   public static final String OFFSET_COLUMN = "_kafka_offset";
 
+  /**
+   * Which of its record's events a row is, from 0. NULL in rows of release 0.1, and imported ones.
+   */
+  public static final String INDEX_COLUMN = "_kafka_index";
+
+  /**
+   * Where an event stood. Together they tell any two of a source's events apart, and order them.
+   */
+  public static final List<Column> PLACE_COLUMNS =
+      List.of(
+          new Column(PARTITION_COLUMN, SqlType.INT32),
+          new Column(OFFSET_COLUMN, SqlType.INT64),
+          new Column(INDEX_COLUMN, SqlType.INT32));
+
   public enum Format {
     AVRO,
     JSON
@@ -40,6 +56,26 @@ public record StreamedSource(
 
   public StreamedSource {
     columns = List.copyOf(columns);
+  }
+
+  /** The source as it is stored: a file's path holds on one machine only. */
+  public StreamedSource withoutSchemaFile() {
+    return new StreamedSource(
+        name,
+        table,
+        topic,
+        format,
+        null,
+        avroSchema,
+        columns,
+        eventTime,
+        land,
+        requirePartitionFilter);
+  }
+
+  /** The source's columns, and then {@link #PLACE_COLUMNS}. */
+  public List<Column> columnsWithPlace() {
+    return Stream.concat(columns.stream(), PLACE_COLUMNS.stream()).toList();
   }
 
   /** The raw table is partitioned and sorted by the time of its events, if they have one. */

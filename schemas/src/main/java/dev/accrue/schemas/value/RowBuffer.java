@@ -1,11 +1,12 @@
 package dev.accrue.schemas.value;
 
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Vector;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A vector for each of a source's columns. A decoder adds one value to each, and then commits the
@@ -19,22 +20,28 @@ public final class RowBuffer {
   private final int[] droppedPositions;
   private final int[] nestedPositions;
   private final Vector[] vectors;
+  private final boolean keepsPlace;
+  private Vector[] places;
   private int size;
 
   public RowBuffer(List<Column> columns, List<Column> kept, Limits limits) {
-    if (!columns.containsAll(kept)) {
+    List<Column> all =
+        Stream.concat(columns.stream(), StreamedSource.PLACE_COLUMNS.stream()).toList();
+    if (!all.containsAll(kept)) {
       throw new IllegalArgumentException(kept + " are not among " + columns);
     }
     this.columns = columns;
     this.kept = List.copyOf(kept);
     this.limits = limits;
-    keptPositions = kept.stream().mapToInt(columns::indexOf).toArray();
+    keptPositions = kept.stream().mapToInt(columns::indexOf).filter(i -> i >= 0).toArray();
     droppedPositions = IntStream.range(0, columns.size()).filter(i -> !keeps(i)).toArray();
     nestedPositions =
         IntStream.range(0, columns.size())
             .filter(i -> limits.checksWhole(columns.get(i).type()))
             .toArray();
     vectors = Batch.vectorsFor(columns, 1).toArray(Vector[]::new);
+    places = newPlaces(0);
+    keepsPlace = !columns.containsAll(kept);
   }
 
   public List<Column> columns() {
@@ -60,6 +67,19 @@ public final class RowBuffer {
     size++;
   }
 
+  /** Says where the row that was last committed stood. */
+  public void place(int partition, long offset, int index) {
+    if (keepsPlace) {
+      places[0].addLong(partition);
+      places[1].addLong(offset);
+      places[2].addLong(index);
+    }
+  }
+
+  private static Vector[] newPlaces(int capacity) {
+    return Batch.vectorsFor(StreamedSource.PLACE_COLUMNS, capacity).toArray(Vector[]::new);
+  }
+
   public void rollBack() {
     for (int position : keptPositions) {
       vectors[position].truncate(size);
@@ -70,14 +90,19 @@ public final class RowBuffer {
   }
 
   public Batch take() {
-    Batch batch =
-        new Batch(kept, Arrays.stream(keptPositions).mapToObj(i -> vectors[i]).toList(), size);
+    Batch batch = new Batch(kept, kept.stream().map(this::vectorOf).toList(), size);
     for (int position : keptPositions) {
       // The next batch is probably about as large.
-      vectors[position] = new Vector(columns.get(position).type(), size);
+      vectors[position] = new Vector(vectors[position].type(), size);
     }
+    places = newPlaces(keepsPlace ? size : 0);
     size = 0;
     return batch;
+  }
+
+  private Vector vectorOf(Column column) {
+    int position = columns.indexOf(column);
+    return position >= 0 ? vectors[position] : places[StreamedSource.PLACE_COLUMNS.indexOf(column)];
   }
 
   private void checkNested(int position) {

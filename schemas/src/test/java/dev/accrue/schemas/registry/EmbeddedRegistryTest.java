@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.accrue.schemas.EventDecoder;
+import dev.accrue.schemas.TestRecords;
 import dev.accrue.schemas.TestRegistry;
 import dev.accrue.schemas.TestSource;
 import java.net.URI;
@@ -114,8 +115,10 @@ class EmbeddedRegistryTest {
     byte[] prefixed = TestRegistry.frame(registered.path("id").asInt(), body);
     byte[] header =
         HexFormat.of().parseHex("01" + registered.path("guid").asText().replace("-", ""));
-    assertThat(decoder.add(prefixed, 0, prefixed.length, null)).isNull();
-    assertThat(decoder.add(body, 0, body.length, header)).isNull();
+    assertThat(TestRecords.add(decoder, prefixed)).isNull();
+    var record = TestRecords.record(body);
+    record.headers().add("__value_schema_id", header);
+    assertThat(TestRecords.add(decoder, record)).isNull();
     List<Object> row = List.of(List.of(List.of(1L)), List.of(2L));
     assertThat(decoder.take().rows()).containsExactly(row, row);
   }

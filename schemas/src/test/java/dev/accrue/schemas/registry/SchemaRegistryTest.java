@@ -7,6 +7,7 @@ import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.TestCertificate;
 import dev.accrue.schemas.TestGateway;
+import dev.accrue.schemas.TestRecords;
 import dev.accrue.schemas.TestRegistry;
 import dev.accrue.schemas.TestSource;
 import java.util.ArrayList;
@@ -38,10 +39,9 @@ class SchemaRegistryTest {
       EventDecoder decoder =
           TestSource.avro(SCHEMA).with(SchemaRegistry.at(gateway.url())).decoder();
       gateway.answerAllWith(status, body);
-      assertThatThrownBy(() -> decoder.add(event, 0, event.length, null))
-          .isInstanceOf(OutageException.class);
+      assertThatThrownBy(() -> TestRecords.add(decoder, event)).isInstanceOf(OutageException.class);
       gateway.mend();
-      assertThat(decoder.add(event, 0, event.length, null)).isNull();
+      assertThat(TestRecords.add(decoder, event)).isNull();
       assertThat(decoder.take().rows()).containsExactly(List.of(7L));
     }
   }

@@ -4,7 +4,6 @@ import dev.accrue.schemas.EventDecoder;
 import dev.accrue.topology.change.SetAside;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 
 /** The records that one poll gave for one source partition. */
 public record EventBatch(
@@ -14,15 +13,14 @@ public record EventBatch(
     return event == records.size() ? nextOffset : records.get(event).offset();
   }
 
-  /** Hands an event to the decoder, and tells whether that made a row. */
-  boolean decode(int event, EventDecoder decoder) {
-    ConsumerRecord<byte[], byte[]> record = records.get(event);
-    byte[] value = record.value();
-    if (value == null) {
-      return false;
+  /** Hands a range of the records to the decoder, and tells where each of its rows came from. */
+  RowOrigins decode(int from, int to, EventDecoder decoder) {
+    RowOrigins origins = new RowOrigins(to - from);
+    for (int record = from; record < to; record++) {
+      origins.startRecord(record);
+      decoder.add(records.get(record), origins);
     }
-    Header schema = record.headers().lastHeader(EventDecoder.SCHEMA_HEADER);
-    return decoder.add(value, 0, value.length, schema == null ? null : schema.value()) == null;
+    return origins;
   }
 
   SetAside setAside(int event, String reason) {

@@ -54,18 +54,13 @@ public final class Fold {
   private int foldSome(EventBatch batch, int from, ObjIntConsumer<byte[]> out) {
     while (true) {
       int to = Math.min(batch.records().size(), from + eventsAtOnce);
-      int[] eventOfRow = new int[to - from];
-      for (int event = from, row = 0; event < to; event++) {
-        if (batch.decode(event, decoder)) {
-          eventOfRow[row++] = event;
-        }
-      }
+      RowOrigins origins = batch.decode(from, to, decoder);
       Feeds.Values values = feeds.evaluate(decoder.take());
       Sink setAside = new Sink();
       values
           .failures()
           .reasons()
-          .forEach((row, reason) -> batch.setAside(eventOfRow[row], reason).write(setAside));
+          .forEach((row, reason) -> batch.setAside(origins.record(row), reason).write(setAside));
       Sink[] packs = beginPacks(batch, from, to, setAside);
       if (packs[0].size() > MAX_PACK_BYTES
           || !new Arrivals(family, feeds.wired(), values, states).writeTo(packs, MAX_PACK_BYTES)) {

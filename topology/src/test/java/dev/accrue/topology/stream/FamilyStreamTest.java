@@ -20,6 +20,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -149,11 +150,11 @@ class FamilyStreamTest {
       private int events;
 
       @Override
-      public String add(byte[] bytes, int offset, int length, byte[] schemaHeader) {
+      public void add(ConsumerRecord<byte[], byte[]> record, Listener listener) {
         if (++events > 350 && isDown.get()) {
           throw new OutageException("the registry is down", null);
         }
-        return decoder.add(bytes, offset, length, schemaHeader);
+        decoder.add(record, listener);
       }
 
       @Override
