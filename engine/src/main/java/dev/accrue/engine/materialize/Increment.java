@@ -1,11 +1,11 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.NodeConfig;
 import dev.accrue.compiler.project.Period;
@@ -70,7 +70,9 @@ final class Increment {
         staged = staged.plus(build.replace(stage, new Definition.Table(select.sql(), Layout.NONE)));
       }
       TableSpec old = new TableSpec(table, columnsOf(table), config.layout());
-      SchemaChange change = SchemaChange.of(dialect, old, new Columns(columnsOf(stage)), config);
+      TableSpec fresh = new TableSpec(stage, columnsOf(stage), Layout.NONE);
+      SchemaChange change = SchemaChange.of(dialect, old, new Columns(fresh.columns()), config);
+      new Conversions(build.warehouse(), config).requireLossless(old, fresh, change.written());
       StrategySql sql = strategySql(config, change.written());
       List<String> statements = new ArrayList<>(statements(sql, config, slice, listed));
       change.widenings().forEach(build::execute);
@@ -162,27 +164,43 @@ final class Increment {
   /** Replaces the listed partitions or, with no list, those that have new rows. */
   private List<String> overwrite(StrategySql sql, NodeConfig config, @Nullable Partitions listed) {
     Partitions partitions = listed == null ? sql.partitions() : listed;
-    List<String> statements = deletions(sql, partitions);
-    int listedCount = partitions.size();
-    build
-        .warehouse()
-        .query(
-            sql.selectFresh("distinct " + sql.fresh(partitions.column())),
-            rows -> partitions.add(rows.vector(0)));
     if (listed == null) {
-      statements = deletions(sql, partitions);
-    } else if (partitions.size() > listedCount) {
+      String column = sql.fresh(partitions.column());
       build
-          .workspace()
-          .reporter()
-          .warn(
-              new Diagnostic(
-                  build.model()
-                      + " gave rows outside its 'partitions', and those were added to the old ones",
-                  config.values().location("partitions"),
-                  "make the is_incremental() filter and the list agree"));
+          .warehouse()
+          .query(sql.selectFresh("distinct " + column), rows -> partitions.add(rows.vector(0)));
+    } else {
+      requireListed(sql, config, listed);
     }
-    return Stream.concat(statements.stream(), Stream.of(sql.insert(""))).toList();
+    return Stream.concat(deletions(sql, partitions).stream(), Stream.of(sql.insert(""))).toList();
+  }
+
+  /** Rows of a partition that isn't emptied first would be added again on every run. */
+  private void requireListed(StrategySql sql, NodeConfig config, Partitions listed) {
+    String column = sql.fresh(listed.column());
+    Batch outside =
+        build
+            .warehouse()
+            .query(
+                sql.selectFresh("count(*), min(" + column + ")")
+                    + " where not coalesce("
+                    + listed.conditionOn(dialect, column)
+                    + ", false)");
+    long rows = outside.vector(0).getLong(0);
+    if (rows > 0) {
+      Object first = outside.vector(1).get(0);
+      throw new AccrueException(
+              config.values().location("partitions"),
+              "%s gives %s %s outside its 'partitions', which every run would add again; the first is in the partition of %s = %s"
+                  .formatted(
+                      build.model().name(),
+                      rows,
+                      rows == 1 ? "row" : "rows",
+                      listed.column().name(),
+                      first == null ? "NULL" : ValueText.format(outside.vector(1).type(), first)))
+          .withHelp(
+              "make the is_incremental() filter and the list agree, or remove the list to replace each partition that has new rows");
+    }
   }
 
   private static List<String> deletions(StrategySql sql, Partitions partitions) {

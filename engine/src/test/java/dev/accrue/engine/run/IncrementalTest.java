@@ -108,16 +108,38 @@ class IncrementalTest {
 
   @ParameterizedTest
   @EnumSource
-  void staticOverwriteEmptiesListedPartitionsAndLosesNoRowOfOthers(Setting setting) {
+  void staticOverwriteEmptiesListedPartitionsAndRefusesRowsOfOthers(Setting setting) {
     start(
         setting,
         """
         incremental_strategy='insert_overwrite', partition_by={'field': 'd'},
         partitions=["'2024-01-02'", "date '2024-01-03'"]""",
         "d,n 2024-01-01,1 2024-01-02,2 2024-01-03,3");
-    assertThat(load("d,n 2024-01-01,6 2024-01-03,4 2024-01-04,5"))
-        .containsExactlyInAnyOrder("2024-01-01,1", "2024-01-01,6", "2024-01-03,4", "2024-01-04,5");
-    assertThat(project.said()).contains("m gave rows outside its 'partitions'");
+    assertThat(seed("d,n 2024-01-01,6 2024-01-03,4 2024-01-04,5").failureOf("m"))
+        .contains("2 rows outside its 'partitions'", "d = 2024-01-01");
+    assertThat(seed("d,n 2024-01-03,4 ,5").failureOf("m")).contains("d = NULL");
+    assertThat(project.rows("m"))
+        .containsExactlyInAnyOrder("2024-01-01,1", "2024-01-02,2", "2024-01-03,3");
+    assertThat(load("d,n 2024-01-03,4")).containsExactlyInAnyOrder("2024-01-01,1", "2024-01-03,4");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void noValueIsRoundedByAChangeOfType(Setting setting) {
+    String sync = "on_schema_change='sync_all_columns'";
+    start(setting, sync, "id,n,t,gone 1,2.5,2024-01-01T10:00:00,x");
+    List<String> before = project.rows("m");
+    assertThat(seed("id,n,t 2,3,2024-01-02T10:00:00").failureOf("m"))
+        .contains("the column n from", "change 1 of its old values");
+    assertThat(seed("id,n,t 2,3.5,2024-01-02").failureOf("m")).contains("the column t from");
+    assertThat(seed("id,n,t,gone 2,3.5,2024-01-02T10:00:00,7").failureOf("m"))
+        .contains("the column gone from");
+    model("", "*");
+    assertThat(seed("id,n,t,gone 2.5,3.5,2024-01-02T10:00:00,y").failureOf("m"))
+        .contains("the column id from", "change 1 of its new values");
+    assertThat(project.rows("m")).isEqualTo(before);
+
+    assertThat(load("id,n,t,gone 2.0,3.5,2024-01-02T10:00:00,y")).hasSize(2);
   }
 
   @ParameterizedTest
