@@ -22,10 +22,20 @@ public final class EventDecoders {
    */
   public static EventDecoder create(
       StreamedSource source, List<Column> kept, Supplier<SchemaRegistry> registry, Dialect target) {
+    return create(source, kept, registry, target, UnknownSchemas.AS_THE_REGISTRY_SAYS);
+  }
+
+  /** As the other, with someone else's say on the events whose schema id is in doubt. */
+  public static EventDecoder create(
+      StreamedSource source,
+      List<Column> kept,
+      Supplier<SchemaRegistry> registry,
+      Dialect target,
+      UnknownSchemas unknown) {
     Limits limits = new Limits(target);
     RowBuffer rows = new RowBuffer(source.columns(), kept, limits);
     return switch (source.format()) {
-      case AVRO -> new AvroEventDecoder(source, rows, limits, registry);
+      case AVRO -> new AvroEventDecoder(source, rows, limits, registry, unknown);
       case JSON -> new JsonEventDecoder(rows, limits);
     };
   }

@@ -14,6 +14,11 @@ final class Framing {
 
   private Framing() {}
 
+  /** The length of the magic byte and the id or GUID that these bytes start with. */
+  static int length(byte[] framed) {
+    return framed[0] == ID_MAGIC ? ID_LENGTH : GUID_LENGTH;
+  }
+
   /** What goes before an Avro body that was written with the schema of this id. */
   static byte[] prefix(int schemaId) {
     return ByteBuffer.allocate(ID_LENGTH).put(ID_MAGIC).putInt(schemaId).array();

@@ -4,6 +4,7 @@ import dev.accrue.schemas.json.JsonRows;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
 import dev.accrue.schemas.value.RowBuffer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** JSON objects, bare or behind the prefix that Confluent's JSON Schema serializer writes. */
@@ -20,12 +21,12 @@ final class JsonEventDecoder extends RecordDecoder {
   }
 
   @Override
-  @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header) {
-    int prefix =
-        length > Framing.ID_LENGTH && bytes[offset] == Framing.ID_MAGIC ? Framing.ID_LENGTH : 0;
+  @Nullable String add(ConsumerRecord<byte[], byte[]> record, byte[] bytes) {
+    int length = bytes.length;
+    int prefix = length > Framing.ID_LENGTH && bytes[0] == Framing.ID_MAGIC ? Framing.ID_LENGTH : 0;
     try {
       limits.checkEventSize(length);
-      json.read(bytes, offset + prefix, length - prefix, rows.vectors());
+      json.read(bytes, prefix, length - prefix, rows.vectors());
       rows.commit();
       return null;
     } catch (InvalidValue e) {

@@ -3,7 +3,6 @@ package dev.accrue.schemas;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.schemas.value.RowBuffer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** What is the same for every format: finding the events in a record, and where they stood. */
@@ -14,7 +13,7 @@ abstract class RecordDecoder implements EventDecoder {
     this.rows = rows;
   }
 
-  abstract @Nullable String add(byte[] bytes, int offset, int length, byte @Nullable [] header);
+  abstract @Nullable String add(ConsumerRecord<byte[], byte[]> record, byte[] bytes);
 
   @Override
   public void add(ConsumerRecord<byte[], byte[]> record, Listener listener) {
@@ -23,8 +22,7 @@ abstract class RecordDecoder implements EventDecoder {
       listener.invalid(0, "the record has no value (a tombstone)", null);
       return;
     }
-    Header schema = record.headers().lastHeader(Framing.VALUE_HEADER);
-    String reason = add(value, 0, value.length, schema == null ? null : schema.value());
+    String reason = add(record, value);
     if (reason == null) {
       rows.place(record.partition(), record.offset(), 0);
       listener.valid(0);
