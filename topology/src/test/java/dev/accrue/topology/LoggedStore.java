@@ -18,7 +18,7 @@ import org.apache.kafka.common.utils.Utils;
 public final class LoggedStore implements AutoCloseable {
   private final Path directory;
   private final MemoryBudget budget;
-  private final TreeMap<Long, byte[]> log = new TreeMap<>();
+  private final TreeMap<Long, byte[][]> log = new TreeMap<>();
   private final Map<ByteBuffer, Long> offsetOfKey = new HashMap<>();
   private final List<byte[][]> uncommitted = new ArrayList<>();
   private long nextOffset;
@@ -28,7 +28,7 @@ public final class LoggedStore implements AutoCloseable {
   public LoggedStore(Path directory, MemoryBudget budget) {
     this.directory = directory;
     this.budget = budget;
-    Changelog.sendBirth(records());
+    Changelog.sendBirth(records(), Map.of());
     append();
     open();
   }
@@ -54,7 +54,7 @@ public final class LoggedStore implements AutoCloseable {
         log.remove(older);
       }
       if (record[1] != null) {
-        log.put(nextOffset, record[1]);
+        log.put(nextOffset, record);
       }
       nextOffset++;
     }
@@ -86,10 +86,15 @@ public final class LoggedStore implements AutoCloseable {
     store = new ReducerStore(directory, budget, records());
     Long offset = store.committedOffset();
     restoredBytes = 0;
-    for (byte[] record : log.tailMap(offset == null ? -1 : offset, false).values()) {
-      store.restore(record);
-      restoredBytes += record.length;
+    for (byte[][] record : log.tailMap(offset == null ? -1 : offset, false).values()) {
+      store.restore(record[0], record[1]);
+      restoredBytes += record[1].length;
     }
+  }
+
+  /** Loses a committed record, counted from the end. */
+  public void lose(int fromEnd) {
+    log.remove(nextOffset - fromEnd);
   }
 
   public long restoredBytes() {
@@ -97,11 +102,11 @@ public final class LoggedStore implements AutoCloseable {
   }
 
   public List<byte[]> log() {
-    return List.copyOf(log.values());
+    return log.values().stream().map(record -> record[1]).toList();
   }
 
   public long logBytes() {
-    return log.values().stream().mapToLong(record -> record.length).sum();
+    return log.values().stream().mapToLong(record -> record[1].length).sum();
   }
 
   @Override

@@ -54,7 +54,9 @@ public final class Pipeline implements AutoCloseable {
       batch.add(new ConsumerRecord<>("sales", partition, offset++, null, value));
     }
     nextOffsets.put(partition, offset);
-    fold.fold(new EventBatch(partition, batch, offset), (pack, to) -> stages.get(to).take(pack));
+    fold.fold(
+        new EventBatch(partition, offset - batch.size(), batch, offset),
+        (pack, to) -> stages.get(to).take(pack));
   }
 
   public long nextOffset(int partition) {

@@ -158,12 +158,12 @@ class RollupLimitsTest {
 
     // Shop 1 is 03. Its one cell is grouping 0 and day 3 (0007), with a count of 2.
     String cells = "0103 05 020007 0102";
-    assertThat(pipeline.packs()).containsExactly(hex("01 00 00 02 00" + cells));
-    assertThat(pipeline.changes()).containsExactly(hex("01 00" + cells + "01 00 02"));
+    assertThat(pipeline.packs()).containsExactly(hex("02 00 00 02 00" + cells));
+    assertThat(pipeline.changes()).containsExactly(hex("02 00" + cells + "01 00 02 00"));
     assertThat(pipeline.store(0).log())
         .containsExactly(
-            hex("01 0100 00"),
-            hex("01 020200 0102 020303 06 00 020007 0102 0101 08 02 00 00 1e e801 01 00"));
+            hex("02 0100 0100"),
+            hex("02 020200 020201 020303 06 00 020007 0102 0101 08 02 00 00 20 ea01 01 00"));
   }
 
   private static byte[] hex(String text) {

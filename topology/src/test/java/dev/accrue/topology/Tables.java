@@ -1,9 +1,12 @@
 package dev.accrue.topology;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.topology.change.SetAside;
+import dev.accrue.topology.encoding.Format;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +31,23 @@ public final class Tables {
   public void apply(int reducer, byte[] record) {
     reader
         .add(record, version++)
-        .ifPresent(to -> offsets.put(List.of(reducer, to.sourcePartition()), to.nextOffset()));
+        .ifPresent(
+            to -> {
+              Long before = offsets.put(List.of(reducer, to.sourcePartition()), to.nextOffset());
+              if (before != null && !Format.isFirstVersion(record)) {
+                assertThat(to.previousOffset()).hasValue(before);
+              }
+            });
+    take();
+  }
+
+  /** Applies another generation's record, whose progress doesn't follow on from this one's. */
+  public void applyRows(byte[] record) {
+    var unused = reader.add(record, version++);
+    take();
+  }
+
+  private void take() {
     List<Batch> changes = reader.take();
     setAside.addAll(reader.takeSetAside());
     for (int rollup = 0; rollup < tables.size(); rollup++) {

@@ -9,6 +9,7 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.schemas.EventDecoders;
 import dev.accrue.topology.Tables;
+import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.fold.EventBatch;
 import dev.accrue.topology.fold.Fold;
 import dev.accrue.topology.reduce.Reducer;
@@ -21,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -88,7 +90,13 @@ class ReleasedRecordsTest {
     List<Reducer> reducers = new ArrayList<>();
     for (int number = 0; number < REDUCERS; number++) {
       ReducerStore store = open(number);
-      Released.records("changelog-" + number).forEach(store::restore);
+      // The fixtures hold the values. The keys count from -1, which is the birth.
+      long sequence = -1;
+      for (byte[] record : Released.records("changelog-" + number)) {
+        Sink key = new Sink();
+        key.writeSigned(sequence++);
+        store.restore(key.take(), record);
+      }
       reducers.add(reducer(number, store));
     }
     assertCountingGoesOn(reducers);
@@ -158,14 +166,16 @@ class ReleasedRecordsTest {
             family,
             REDUCERS,
             EventDecoders.create(source, family.inputs(), () -> null, Dialect.DUCKDB))
-        .fold(new EventBatch(0, records, offset), (pack, to) -> reducers.get(to).reduce(pack));
+        .fold(
+            new EventBatch(0, firstOffset, records, offset),
+            (pack, to) -> reducers.get(to).reduce(pack));
   }
 
   private List<Reducer> emptyReducers() {
     List<Reducer> reducers = new ArrayList<>();
     for (int number = 0; number < REDUCERS; number++) {
       ReducerStore store = open(number);
-      Changelog.sendBirth((key, value) -> store.restore(value));
+      Changelog.sendBirth(store::restore, Map.of());
       reducers.add(reducer(number, store));
     }
     return reducers;

@@ -37,7 +37,7 @@ public final class ChangeReader {
     Slice bytes = Format.open(record, "a record of the changes topic");
     while (!bytes.isEmpty()) {
       if (bytes.readByte() == ChangeWriter.END) {
-        Progress progress = new Progress(bytes.readInt(), bytes.readUnsigned());
+        Progress progress = Progress.read(bytes, Format.isFirstVersion(record));
         while (!bytes.isEmpty()) {
           setAside.add(SetAside.read(bytes));
         }

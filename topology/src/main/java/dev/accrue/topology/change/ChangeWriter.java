@@ -33,8 +33,7 @@ public final class ChangeWriter {
 
   public void end(Progress progress, Slice setAside) {
     record.writeByte(END);
-    record.writeUnsigned(progress.sourcePartition());
-    record.writeUnsigned(progress.nextOffset());
+    progress.write(record);
     record.write(setAside);
     send();
   }

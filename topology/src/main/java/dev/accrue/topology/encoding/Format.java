@@ -1,11 +1,14 @@
 package dev.accrue.topology.encoding;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.topology.StateLostException;
 
 /** What every record of the shuffle, changelog and changes topics has in common. */
 public final class Format {
   /** Raise it with any change to these bytes, or to {@link Slice#hash}. */
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
+
+  /** The oldest that is still read. Its packs and changes don't say where the ones before ended. */
+  public static final int FIRST_VERSION = 1;
 
   /** The most that the generation's topics take in one record. Hosted clusters allow this much. */
   public static final int MAX_RECORD_BYTES = 8_000_000;
@@ -25,12 +28,17 @@ public final class Format {
   public static Slice open(byte[] record, String what) {
     Slice bytes = Slice.of(record);
     int version = bytes.isEmpty() ? 0 : bytes.readByte();
-    if (version != VERSION) {
-      throw new AccrueException(
-              what + " has format " + version + ", and this Accrue reads format " + VERSION)
-          .withHelp("use the Accrue that wrote it, or rebuild with `accrue run --full-refresh`");
+    if (version < FIRST_VERSION || version > VERSION) {
+      throw new StateLostException(
+          what + " has format " + version + ", and this Accrue reads formats up to " + VERSION,
+          "use the Accrue that wrote it, or rebuild with `accrue run --full-refresh`");
     }
     return bytes;
+  }
+
+  /** Whether a record that {@link #open} took has the {@link #FIRST_VERSION}. */
+  public static boolean isFirstVersion(byte[] record) {
+    return record[0] == FIRST_VERSION;
   }
 
   /** The reducer that keeps the groups with this shuffle key. */

@@ -5,11 +5,21 @@ import dev.accrue.topology.change.SetAside;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** The records that one poll gave for one source partition. */
+/**
+ * The records that one poll gave for one source partition.
+ *
+ * @param fromOffset where the poll began. Transaction markers, aborted events and compaction leave
+ *     offsets without a record, so that may be before the first one
+ */
 public record EventBatch(
-    int partition, List<ConsumerRecord<byte[], byte[]>> records, long nextOffset) {
-  /** The offset of the event at this position, or just past the end the next offset. */
-  long offset(int event) {
+    int partition, long fromOffset, List<ConsumerRecord<byte[], byte[]>> records, long nextOffset) {
+  /** Where a range that starts with the event at this position begins. */
+  long start(int event) {
+    return event == 0 ? fromOffset : end(event);
+  }
+
+  /** Where a range that stops before the event at this position ends. */
+  long end(int event) {
     return event == records.size() ? nextOffset : records.get(event).offset();
   }
 

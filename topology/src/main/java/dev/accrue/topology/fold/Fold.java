@@ -12,11 +12,11 @@ import java.util.function.ObjIntConsumer;
 /**
  * Decodes, filters and pre-aggregates events. Each range of events gives every reducer one pack.
  *
- * <p>A pack has the source partition, the range's first and next offsets, a chunk of set-aside
- * events, and then pairs of chunks: a shuffle key and its cells. A <i>cell</i> is a pair of chunks
- * too: the grouping's number with its other keys, and the partial state. After that state come the
- * group's <i>marks</i>, one pair for each value of a feed that counts values once: the set's number
- * with the value, and the feed's number with what it adds if the value is new.
+ * <p>A pack has the source partition, where the range before ended and where this one does, a chunk
+ * of set-aside events, and then pairs of chunks: a shuffle key and its cells. A <i>cell</i> is a
+ * pair of chunks too: the grouping's number with its other keys, and the partial state. After that
+ * state come the group's <i>marks</i>, one pair for each value of a feed that counts values once:
+ * the set's number with the value, and the feed's number with what it adds if the value is new.
  */
 public final class Fold {
   private static final int MAX_PACK_BYTES = Format.MAX_RECORD_BYTES / 2;
@@ -87,8 +87,8 @@ public final class Fold {
     for (int reducer = 0; reducer < reducers; reducer++) {
       Sink pack = Format.begin(new Sink());
       pack.writeUnsigned(batch.partition());
-      pack.writeUnsigned(batch.offset(from));
-      pack.writeUnsigned(batch.offset(to));
+      pack.writeUnsigned(batch.start(from));
+      pack.writeUnsigned(batch.end(to));
       pack.writeChunk(reducer == 0 ? setAside.slice() : Slice.of(new byte[0]));
       packs[reducer] = pack;
     }

@@ -1,6 +1,5 @@
 package dev.accrue.topology.reduce;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.topology.aggregate.GroupState;
@@ -9,7 +8,6 @@ import dev.accrue.topology.change.Progress;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
-import dev.accrue.topology.state.KeySpace;
 import dev.accrue.topology.state.ReducerStore;
 import java.util.function.Consumer;
 
@@ -19,6 +17,7 @@ public final class Reducer {
 
   private final Family family;
   private final ReducerStore store;
+  private final Continuity continuity;
   private final KeyCells cells;
   private final ChangeWriter changes;
   private final GroupState[] states;
@@ -38,19 +37,19 @@ public final class Reducer {
         family.groupings().stream()
             .flatMap(grouping -> grouping.feeds().stream())
             .anyMatch(feed -> feed.once() != null);
-    if (store.get(KeySpace.BIRTH.begin(new Sink()).slice()) == null) {
-      throw broken("their changelog topic has been emptied");
-    }
     store.beginWriting();
+    continuity = new Continuity(store, family.models());
   }
 
   /** Applies a pack that {@link dev.accrue.topology.fold.Fold} made. */
   public void reduce(byte[] packBytes) {
     Slice pack = Format.open(packBytes, "a record of the shuffle topic");
-    int partition = pack.readInt();
-    long firstOffset = pack.readUnsigned();
-    Progress progress = new Progress(partition, pack.readUnsigned());
-    advance(firstOffset, progress);
+    Progress progress =
+        continuity.advance(
+            pack.readInt(),
+            pack.readUnsigned(),
+            pack.readUnsigned(),
+            !Format.isFirstVersion(packBytes));
     Slice setAside = pack.readChunk();
     while (!pack.isEmpty()) {
       for (int ready = cells.prefetchKeys(pack.copy()); ready > 0; ready--) {
@@ -59,23 +58,6 @@ public final class Reducer {
     }
     changes.end(progress, setAside);
     store.flush();
-  }
-
-  /** Refuses events that were counted before, as after someone has reset the group's offsets. */
-  private void advance(long firstOffset, Progress progress) {
-    Sink key = KeySpace.PROGRESS.begin(new Sink());
-    key.writeUnsigned(progress.sourcePartition());
-    Slice counted = store.get(key.slice());
-    if (counted != null && firstOffset < counted.readUnsigned()) {
-      throw broken(
-          "partition "
-              + progress.sourcePartition()
-              + " went back to offset "
-              + firstOffset
-              + ", which is counted already");
-    }
-    merged.clear().writeUnsigned(progress.nextOffset());
-    store.put(key.slice(), merged.slice());
   }
 
   private void mergeKey(Slice shuffleKey, Slice partials) {
@@ -131,11 +113,5 @@ public final class Reducer {
         states[grouping].aggregate(to.accumulator()).merge(contribution);
       }
     }
-  }
-
-  private AccrueException broken(String cause) {
-    return new AccrueException(
-            "can't go on with " + String.join(", ", family.models()) + ": " + cause)
-        .withHelp("rebuild with `accrue run --full-refresh`");
   }
 }

@@ -3,6 +3,9 @@ package dev.accrue.topology.state;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -42,11 +45,36 @@ public final class Changelog {
   }
 
   /** Sends the record that each partition starts with. Sending it again does no harm. */
-  public static void sendBirth(Records records) {
+  public static void sendBirth(Records records, Map<Integer, Long> startOffsets) {
     Sink record = Format.begin(new Sink());
     record.writeChunk(KeySpace.BIRTH.begin(new Sink()).slice());
-    record.writeChunk(new byte[0]);
+    int value = record.beginChunk();
+    record.writeUnsigned(startOffsets.size());
+    new TreeMap<>(startOffsets)
+        .forEach(
+            (partition, offset) -> {
+              record.writeUnsigned(partition);
+              record.writeUnsigned(offset);
+            });
+    record.endChunk(value);
     records.send(recordKey(BIRTH_SEQUENCE), record.take());
+  }
+
+  /** What {@link #sendBirth} was given, from its entry; null for the empty one of format 1. */
+  public static @Nullable Map<Integer, Long> startOffsets(Slice birth) {
+    if (birth.isEmpty()) {
+      return null;
+    }
+    Map<Integer, Long> offsets = new HashMap<>();
+    for (int left = birth.readInt(); left > 0; left--) {
+      offsets.put(birth.readInt(), birth.readUnsigned());
+    }
+    return offsets;
+  }
+
+  /** The number of the record with this key, which is negative for the birth. */
+  static long sequenceOf(byte[] key) {
+    return Slice.of(key).readSigned();
   }
 
   static void read(byte[] record, BiConsumer<Slice, Slice> entries) {
@@ -98,6 +126,11 @@ public final class Changelog {
     record.writeChunk(state.slice());
     send();
     return state.slice();
+  }
+
+  /** Records before this one may be gone, since a sweep has logged their entries again. */
+  long obsoleteBefore() {
+    return obsoleteBefore;
   }
 
   long nextSequence() {

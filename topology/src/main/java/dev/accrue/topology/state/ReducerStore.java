@@ -2,6 +2,7 @@ package dev.accrue.topology.state;
 
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.topology.encoding.ByteMap;
+import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,6 +43,11 @@ public final class ReducerStore implements Entries, AutoCloseable {
 
   private boolean sweepAwaitsSpill;
 
+  /** The changelog record that restoring should get next. */
+  private long expectedSequence;
+
+  private long lastMissedSequence = -1;
+
   public ReducerStore(Path directory, MemoryBudget budget, Changelog.Records records) {
     this.directory = directory;
     this.budget = budget;
@@ -49,8 +55,19 @@ public final class ReducerStore implements Entries, AutoCloseable {
     if (Files.exists(directory)) {
       disk = DiskEntries.open(directory, budget);
       committedOffset = disk.offsetAtOpen();
+      resumeRestoring();
     }
     budget.addStores(1);
+  }
+
+  private void resumeRestoring() {
+    beginWriting();
+    expectedSequence = changelog.nextSequence();
+    Slice restored = get(KeySpace.RESTORED.begin(new Sink()).slice());
+    if (restored != null) {
+      expectedSequence = Math.max(expectedSequence, restored.readSigned());
+      lastMissedSequence = restored.readSigned();
+    }
   }
 
   /** The last changelog offset that the store has, if any. */
@@ -59,22 +76,36 @@ public final class ReducerStore implements Entries, AutoCloseable {
   }
 
   /** Applies a committed record of the changelog. */
-  public void restore(byte @Nullable [] record) {
+  public void restore(byte[] key, byte @Nullable [] record) {
     if (record == null) {
       return;
     }
-    Changelog.read(
-        record,
-        (key, value) -> {
-          int hash = ByteMap.hash(key);
-          recent.put(recent.slotOf(key, hash), key, hash, value, true);
-        });
+    Changelog.read(record, this::putUnlogged);
+    long sequence = Changelog.sequenceOf(key);
+    if (sequence > expectedSequence) {
+      lastMissedSequence = sequence - 1;
+    }
+    expectedSequence = sequence < 0 ? expectedSequence : sequence + 1;
+    Sink restored = new Sink();
+    restored.writeSigned(expectedSequence);
+    restored.writeSigned(lastMissedSequence);
+    putUnlogged(KeySpace.RESTORED.begin(new Sink()).slice(), restored.slice());
     unspilledWeight += record.length + RECORD_WEIGHT;
     account();
     if (budget.isExceededBy(budgetedBytes)) {
       // The offset lags behind these entries, which is safe: replaying them again ends the same.
       spill();
     }
+  }
+
+  private void putUnlogged(Slice key, Slice value) {
+    int hash = ByteMap.hash(key);
+    recent.put(recent.slotOf(key, hash), key, hash, value, true);
+  }
+
+  /** After {@link #beginWriting}: whether the changelog lacked a record that no sweep replaced. */
+  public boolean hasMissedRecords() {
+    return lastMissedSequence >= changelog.obsoleteBefore();
   }
 
   /** Call after restoring and before the first put. */
@@ -122,9 +153,7 @@ public final class ReducerStore implements Entries, AutoCloseable {
   public void flush() {
     hasUncommitted = true;
     sweep();
-    Slice key = Changelog.stateKey();
-    int hash = ByteMap.hash(key);
-    recent.put(recent.slotOf(key, hash), key, hash, changelog.flush(), true);
+    putUnlogged(Changelog.stateKey(), changelog.flush());
     unspilledWeight += unflushedBytes + RECORD_WEIGHT;
     unflushedBytes = 0;
     account();

@@ -2,15 +2,19 @@ package dev.accrue.topology.stream;
 
 import dev.accrue.topology.fold.EventBatch;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Header;
@@ -30,6 +34,13 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
 
   private final String sourceTopic;
   private final PollLimit limit;
+
+  /** Where the last batch of each source partition ended, or where a seek has put it since. */
+  private final Map<TopicPartition, Long> positions = new HashMap<>();
+
+  /** Source partitions that haven't given a batch since they were assigned. */
+  private final Set<TopicPartition> unannounced = new HashSet<>();
+
   private boolean owesRebalance;
   private long activeNanos = System.nanoTime();
 
@@ -57,6 +68,46 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     // Streams keeps the last record's headers, and would keep the events with them.
     carrier.batch = null;
     return batch;
+  }
+
+  @Override
+  public void subscribe(Collection<String> topics, ConsumerRebalanceListener listener) {
+    super.subscribe(
+        topics,
+        new ConsumerRebalanceListener() {
+          @Override
+          public void onPartitionsAssigned(Collection<TopicPartition> added) {
+            added.forEach(positions::remove);
+            added.stream()
+                .filter(each -> each.topic().equals(sourceTopic))
+                .forEach(unannounced::add);
+            listener.onPartitionsAssigned(added);
+          }
+
+          @Override
+          public void onPartitionsRevoked(Collection<TopicPartition> revoked) {
+            revoked.forEach(unannounced::remove);
+            listener.onPartitionsRevoked(revoked);
+          }
+
+          @Override
+          public void onPartitionsLost(Collection<TopicPartition> lost) {
+            lost.forEach(unannounced::remove);
+            listener.onPartitionsLost(lost);
+          }
+        });
+  }
+
+  @Override
+  public void seek(TopicPartition partition, long offset) {
+    super.seek(partition, offset);
+    positions.put(partition, offset);
+  }
+
+  @Override
+  public void seek(TopicPartition partition, OffsetAndMetadata offset) {
+    super.seek(partition, offset);
+    positions.put(partition, offset.offset());
   }
 
   @Override
@@ -94,25 +145,52 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     Map<TopicPartition, List<ConsumerRecord<byte[], byte[]>>> records = new HashMap<>();
     polled.partitions().forEach(partition -> records.put(partition, polled.records(partition)));
     // A poll that only passed transaction markers makes an empty batch, so that progress shows it.
-    polled
-        .nextOffsets()
-        .forEach(
-            (partition, next) -> {
-              if (partition.topic().equals(sourceTopic)) {
-                records.put(
-                    partition, List.of(carry(partition, polled.records(partition), next.offset())));
-              }
-            });
-    return new ConsumerRecords<>(records, polled.nextOffsets());
+    Map<TopicPartition, OffsetAndMetadata> ends = new HashMap<>(polled.nextOffsets());
+    announce(ends);
+    ends.forEach(
+        (partition, end) -> {
+          if (partition.topic().equals(sourceTopic)) {
+            long from = Objects.requireNonNull(positions.put(partition, end.offset()));
+            EventBatch batch =
+                new EventBatch(
+                    partition.partition(), from, polled.records(partition), end.offset());
+            records.put(partition, List.of(carry(batch)));
+          }
+        });
+    return new ConsumerRecords<>(records, ends);
   }
 
-  private static ConsumerRecord<byte[], byte[]> carry(
-      TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> events, long nextOffset) {
-    // Streams commits the offset of the first record still queued, so this must be the first one.
-    long offset = events.isEmpty() ? nextOffset - 1 : events.get(0).offset();
+  /**
+   * Learns where newly assigned partitions start, and gives each a batch even if it has no events.
+   * So offsets that were moved to a partition's end are noticed at once.
+   */
+  private void announce(Map<TopicPartition, OffsetAndMetadata> ends) {
+    if (unannounced.isEmpty()) {
+      return;
+    }
+    Set<TopicPartition> ready = new HashSet<>(unannounced);
+    // Streams pauses a partition until its task runs.
+    paused().stream().filter(partition -> !ends.containsKey(partition)).forEach(ready::remove);
+    Map<TopicPartition, OffsetAndMetadata> committed = committed(ready);
+    for (TopicPartition partition : ready) {
+      OffsetAndMetadata offset = committed.get(partition);
+      // Without an offset it is either new or lost, which the next poll tells.
+      if (offset != null) {
+        positions.putIfAbsent(partition, offset.offset());
+      }
+      Long start = positions.get(partition);
+      if (start != null) {
+        ends.putIfAbsent(partition, new OffsetAndMetadata(start));
+        unannounced.remove(partition);
+      }
+    }
+  }
+
+  private ConsumerRecord<byte[], byte[]> carry(EventBatch batch) {
+    // Streams commits the offset of the first record still queued, where the next owner begins.
     ConsumerRecord<byte[], byte[]> record =
-        new ConsumerRecord<>(partition.topic(), partition.partition(), offset, null, new byte[0]);
-    record.headers().add(new Carrier(new EventBatch(partition.partition(), events, nextOffset)));
+        new ConsumerRecord<>(sourceTopic, batch.partition(), batch.fromOffset(), null, new byte[0]);
+    record.headers().add(new Carrier(batch));
     return record;
   }
 

@@ -2,7 +2,7 @@ package dev.accrue.topology.stream;
 
 import static dev.accrue.topology.stream.KafkaFailures.await;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.topology.StateLostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -139,8 +139,7 @@ final class GenerationCheck {
   }
 
   @SuppressWarnings("AnnotateFormatMethod") // The annotation's library isn't a dependency.
-  private static AccrueException lost(String reason, Object... values) {
-    return new AccrueException(reason.formatted(values))
-        .withHelp("`accrue run --full-refresh` rebuilds the stream from the warehouse");
+  private static StateLostException lost(String reason, Object... values) {
+    return new StateLostException(reason.formatted(values));
   }
 }

@@ -50,7 +50,7 @@ public final class GenerationTopics {
         .forEach(created -> succeeds(what, created, TopicExistsException.class));
     try (ChangelogProducer changelog = new ChangelogProducer(settings)) {
       for (int reducer = 0; reducer < settings.reducers(); reducer++) {
-        Changelog.sendBirth(changelog.to(reducer));
+        Changelog.sendBirth(changelog.to(reducer), startOffsets);
       }
       changelog.finish();
     }

@@ -34,7 +34,7 @@ final class StreamsStore implements StateStore {
             context.stateDir().toPath().resolve(name()),
             MemoryBudget.PROCESS,
             (key, value) -> log(context, key, value));
-    context.register(root, (key, value) -> store().restore(value));
+    context.register(root, (key, value) -> store().restore(key, value));
   }
 
   /** Streams has no public way for a store of one's own to write to its changelog. */

@@ -72,7 +72,7 @@ class SeederTest {
 
       // What the seeded generation publishes goes on top of the tables as of the cut.
       seeded.run(later);
-      seeded.changes().forEach(record -> tables.apply(0, record));
+      seeded.changes().forEach(tables::applyRows);
 
       SalesOracle.assertMatches(tables, Stream.concat(history.stream(), later.stream()).toList());
     }

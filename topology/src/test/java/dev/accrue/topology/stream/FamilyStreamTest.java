@@ -209,6 +209,7 @@ class FamilyStreamTest {
     TopicPartition partition = new TopicPartition(generation.topic, 0);
     try (var consumer = BatchingConsumer.create(properties, generation.topic, 2_000, false)) {
       consumer.assign(List.of(partition));
+      consumer.seek(partition, 0);
       while (consumer.position(partition) < 200) {
         consumer
             .poll(Generation.PATIENCE)

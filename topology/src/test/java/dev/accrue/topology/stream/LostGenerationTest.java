@@ -8,6 +8,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.schemas.TestKafka;
 import dev.accrue.topology.Sale;
 import dev.accrue.topology.Sales;
+import dev.accrue.topology.StateLostException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -32,7 +33,7 @@ class LostGenerationTest {
   void create(@TempDir Path directory) {
     generation =
         new Generation(Sales.single(List.of(0), Accumulator.Kind.COUNT, SqlType.INT64), directory);
-    generation.create(Map.of());
+    generation.create(Map.of(0, 1L));
     generation.send(0, Collections.nCopies(5, Sale.of(1, 1)));
     first = new TopicPartition(generation.topic, 0);
   }
@@ -43,14 +44,16 @@ class LostGenerationTest {
   }
 
   private void assertStops(String reason) {
-    assertThat(Generation.awaitFailure(generation.start())).hasMessageContaining(reason);
+    assertThat(Generation.awaitFailure(generation.start()))
+        .isInstanceOf(StateLostException.class)
+        .hasMessageContaining(reason);
   }
 
   @Test
   void eventsDeletedBeforeTheyWereRead() {
     await(admin.deleteRecords(Map.of(first, RecordsToDelete.beforeOffset(3))).all());
 
-    assertStops("offsets 0 to 2 of partition 0");
+    assertStops("offsets 1 to 2 of partition 0");
   }
 
   @Test
@@ -69,6 +72,13 @@ class LostGenerationTest {
     await(admin.alterConsumerGroupOffsets(group, Map.of(first, new OffsetAndMetadata(2))).all());
 
     assertStops("went back to offset 2");
+  }
+
+  @Test
+  void offsetsMovedToTheEndBeforeTheFirstPack() {
+    String group = generation.settings().applicationId();
+    await(admin.alterConsumerGroupOffsets(group, Map.of(first, new OffsetAndMetadata(5))).all());
+    assertStops("offsets 1 to 4 of partition 0 never arrived");
   }
 
   @Test
