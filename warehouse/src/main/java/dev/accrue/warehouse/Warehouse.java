@@ -72,6 +72,13 @@ public interface Warehouse extends AutoCloseable {
   /** Drops a table or view of any kind, if it exists. */
   void drop(TableName name);
 
+  /**
+   * Names this database itself, by way of the ledger in this schema, which it creates if need be. A
+   * copy or a restored dump has another identity; a restart, another host name, a physical replica
+   * and a DuckDB file that is moved within its file system have the same.
+   */
+  String identity(String controlSchema);
+
   /** The ledger in this schema, which is created on the first write. */
   Ledger ledger(String schema);
 

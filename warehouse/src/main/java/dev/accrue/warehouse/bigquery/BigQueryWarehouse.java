@@ -166,6 +166,15 @@ public final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
+  public String identity(String controlSchema) {
+    TableName inside = TableName.of(controlSchema, "any");
+    rest.createDatasetOf(inside);
+    String project = rest.projectOf(inside);
+    Long created = rest.send(api -> api.datasets().get(project, controlSchema)).getCreationTime();
+    return "bigquery:" + project + "." + controlSchema + ":" + created;
+  }
+
+  @Override
   public Ledger ledger(String schema) {
     return new BigQueryLedger(this, schema);
   }

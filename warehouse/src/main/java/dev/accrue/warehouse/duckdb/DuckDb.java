@@ -101,6 +101,21 @@ public final class DuckDb implements Vendor {
     DuckDbResults.query(session, "begin transaction read only", select, rows);
   }
 
+  /** All that is in the file is in its copies too, but only a moved file keeps its inode. */
+  @Override
+  public String identity(Session session) {
+    if (!isFile(path)) {
+      return "duckdb";
+    }
+    Path file = Path.of(path);
+    boolean hasInodes = file.getFileSystem().supportedFileAttributeViews().contains("unix");
+    try {
+      return "duckdb:" + Files.getAttribute(file, hasInodes ? "unix:ino" : "creationTime");
+    } catch (IOException e) {
+      throw new AccrueException("can't read the attributes of " + address() + ": " + e, e);
+    }
+  }
+
   @Override
   public synchronized void close() {
     if (first != null) {

@@ -43,7 +43,8 @@ final class JdbcLedger implements Ledger {
     }
   }
 
-  private Entry createAlone(String entry, String state) {
+  /** Creates the ledger's table unless it exists, and returns its name. */
+  TableName createTable() {
     if (!exists()) {
       List<Column> columns =
           List.of(
@@ -52,6 +53,11 @@ final class JdbcLedger implements Ledger {
               new Column("state", SqlType.STRING));
       warehouse.create(new TableSpec(name, columns, Layout.NONE));
     }
+    return name;
+  }
+
+  private Entry createAlone(String entry, String state) {
+    createTable();
     return sessions.transaction(
         session -> {
           warehouse.vendor().lockLedger(session, table);

@@ -155,6 +155,16 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public String identity(String controlSchema) {
+    TableName ledger = new JdbcLedger(this, controlSchema).createTable();
+    return sessions.call(
+        session ->
+            vendor.identity(session)
+                + ":"
+                + catalog.describe(session, ledger).orElseThrow().identity());
+  }
+
+  @Override
   public Ledger ledger(String schema) {
     return new JdbcLedger(this, schema);
   }

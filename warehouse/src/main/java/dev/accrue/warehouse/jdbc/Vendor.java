@@ -39,6 +39,9 @@ public interface Vendor extends AutoCloseable {
   /** As {@link Warehouse#queryReadOnly}. The session is not used again. */
   void queryReadOnly(Session session, String select, Consumer<Batch> rows) throws SQLException;
 
+  /** What tells this database from its copies, if no table of it does. */
+  String identity(Session session) throws SQLException;
+
   /** Keeps other processes from adding to the ledger until this transaction ends. */
   default void lockLedger(Session session, String ledger) throws SQLException {
     guardLedger(session, ledger);

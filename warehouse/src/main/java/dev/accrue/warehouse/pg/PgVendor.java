@@ -106,6 +106,12 @@ public abstract class PgVendor implements Vendor {
     return session.connection();
   }
 
+  protected static String databaseId(Session session) throws SQLException {
+    return session
+        .values("select oid from pg_catalog.pg_database where datname = current_database()")
+        .get(0);
+  }
+
   /** Applies the profile to a new connection. */
   protected void prepare(Session session) throws SQLException {}
 

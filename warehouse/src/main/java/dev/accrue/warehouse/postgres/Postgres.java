@@ -92,6 +92,18 @@ public final class Postgres extends PgVendor {
         == null;
   }
 
+  /** A physical replica shares the system identifier, which a server may keep to itself. */
+  @Override
+  public String identity(Session session) throws SQLException {
+    String readable =
+        "select 1 where has_function_privilege(to_regprocedure('pg_control_system()'), 'execute')";
+    String server =
+        session.values(readable).isEmpty()
+            ? ""
+            : session.values("select system_identifier from pg_control_system()").get(0);
+    return "postgres:" + server + ":" + databaseId(session);
+  }
+
   @Override
   public void lockLedger(Session session, String ledger) throws SQLException {
     guardLedger(session, ledger);

@@ -79,6 +79,13 @@ public final class Redshift extends PgVendor {
         == null;
   }
 
+  /** A snapshot is restored with its object ids, but into another namespace. */
+  @Override
+  public String identity(Session session) throws SQLException {
+    String namespace = session.values("select current_namespace").get(0);
+    return "redshift:" + namespace + ":" + databaseId(session);
+  }
+
   /** A lock taken before the snapshot makes writers queue, where they would abort each other. */
   @Override
   public void guardLedger(Session session, String ledger) throws SQLException {

@@ -31,7 +31,7 @@ final class Definitions {
         sql.has(kind, "table")
             ? "TABLE"
             : sql.has(kind - 1, "materialized") ? "MATERIALIZED_VIEW" : "VIEW";
-    if (!store.datasets.contains(table.name.schema())) {
+    if (!store.datasets.containsKey(table.name.schema())) {
       throw Refusal.notFound("Dataset " + Store.PROJECT + ":" + table.name.schema());
     }
     StoredTable old = store.tables.get(table.name);

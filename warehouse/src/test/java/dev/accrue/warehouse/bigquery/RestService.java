@@ -139,11 +139,11 @@ final class RestService implements HttpHandler {
   }
 
   private Object inDataset(HttpExchange exchange, List<String> path) throws IOException {
-    if (!store.datasets.contains(path.get(0))) {
+    if (!store.datasets.containsKey(path.get(0))) {
       throw Refusal.notFound("Dataset " + Store.PROJECT + ":" + path.get(0));
     }
     if (path.size() == 1) {
-      return new Dataset().setLocation(LOCATION);
+      return new Dataset().setLocation(LOCATION).setCreationTime(store.datasets.get(path.get(0)));
     }
     if (path.size() == 2) {
       return new TableList()

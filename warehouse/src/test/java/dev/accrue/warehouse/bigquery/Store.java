@@ -10,11 +10,9 @@ import dev.accrue.warehouse.jdbc.Session;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * The stand-in's one project: its tables' rows in DuckDB, and their settings. Lock it to use it.
@@ -22,7 +20,9 @@ import java.util.Set;
 final class Store implements Tables, AutoCloseable {
   static final String PROJECT = "test-project";
 
-  final Set<String> datasets = new HashSet<>();
+  /** When each was created. */
+  final Map<String, Long> datasets = new HashMap<>();
+
   final Map<TableName, StoredTable> tables = new LinkedHashMap<>();
   final Map<TableName, Double> scales = new HashMap<>();
   private final Session duckDb;
@@ -91,7 +91,7 @@ final class Store implements Tables, AutoCloseable {
 
   void createDataset(String dataset) {
     update("create schema if not exists " + Dialect.DUCKDB.quote(dataset));
-    datasets.add(dataset);
+    datasets.putIfAbsent(dataset, StoredTable.CLOCK.incrementAndGet());
   }
 
   void drop(StoredTable table) {

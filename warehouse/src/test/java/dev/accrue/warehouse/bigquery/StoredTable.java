@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** What BigQuery knows of a table or view beyond its rows, which DuckDB holds. */
 final class StoredTable {
-  private static final AtomicLong CLOCK = new AtomicLong(1_700_000_000_000L);
+  static final AtomicLong CLOCK = new AtomicLong(1_700_000_000_000L);
 
   final long creationTime = CLOCK.incrementAndGet();
   final Map<String, String> options = new HashMap<>();

@@ -47,6 +47,18 @@ class LedgerContractTest extends Contract {
   }
 
   @Test
+  void identityLastsUntilTheControlSchemaIsMadeAgain() {
+    String first = warehouse.identity(schema);
+    ledger.create("a", "");
+    warehouse.close();
+    warehouse = open();
+    assertThat(warehouse.identity(schema)).isEqualTo(first);
+
+    warehouse.execute("drop schema " + dialect.quote(schema) + " cascade");
+    assertThat(warehouse.identity(schema)).isNotEqualTo(first);
+  }
+
+  @Test
   void ofRacingWritersOneCreatesAndOneMoves() {
     List<Ledger.Entry> created = race(i -> warehouse.ledger(schema).create("a", "by " + i));
     assertThat(new HashSet<>(created)).hasSize(1);

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -152,5 +153,20 @@ class DuckDbTest {
       assertThat(configured.query("from archive.old.t").rows()).containsExactly(List.of(1L));
     }
     assertThat(directory.resolve("lake.duckdb")).exists();
+  }
+
+  @Test
+  void movedFileKeepsItsIdentityAndACopyDoesNot(@TempDir Path folder) throws IOException {
+    Function<String, String> identity =
+        file -> {
+          try (Warehouse opened = DuckDb.open(new Profile(Map.of("path", file)), folder)) {
+            return opened.identity("control");
+          }
+        };
+    String original = identity.apply("a.duckdb");
+    Files.copy(folder.resolve("a.duckdb"), folder.resolve("copy.duckdb"));
+    Files.move(folder.resolve("a.duckdb"), folder.resolve("moved.duckdb"));
+    assertThat(identity.apply("moved.duckdb")).isEqualTo(original);
+    assertThat(identity.apply("copy.duckdb")).isNotEqualTo(original);
   }
 }

@@ -22,6 +22,7 @@ import dev.accrue.warehouse.Writer;
 import dev.accrue.warehouse.publish.StagedRows;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -127,6 +128,24 @@ class PostgresTest {
     warehouse.execute("drop view theirs");
     replace("select 5 as id");
     assertThat(warehouse.list("public")).containsExactly(MODEL);
+  }
+
+  @Test
+  void copyOfADatabaseHasAnotherIdentityAndAnotherUserSeesTheSame() throws SQLException {
+    String original = warehouse.identity("control");
+    String role = database + "_user";
+    warehouse.execute("create role " + role);
+    try (Warehouse renamed = open(Map.of("role", role, "host", "localhost"))) {
+      assertThat(renamed.identity("control")).isEqualTo(original);
+    }
+    warehouse.close();
+    try (Connection admin = server.connect("postgres");
+        Statement statement = admin.createStatement()) {
+      statement.execute("create database %1$s_copy template %1$s".formatted(database));
+    }
+    try (Warehouse copy = open(Map.of("dbname", database + "_copy"))) {
+      assertThat(copy.identity("control")).isNotEqualTo(original);
+    }
   }
 
   @Test

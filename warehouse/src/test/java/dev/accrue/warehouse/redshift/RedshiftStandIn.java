@@ -143,7 +143,7 @@ public final class RedshiftStandIn implements AutoCloseable {
       return "copy %s from '%s' (format csv, null %s)"
           .formatted(copy.group(1), aws.unzipped(copy.group(2)), copy.group(3));
     }
-    String rewritten = sql;
+    String rewritten = sql.replace("current_namespace", "'" + database + "'");
     for (Map.Entry<String, String> rewrite : new TreeMap<>(REWRITES).descendingMap().entrySet()) {
       rewritten = rewritten.replaceAll("(?i)" + rewrite.getKey(), rewrite.getValue());
     }
