@@ -1,6 +1,7 @@
 package dev.accrue.cli.console;
 
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.PrintWriter;
 import java.time.Instant;
@@ -37,7 +38,7 @@ public final class Console implements Reporter {
 
   @Override
   public void line(String text) {
-    print("INFO", text, text);
+    print("INFO", Secrets.hide(text), Secrets.hide(text));
   }
 
   @Override

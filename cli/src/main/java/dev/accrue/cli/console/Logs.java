@@ -17,6 +17,8 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
+import dev.accrue.compiler.diagnostic.Excerpt;
+import dev.accrue.compiler.diagnostic.Secrets;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -27,6 +29,8 @@ import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** The process's log. Logback finds this class by itself; nothing is logged until it is opened. */
 public final class Logs extends ContextAwareBase implements Configurator {
+  private static final int TRACE_LINES = 300;
+
   private static volatile @Nullable Path file;
 
   @Override
@@ -98,11 +102,15 @@ public final class Logs extends ContextAwareBase implements Configurator {
 
   private static String render(ILoggingEvent event, LogFormat format) {
     String level = event.getLevel().toString();
-    String message = event.getFormattedMessage();
+    String message = Secrets.hide(String.valueOf(event.getFormattedMessage()));
     String trace =
         event.getThrowableProxy() == null
             ? null
-            : ThrowableProxyUtil.asString(event.getThrowableProxy()).stripTrailing();
+            : Excerpt.lines(
+                Secrets.hide(
+                    ThrowableProxyUtil.asString(event.getThrowableProxy()).stripTrailing()),
+                TRACE_LINES,
+                2 * Excerpt.LINE);
     if (format == LogFormat.JSON) {
       return json(event.getInstant(), level, event.getLoggerName(), message, trace);
     }

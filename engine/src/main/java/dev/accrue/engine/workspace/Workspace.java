@@ -77,6 +77,7 @@ public final class Workspace {
   /** The client and Streams properties of {@code accrue.yml}, always with bootstrap servers. */
   public Map<String, Object> kafka() {
     Map<String, Object> properties = new LinkedHashMap<>(project().settings().kafka());
+    KafkaCredentials.check(properties);
     properties.computeIfAbsent(
         CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, key -> services.embeddedBroker());
     return properties;

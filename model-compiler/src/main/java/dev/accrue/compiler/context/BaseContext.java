@@ -3,6 +3,7 @@ package dev.accrue.compiler.context;
 import com.google.common.hash.Hashing;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.compiler.jinja.Globals;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Instance;
@@ -128,6 +129,9 @@ public final class BaseContext implements Globals {
     if (value == null) {
       throw new AccrueException("the environment variable " + name + " is not set")
           .withHelp("set it, or give env_var() a default");
+    }
+    if (name.startsWith(SECRET_PREFIX)) {
+      Secrets.add(value.toString());
     }
     return value;
   }

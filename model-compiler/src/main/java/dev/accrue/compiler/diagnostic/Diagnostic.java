@@ -4,6 +4,14 @@ import org.jspecify.annotations.Nullable;
 
 /** An error or a warning: the cause, the place if there is one, and the remedy if one is known. */
 public record Diagnostic(String reason, @Nullable Location location, @Nullable String help) {
+  private static final int MAX_LINES = 40;
+
+  /** Whatever a library has put in the reason, it holds no known secret and no flood of data. */
+  public Diagnostic {
+    reason = Excerpt.lines(Secrets.hide(reason), MAX_LINES, 2 * Excerpt.LINE);
+    help = help == null ? null : Secrets.hide(help);
+  }
+
   /** The text for a terminal, under a heading such as {@code error} or {@code warning}. */
   public String render(String severity) {
     return severity

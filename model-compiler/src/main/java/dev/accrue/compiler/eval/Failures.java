@@ -1,5 +1,6 @@
 package dev.accrue.compiler.eval;
 
+import dev.accrue.compiler.diagnostic.Excerpt;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.SortedMap;
@@ -12,7 +13,7 @@ public final class Failures {
 
   public void add(int row, String reason) {
     rows.set(row);
-    reasons.putIfAbsent(row, reason);
+    reasons.putIfAbsent(row, Excerpt.line(reason));
   }
 
   public boolean isEmpty() {

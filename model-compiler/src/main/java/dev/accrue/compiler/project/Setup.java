@@ -6,6 +6,7 @@ import dev.accrue.compiler.context.Naming;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.compiler.jinja.Globals;
 import dev.accrue.compiler.jinja.Rendering;
 import dev.accrue.compiler.jinja.Template;
@@ -85,6 +86,8 @@ final class Setup {
     Dialect target = profile.target().dialect();
     Map<String, Object> names = Map.of("target", describeTarget(target));
     Mapping own = templates(true, List.of(commandLineVars), names).render(readSettings(dir));
+    Secrets.addFrom(profile.target().settings());
+    Secrets.addFrom(own);
     settings = new Settings(own, target);
     dialect =
         Profile.dialect(

@@ -37,6 +37,15 @@ public final class Yaml {
   private static final Pattern LOST_STRUCTURE =
       Pattern.compile("(?:-|[\\w+.-]+:)?" + NO_BREAK_SPACE);
 
+  /**
+   * The library's complaints that quote nothing but punctuation. Any other may quote a password.
+   */
+  private static final Pattern QUOTES_NOTHING =
+      Pattern.compile(
+          "[a-z ]+ are not allowed here|could not find expected ':'|but found another document"
+              + "|found unexpected (end of stream|document separator)|found character '\\\\t.*"
+              + "|expected [^(]+, but (found|got) '?(<[a-z ]+>|[-?:,\\[\\]{}])'?");
+
   private final String file;
   private final Scalars scalars = new Scalars();
   private int values;
@@ -83,13 +92,23 @@ public final class Yaml {
             ? ""
             : " (" + e.getContext() + " from line " + (e.getContextMark().getLine() + 1) + ")";
     String line = text.lines().skip(mark.getLine()).findFirst().orElse("");
+    String problem = String.valueOf(e.getProblem());
+    boolean isShown = QUOTES_NOTHING.matcher(problem).matches();
+    if (!isShown) {
+      problem =
+          problem.startsWith("found undefined alias")
+              ? "a value that starts with * refers to an anchor, and there is none of that name"
+              : "a character here has a special meaning";
+    }
     return new AccrueException(
             new Location(file, mark.getLine() + 1, mark.getColumn() + 1),
-            "bad YAML: " + e.getProblem() + context)
+            "bad YAML: " + problem + context)
         .withHelp(
             line.matches(".*[:-] +\\{[{%].*")
                 ? "put quotes around a value with Jinja"
-                : text.contains(NO_BREAK_SPACE) ? NO_BREAK_HELP : null);
+                : text.contains(NO_BREAK_SPACE)
+                    ? NO_BREAK_HELP
+                    : isShown ? null : "put single quotes around the value");
   }
 
   private @Nullable Object convert(Node node, int depth) {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLSocketFactory;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -34,6 +35,8 @@ final class RegistrySettings {
           "bearer.auth.credentials.source",
           "bearer.auth.logical.cluster",
           "bearer.auth.identity.pool.id");
+
+  private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[.+]|[^:]+)(:\\d*)?");
 
   private final Map<String, String> values = new HashMap<>();
   private final List<String> urls = new ArrayList<>();
@@ -85,7 +88,11 @@ final class RegistrySettings {
   private void put(String name, @Nullable Object value) {
     String key = name.startsWith(PREFIX) ? name.substring(PREFIX.length()) : name;
     if (!KEYS.contains(key) && !key.startsWith("ssl.")) {
-      throw new AccrueException("schema_registry has no setting '" + name + "'")
+      // In braces, what follows a comma in an unquoted password is read as a key with no value.
+      throw new AccrueException(
+              value == null
+                  ? "schema_registry has an unknown setting with no value; a value with a comma needs quotes"
+                  : "schema_registry has no setting '" + name + "'")
           .withHelp(Suggestions.didYouMean(key, KEYS));
     }
     String text =
@@ -101,7 +108,8 @@ final class RegistrySettings {
   private void addUrl(String url) {
     // The URL may hold a password, so neither it nor the parser's message is shown.
     AccrueException invalid =
-        new AccrueException("schema_registry needs a url such as http://registry:8081");
+        new AccrueException("schema_registry needs a url such as http://registry:8081")
+            .withHelp("give a password with characters such as / # ? or , in basic.auth.user.info");
     URI uri;
     try {
       uri = new URI(url);
@@ -112,10 +120,15 @@ final class RegistrySettings {
     if (authority == null || !List.of("http", "https").contains(String.valueOf(uri.getScheme()))) {
       throw invalid;
     }
+    String host = authority.substring(authority.lastIndexOf('@') + 1);
+    // A / ? or # in a password ends the authority early, and the rest would pass for a path.
+    if (url.lastIndexOf('@') > url.indexOf(authority) + authority.length()
+        || !HOST_AND_PORT.matcher(host).matches()) {
+      throw invalid;
+    }
     if (authority.contains("@")) {
       authorize(uri.getAuthority().substring(0, uri.getAuthority().lastIndexOf('@')));
     }
-    String host = authority.substring(authority.lastIndexOf('@') + 1);
     urls.add(uri.getScheme() + "://" + host + uri.getRawPath().replaceFirst("/+$", ""));
   }
 

@@ -1,5 +1,7 @@
 package dev.accrue.schemas.value;
 
+import dev.accrue.compiler.diagnostic.Excerpt;
+
 /** Why an event is invalid. It has no stack trace, so that a flood of them costs little. */
 public final class InvalidValue extends RuntimeException {
   private static final int MAX_PATH_LENGTH = 200;
@@ -8,7 +10,7 @@ public final class InvalidValue extends RuntimeException {
   private final String problem;
 
   public InvalidValue(String problem) {
-    this("", problem);
+    this("", Excerpt.line(problem));
   }
 
   private InvalidValue(String path, String problem) {
@@ -22,7 +24,7 @@ public final class InvalidValue extends RuntimeException {
     if (path.length() > MAX_PATH_LENGTH) {
       return this;
     }
-    return new InvalidValue(path.isEmpty() ? field : field + "." + path, problem);
+    return new InvalidValue(Excerpt.line(path.isEmpty() ? field : field + "." + path), problem);
   }
 
   public String reason() {

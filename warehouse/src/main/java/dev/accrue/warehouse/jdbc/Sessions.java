@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Excerpt;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
@@ -15,6 +16,7 @@ import java.util.function.Function;
 
 /** Lends out connections, replaces broken ones, and turns their failures into Accrue's. */
 final class Sessions implements AutoCloseable {
+  private static final int MESSAGE_LINES = 8;
   private static final Duration TRUSTED_IDLE = Duration.ofSeconds(2);
   private static final int PING_SECONDS = 10;
 
@@ -131,7 +133,8 @@ final class Sessions implements AutoCloseable {
 
   private AccrueException failure(SQLException e) {
     if (vendor.classify(e) == Vendor.Failure.REFUSAL) {
-      return new AccrueException(vendor.message(e), e);
+      // A warehouse quotes the value or the whole row that it refuses.
+      return new AccrueException(Excerpt.lines(vendor.message(e), MESSAGE_LINES, Excerpt.LINE), e);
     }
     discardIdle();
     return new OutageException(vendor.address() + " is unavailable: " + e.getMessage(), e);
