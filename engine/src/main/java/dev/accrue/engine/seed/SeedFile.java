@@ -3,6 +3,7 @@ package dev.accrue.engine.seed;
 import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
@@ -14,76 +15,52 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.schemas.file.TabularFile;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A seed's columns and rows. The file is read twice and never held in memory. */
+/**
+ * A seed's columns and rows, as dbt loads them. Only a file that dbt would refuse, or would take
+ * for one column although it has several, is read leniently. It is never held in memory.
+ */
 public final class SeedFile {
   private static final int BATCH_ROWS = 10_000;
-  private static final SqlType LONG_INTEGER = SqlType.decimal(38, 0);
-  private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
-  private static final Pattern NUMBER =
-      Pattern.compile(
-          "[-+]?(?:(?:\\d+|\\d{1,3}(?:,\\d{3})+)(?:\\.\\d*)?|\\.\\d+)(?:[eE][-+]?\\d+)?");
-  private static final Pattern COMMA_NUMBER =
-      Pattern.compile("[-+]?(?:\\d+|\\d{1,3}(?:\\.\\d{3})+),\\d+");
-
-  /** With plain spaces and no decimals it may as well be a telephone number. */
-  private static final Pattern SPACED_NUMBER =
-      Pattern.compile(
-          "[-+]?\\d{1,3}(?:(?:[ \u00a0\u202f']\\d{3})+[.,]\\d+|(?:[\u00a0\u202f']\\d{3})+)");
-
-  private static final String MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
-  private static final Pattern DAY =
-      Pattern.compile(
-          "(?:\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?|\\d\\d?[-/.]\\d\\d?[-/.]\\d{4}|(?:[a-z]{3,9},? )?(?:\\d\\d?[-/ ]%1$s|%1$s\\.? \\d\\d?)[-/, ]+\\d{4})((?:T|,? +)\\d.*)?"
-              .formatted(MONTH),
-          Pattern.CASE_INSENSITIVE);
-
-  /** In the order in which a column tries them. What fits none is text. */
-  private static final List<SqlType> TYPES =
-      List.of(
-          SqlType.INT32,
-          SqlType.INT64,
-          LONG_INTEGER,
-          SqlType.FLOAT64,
-          SqlType.DATE,
-          SqlType.DATETIME,
-          SqlType.BOOLEAN);
+  private static final CharMatcher OTHER_SEPARATORS = CharMatcher.anyOf(";\t|");
 
   private final Project project;
   private final Node seed;
+  private final List<SeedColumn> readers = new ArrayList<>();
   private final List<Column> columns = new ArrayList<>();
   private final List<Diagnostic> warnings = new ArrayList<>();
+  private final boolean verbatim;
 
   public SeedFile(Project project, Node seed) {
     this.project = project;
     this.seed = seed;
-    try (TabularFile file = open()) {
-      List<List<SqlType>> fitting = new ArrayList<>();
+    verbatim = loadsInDbt();
+    try (TabularFile file = open(verbatim)) {
       Map<Integer, SqlType> declared = declaredTypes(file.header());
       for (int i = 0; i < file.header().size(); i++) {
-        fitting.add(new ArrayList<>(declared.containsKey(i) ? List.of() : TYPES));
+        SqlType type = declared.get(i);
+        readers.add(
+            type != null
+                ? new SeedColumn.Declared(i, type)
+                : verbatim ? new DbtColumn(i, warnings::add) : new LocalColumn(i, warnings::add));
       }
-      while (file.next()) {
-        for (int i = 0; i < fitting.size(); i++) {
-          narrow(file, i, fitting.get(i));
-        }
-      }
+      checkHeader(file);
+      scan(file);
       boolean folds =
           project.dialect() == Dialect.REDSHIFT
               || !seed.config().values().flag("quote_columns", true);
-      for (int i = 0; i < fitting.size(); i++) {
+      for (int i = 0; i < readers.size(); i++) {
         String name = file.header().get(i);
-        SqlType type =
-            declared.getOrDefault(i, fitting.get(i).stream().findFirst().orElse(SqlType.STRING));
+        SqlType type = readers.get(i).type();
         columns.add(
             new Column(
                 folds ? name.toLowerCase(Locale.ROOT) : name,
@@ -96,22 +73,23 @@ public final class SeedFile {
     return List.copyOf(columns);
   }
 
-  /** Why a column that looks like numbers or dates is read as text. */
+  /** Where the table may not be what the file's author meant. */
   public List<Diagnostic> warnings() {
     return List.copyOf(warnings);
   }
 
   public void read(Consumer<Batch> batches) {
-    try (TabularFile file = open()) {
+    try (TabularFile file = open(verbatim)) {
       for (boolean more = file.next(); more; ) {
         List<Vector> vectors = Batch.vectorsFor(columns, 256);
         int rows = 0;
         for (; more && rows < BATCH_ROWS; rows++, more = file.next()) {
           for (int i = 0; i < vectors.size(); i++) {
-            if (isNull(file.text(i))) {
+            String cell = value(file, i);
+            if (cell == null) {
               vectors.get(i).addNull();
             } else {
-              file.addValue(i, vectors.get(i));
+              readers.get(i).add(file, cell, vectors.get(i));
             }
           }
         }
@@ -120,18 +98,94 @@ public final class SeedFile {
     }
   }
 
-  private TabularFile open() {
+  private boolean loadsInDbt() {
+    try (TabularFile file = open(true)) {
+      String first = file.header().get(0);
+      if (first.startsWith("sep=")
+          || (mayHideColumns(file) && (OTHER_SEPARATORS.matchesAnyOf(first) || isTitled(file)))) {
+        return false;
+      }
+      while (file.next()) {
+        // A row that dbt would refuse throws.
+      }
+      return true;
+    } catch (AccrueException refused) {
+      return false;
+    }
+  }
+
+  private boolean mayHideColumns(TabularFile file) {
+    return file.header().size() == 1 && seed.config().values().get("delimiter") == null;
+  }
+
+  /** Whether the first line stands apart from a table. Without the gap it is a column's name. */
+  private static boolean isTitled(TabularFile file) {
+    return file.next() && file.isIncomplete() && file.next() && hasOtherSeparator(file);
+  }
+
+  private static boolean hasOtherSeparator(TabularFile file) {
+    return OTHER_SEPARATORS.matchesAnyOf(Objects.requireNonNullElse(file.text(0), ""));
+  }
+
+  private void checkHeader(TabularFile file) {
+    if (verbatim && file.hasUnnamedColumn()) {
+      warnings.add(
+          new Diagnostic(
+              "a column has no name, so it is named by a letter, as in dbt: " + file.header(),
+              file.location(),
+              "name every column on the first line, with no title above it"));
+    } else if (file.headerLine() > 1) {
+      warnings.add(
+          new Diagnostic(
+              "this line is taken for the header, and what is above it is left out",
+              file.location(),
+              null));
+    }
+  }
+
+  private void scan(TabularFile file) {
+    boolean complete = true;
+    boolean allSeparated = verbatim && mayHideColumns(file);
+    long rows = 0;
+    for (; file.next(); rows++) {
+      allSeparated = allSeparated && hasOtherSeparator(file);
+      if (verbatim && complete && file.isIncomplete()) {
+        complete = false;
+        warnings.add(
+            new Diagnostic(
+                "this row is empty or short, and is filled with NULLs, as in dbt",
+                file.location(),
+                null));
+      }
+      for (int i = 0; i < readers.size(); i++) {
+        String cell = value(file, i);
+        if (cell != null) {
+          readers.get(i).see(file, cell);
+        }
+      }
+    }
+    readers.forEach(SeedColumn::finish);
+    if (allSeparated && rows > 1) {
+      warnings.add(
+          new Diagnostic(
+              "the file is loaded as the one column '" + file.header().get(0) + "', as in dbt",
+              Location.of(seed.location().file(), 1),
+              "if this line is a title, delete it; if not, set delimiter: ','"));
+    }
+  }
+
+  private TabularFile open(boolean asDbtDoes) {
     Mapping config = seed.config().values();
     String delimiter = config.text("delimiter");
     if (delimiter != null && delimiter.length() != 1) {
       throw config.wrong("delimiter", "one character");
     }
     String name = seed.location().file();
-    return TabularFile.open(
-        project.dir().resolve(name),
-        name,
-        delimiter == null ? null : delimiter.charAt(0),
-        List.of());
+    Path path = project.dir().resolve(name);
+    Character separator = delimiter == null ? null : delimiter.charAt(0);
+    return asDbtDoes
+        ? TabularFile.verbatim(path, name, Objects.requireNonNullElse(separator, ','))
+        : TabularFile.open(path, name, separator, List.of());
   }
 
   private Map<Integer, SqlType> declaredTypes(List<String> header) {
@@ -157,65 +211,13 @@ public final class SeedFile {
     return types;
   }
 
-  private static boolean isNull(@Nullable String cell) {
-    return cell == null
-        || CharMatcher.whitespace().matchesAllOf(cell)
-        || cell.strip().equalsIgnoreCase("null");
-  }
-
-  private static boolean isNumber(String text, char separator) {
-    String tidy = TabularFile.tidy(text);
-    return DIGITS.matchesAllOf(text)
-        || NUMBER.matcher(tidy).matches()
-        || SPACED_NUMBER.matcher(text).matches()
-        || (separator != ',' && COMMA_NUMBER.matcher(tidy).matches());
-  }
-
-  /** Drops the types that the current row's cell doesn't fit. */
-  private void narrow(TabularFile file, int column, List<SqlType> fitting) {
+  /** The current row's cell; null if it stands for NULL. */
+  private static @Nullable String value(TabularFile file, int column) {
     String cell = file.text(column);
-    if (fitting.isEmpty() || cell == null || isNull(cell)) {
-      return;
-    }
-    String text = CharMatcher.whitespace().trimFrom(cell).replace('\u2212', '-');
-    // After the first cell only types of one sort are left, so one pattern at most is tried.
-    boolean isNumber = fitting.get(0).isNumeric() && isNumber(text, file.separator());
-    Matcher day = DAY.matcher(TabularFile.tidy(text));
-    boolean isDay = !isNumber && fitting.stream().anyMatch(SqlType::hasDate) && day.matches();
-    SqlType soFar = fitting.size() < TYPES.size() ? fitting.get(0) : null;
-    fitting.removeIf(
-        type ->
-            !switch (type.kind()) {
-              case BOOLEAN -> text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false");
-              case DATE -> isDay && day.group(1) == null;
-              case DATETIME -> isDay;
-              // Digits too many for any integer are an id, which a float would spoil.
-              case FLOAT64 -> isNumber && !(text.length() > 38 && text.matches("\\d+"));
-              case DECIMAL -> isNumber && !text.contains("e") && !text.contains("E");
-              default -> isNumber;
-            });
-    if (fitting.isEmpty() && soFar != null) {
-      warnings.add(
-          new Diagnostic(
-              "column '%s': the cells above are %s, and this one is not; the column is loaded as text"
-                  .formatted(file.header().get(column), soFar),
-              file.location(),
-              "correct the cell, or give the column's type in column_types"));
-    }
-    // Each later type of the same sort holds whatever an earlier one does.
-    while (!fitting.isEmpty()) {
-      try {
-        file.value(column, fitting.get(0));
-        return;
-      } catch (AccrueException unfit) {
-        fitting.remove(0);
-        if (fitting.isEmpty()) {
-          Diagnostic why = unfit.diagnostic();
-          warnings.add(
-              new Diagnostic(
-                  why.reason() + "; the column is loaded as text", why.location(), why.help()));
-        }
-      }
-    }
+    return cell == null
+            || CharMatcher.whitespace().matchesAllOf(cell)
+            || cell.strip().equalsIgnoreCase("null")
+        ? null
+        : cell;
   }
 }

@@ -31,7 +31,7 @@ class SeedTest {
               "seeds/s.csv",
               """
               n,big,id,x,d,t,ok,ip,country,zip,net
-              007,1,1,1,2024-02-29,2024-02-29,TRUE,192.168.100.200,NA,01234,1.5
+              007,1,1,1,2024-02-29,2024-02-29 00:00:00,TRUE,192.168.100.200,NA,01234,1.5
               NULL,3000000000,123456789012345678901,2.5,,2024-03-01 01:02:03,false,10.100.100.100,null,,
               """)
           .build();
@@ -39,6 +39,52 @@ class SeedTest {
           .containsExactly(
               "7,1,1,1.0,2024-02-29,2024-02-29T00:00,true,192.168.100.200,NA,01234,1.50",
               "null,3000000000,123456789012345678901,2.5,null,2024-03-01T01:02:03,false,10.100.100.100,null,null,null");
+    }
+  }
+
+  @Test
+  void aFileThatDbtLoadsGivesDbtsRows() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project
+          .write("seeds/empty_cells.csv", "a,b\n1,2\n,\n3\n\n5,6\n")
+          .write("seeds/header_again.csv", "a,b\nx,y\na,b\n#c,d\n")
+          .write("seeds/bars.csv", "tags\na|b\nc|d\n")
+          .write("seeds/unnamed.csv", ",n,n\n0,1,2\n")
+          .write("seeds/spaced.csv", "a, b\nx, y\n")
+          .build();
+
+      assertThat(project.rows("empty_cells"))
+          .containsExactly("1,2", "null,null", "3,null", "null,null", "5,6");
+      assertThat(project.rows("header_again")).containsExactly("x,y", "a,b", "#c,d");
+      assertThat(project.query("select tags from {{ ref('bars') }}")).containsExactly("a|b", "c|d");
+      assertThat(project.query("select n_2, n, a from {{ ref('unnamed') }}"))
+          .containsExactly("2,1,0");
+      assertThat(project.rows("spaced")).containsExactly("x, y");
+      assertThat(project.said())
+          .contains("seeds/empty_cells.csv:3", "the one column 'tags'", "[a, n, n_2]");
+    }
+  }
+
+  @Test
+  void aFileThatDbtLoadsGetsDbtsTypes() {
+    try (DbtProject project = new DbtProject(dir, Setting.DUCKDB)) {
+      project
+          .write(
+              "seeds/s.csv",
+              """
+              whole,money,share,iso,mixed,us,comma,missing
+              1.0,"$1,200.50",5%,2024-03-01T10:00:00.5+02:00,2024-03-01,03/25/2024,"1,5",NA
+              2e1,-€3,10%,20240301T10Z,2024-03-01 10:00:00,03/26/2024,"2,5",1
+              """)
+          .build();
+
+      assertThat(project.rows("s"))
+          .containsExactly(
+              "1,1200.5,5,2024-03-01T08:00:00.500,2024-03-01,03/25/2024,15,NA",
+              "20,-3.0,10,2024-03-01T10:00,2024-03-01 10:00:00,03/26/2024,25,1");
+      assertThat(project.said())
+          .contains("column 'us' is loaded as text", "'1,5' is loaded as a number")
+          .doesNotContain("'money'");
     }
   }
 

@@ -23,7 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a CSV file that aren't blank, each with the line on which it starts. */
+/** The rows of a CSV file, each with the line on which it starts. */
 final class CsvRows implements Closeable {
   private static final int MAX_CELLS = 20_000;
   private static final CsvFactory CSV =
@@ -66,19 +66,20 @@ final class CsvRows implements Closeable {
     return parser.currentLocation().getCharOffset();
   }
 
+  /** The next row that isn't blank; null at the end. */
+  @Nullable List<@Nullable String> nextFilled() throws IOException {
+    List<@Nullable String> cells;
+    do {
+      cells = next();
+    } while (cells != null && isBlank(cells));
+    return cells;
+  }
+
   /** The next row's cells, in which an empty one without quotes is null; null at the end. */
   @Nullable List<@Nullable String> next() throws IOException {
     try {
-      while (true) {
-        line = nextLine;
-        if (parser.nextToken() == null) {
-          return null;
-        }
-        List<@Nullable String> cells = readRow();
-        if (!isBlank(cells)) {
-          return cells;
-        }
-      }
+      line = nextLine;
+      return parser.nextToken() == null ? null : readRow();
     } catch (CharacterCodingException e) {
       throw notUtf8();
     } catch (JsonProcessingException e) {
@@ -126,7 +127,7 @@ final class CsvRows implements Closeable {
     return breaks;
   }
 
-  private static boolean isBlank(List<@Nullable String> cells) {
+  static boolean isBlank(List<@Nullable String> cells) {
     for (String cell : cells) {
       if (cell != null && !cell.isBlank()) {
         return false;

@@ -35,7 +35,7 @@ record Header(char separator, int line, List<String> cells, long matches, long a
       List<Header> rows = new ArrayList<>();
       try (CsvRows csv = new CsvRows(path, name, separator, false)) {
         for (List<@Nullable String> row;
-            rows.size() < SAMPLE_ROWS && (row = csv.next()) != null; ) {
+            rows.size() < SAMPLE_ROWS && (row = csv.nextFilled()) != null; ) {
           List<String> cells = row.stream().map(c -> Objects.requireNonNullElse(c, "")).toList();
           long matches = cells.stream().map(TabularFile::key).filter(keys::contains).count();
           rows.add(new Header(separator, csv.line(), cells, matches, 0));
@@ -56,8 +56,19 @@ record Header(char separator, int line, List<String> cells, long matches, long a
     return Collections.max(
         candidates,
         Comparator.comparingLong(Header::matches)
-            .thenComparingLong(header -> header.width() > 1 ? header.agreement : 0)
-            .thenComparingInt(header -> header.line == 1 ? header.width() : 0));
+            .thenComparingLong(header -> header.width() > 1 ? header.agreement : 0));
+  }
+
+  /** The first row, whatever it holds. */
+  static Header first(Path path, String name, char separator) throws IOException {
+    try (CsvRows csv = new CsvRows(path, name, separator, false)) {
+      List<@Nullable String> row = csv.next();
+      if (row == null || CsvRows.isBlank(row)) {
+        throw new AccrueException(Location.of(name, 1), "the first line names no column");
+      }
+      return new Header(
+          separator, 1, row.stream().map(c -> Objects.requireNonNullElse(c, "")).toList(), 0, 0);
+    }
   }
 
   /** The row that has the expected names, or else the first that spans the table. */
@@ -75,8 +86,7 @@ record Header(char separator, int line, List<String> cells, long matches, long a
     int line = header.line;
     int size = header.cells.size();
     long agreement = rows.stream().filter(r -> r.line >= line && r.cells.size() == size).count();
-    boolean holds = agreement * 2 > rows.stream().filter(row -> row.line >= line).count();
-    return new Header(header.separator, line, header.cells, header.matches, holds ? agreement : 0);
+    return new Header(header.separator, line, header.cells, header.matches, agreement);
   }
 
   /** The cells up to the last that isn't blank. */

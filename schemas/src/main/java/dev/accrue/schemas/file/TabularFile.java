@@ -31,6 +31,7 @@ public final class TabularFile implements AutoCloseable {
   private final Path path;
   private final String name;
   private final Header header;
+  private final boolean verbatim;
   private final CsvRows rows;
   private final List<String> names = new ArrayList<>();
 
@@ -41,11 +42,12 @@ public final class TabularFile implements AutoCloseable {
   private ColumnHabits @Nullable [] habits;
   private List<@Nullable String> cells = List.of();
 
-  private TabularFile(Path path, String name, Header header) throws IOException {
+  private TabularFile(Path path, String name, Header header, boolean verbatim) throws IOException {
+    this.verbatim = verbatim;
     this.path = path;
     this.name = name;
     this.header = header;
-    rows = new CsvRows(path, name, header.separator(), header.isSpaced());
+    rows = new CsvRows(path, name, header.separator(), !verbatim && header.isSpaced());
     do {
       cells = Objects.requireNonNull(rows.next());
     } while (rows.line() < header.line());
@@ -53,7 +55,9 @@ public final class TabularFile implements AutoCloseable {
     Set<String> seen = new HashSet<>();
     for (int position = 0; position < cells.size(); position++) {
       String column = tidy(Objects.requireNonNullElse(cells.get(position), ""));
-      if (column.isEmpty()) {
+      if (verbatim) {
+        column = unique(column.isEmpty() ? letterName(position) : column);
+      } else if (column.isEmpty()) {
         continue;
       }
       if (!seen.add(column.toLowerCase(Locale.ROOT))) {
@@ -76,10 +80,36 @@ public final class TabularFile implements AutoCloseable {
       Path path, String name, @Nullable Character separator, Collection<String> expected) {
     requireFile(path, name);
     try {
-      return new TabularFile(path, name, Header.find(path, name, separator, expected));
+      return new TabularFile(path, name, Header.find(path, name, separator, expected), false);
     } catch (IOException e) {
       throw unreadable(name, e);
     }
+  }
+
+  /**
+   * Opens a file to be read with no guessing, as dbt reads a seed: the first line is the header,
+   * every other line is a row, and the cells that a short row lacks are null.
+   */
+  public static TabularFile verbatim(Path path, String name, char separator) {
+    requireFile(path, name);
+    try {
+      return new TabularFile(path, name, Header.first(path, name, separator), true);
+    } catch (IOException e) {
+      throw unreadable(name, e);
+    }
+  }
+
+  /** What dbt calls a column without a name: a to z, then aa, bb and so on. */
+  private static String letterName(int position) {
+    return Character.toString('a' + position % 26).repeat(position / 26 + 1);
+  }
+
+  private String unique(String column) {
+    String free = column;
+    for (int n = 2; names.contains(free); n++) {
+      free = column + "_" + n;
+    }
+    return free;
   }
 
   static void requireFile(Path path, String name) {
@@ -114,8 +144,8 @@ public final class TabularFile implements AutoCloseable {
     try {
       List<@Nullable String> row;
       do {
-        row = rows.next();
-      } while (row != null && isNote(row));
+        row = verbatim ? rows.next() : rows.nextFilled();
+      } while (row != null && !verbatim && isNote(row));
       cells = row == null ? List.of() : row;
       if (row != null) {
         checkWidth();
@@ -138,7 +168,18 @@ public final class TabularFile implements AutoCloseable {
 
   /** A cell of the current row as it is written; null if it is empty and has no quotes. */
   public @Nullable String text(int column) {
-    return cells.get(positions.get(column));
+    int position = positions.get(column);
+    return position < cells.size() ? cells.get(position) : null;
+  }
+
+  /** Whether the current row lacks cells, or has nothing in any. */
+  public boolean isIncomplete() {
+    return cells.size() < names.size() || CsvRows.isBlank(cells);
+  }
+
+  /** Whether the header has a cell with nothing in it. */
+  public boolean hasUnnamedColumn() {
+    return header.cells().stream().anyMatch(String::isBlank);
   }
 
   /** A cell of the current row, as the Java class that the type's kind names. */
@@ -210,7 +251,7 @@ public final class TabularFile implements AutoCloseable {
     if (habits == null) {
       ColumnHabits[] learnt = new ColumnHabits[names.size()];
       Arrays.setAll(learnt, i -> new ColumnHabits(header.separator()));
-      try (TabularFile again = new TabularFile(path, name, header)) {
+      try (TabularFile again = new TabularFile(path, name, header, verbatim)) {
         while (again.next()) {
           for (int i = 0; i < learnt.length; i++) {
             learnt[i].learn(tidy(Objects.requireNonNullElse(again.text(i), "")));
@@ -233,7 +274,10 @@ public final class TabularFile implements AutoCloseable {
   }
 
   private void checkWidth() {
-    boolean fits = cells.size() > positions.get(positions.size() - 1);
+    boolean fits =
+        verbatim
+            ? cells.size() <= names.size()
+            : cells.size() > positions.get(positions.size() - 1);
     for (int i = 0; fits && cells.size() > positions.size() && i < cells.size(); i++) {
       String cell = cells.get(i);
       // A data frame's export starts with its row numbers, under no name.

@@ -72,7 +72,7 @@ class TabularFileTest {
   @Test
   void singleColumnKeepsItsSeparators() throws IOException {
     Path file = Files.writeString(directory.resolve("a.csv"), "note\na;b\nc|d\n\"\"\"\"\n");
-    try (TabularFile table = TabularFile.open(file, "a.csv", null, List.of())) {
+    try (TabularFile table = TabularFile.open(file, "a.csv", null, List.of("note"))) {
       assertThat(table.header()).containsExactly("note");
       assertThat(table.next()).isTrue();
       assertThat(table.text(0)).isEqualTo("a;b");
