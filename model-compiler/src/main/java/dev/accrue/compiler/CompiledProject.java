@@ -12,6 +12,7 @@ import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.flatten.StreamPlanner;
 import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.LossyFilter;
+import dev.accrue.compiler.model.InformationSchema;
 import dev.accrue.compiler.model.ModelPlans;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.model.UnreadableModel;
@@ -23,8 +24,10 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.write.SqlWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -132,11 +135,26 @@ public final class CompiledProject {
     return warnings;
   }
 
-  /** Rendered SQL as the target runs it. In the target's own dialect it is never parsed. */
+  /** The table that has to be built before the model's template can run its queries. */
+  public Optional<Node> unbuiltInput(Node model) {
+    return plans.unbuiltInput(model);
+  }
+
+  /**
+   * Rendered SQL as the target runs it. In the target's own dialect it is parsed only to work out a
+   * streamed source's {@code _TABLE_SUFFIX}.
+   */
   public String targetSql(SqlText sql) {
     Dialect target = project.target().dialect();
-    if (project.dialect() != target) {
-      return SqlCompiler.translate(sql, project.dialect(), target, tables());
+    if (project.dialect() != target || readsTableSuffix(sql.text())) {
+      return SqlWriter.write(
+          SqlCompiler.plan(sql, project.dialect(), tables()),
+          target,
+          table ->
+              InformationSchema.named(table, project)
+                  .filter(view -> project.dialect() != target)
+                  .map(InformationSchema::sql)
+                  .orElse(target.quote(table)));
     }
     String text = sql.text();
     for (Node source : sourceNodes.get()) {
@@ -171,6 +189,14 @@ public final class CompiledProject {
                 .filter(StreamedSources::isStreamed)
                 .map(source -> eventsRelation.apply(plans.sources().of(source)))
                 .orElse(computed.getOrDefault(table, project.target().dialect().quote(table))));
+  }
+
+  private boolean readsTableSuffix(String sql) {
+    return sourceNodes.get().stream()
+            .anyMatch(
+                source ->
+                    source.isWildcard() && sql.contains(project.dialect().quote(source.table())))
+        && sql.toLowerCase(Locale.ROOT).contains("_table_suffix");
   }
 
   /** Hides the raw table's own columns from {@code select *}. */

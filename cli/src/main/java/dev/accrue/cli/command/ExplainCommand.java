@@ -6,6 +6,7 @@ import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.explain.Explanation;
+import dev.accrue.engine.run.TemplateInputs;
 import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.PrintWriter;
@@ -34,6 +35,7 @@ final class ExplainCommand extends ProjectCommand {
   @Override
   int run(Workspace workspace, Context context) {
     Optional<String> wanted = Optional.ofNullable(model).map(name -> modelName(workspace, name));
+    TemplateInputs.provide(workspace);
     SqlCheck.require(workspace);
     List<Explanation> models =
         Explanation.of(workspace).stream()

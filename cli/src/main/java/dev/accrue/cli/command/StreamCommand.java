@@ -5,6 +5,7 @@ import dev.accrue.cli.host.Invocation;
 import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.generation.Generations;
+import dev.accrue.engine.run.TemplateInputs;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.StreamStatus;
@@ -54,6 +55,7 @@ final class StreamCommand extends ProjectCommand {
         StreamService.requireSource(workspace);
         context.reporter().line("The live page is at " + stream.serve(address));
       }
+      TemplateInputs.provide(workspace);
       SqlCheck.require(workspace);
       stream.start(new StreamOptions(allowInvalid));
       if (untilIdle) {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Runs {@code seed}, {@code run}, {@code test}, {@code build} or {@code source freshness}. */
@@ -28,14 +29,19 @@ public final class Runner {
   private final Invocation invocation;
   private final Project project;
   private final Artifacts artifacts;
+  private final Set<String> skippedPackages = ConcurrentHashMap.newKeySet();
 
   public Runner(Workspace workspace, RunRequest request) {
+    this(
+        workspace,
+        request,
+        request.selection().nodes(workspace.project(), workspace.reporter()::warn));
+  }
+
+  Runner(Workspace workspace, RunRequest request, List<Node> nodes) {
     this.workspace = workspace;
     this.request = request;
-    selected =
-        request.selection().nodes(workspace.project(), workspace.reporter()::warn).stream()
-            .filter(request.task()::covers)
-            .toList();
+    selected = nodes.stream().filter(request.task()::covers).toList();
     invocation = Invocation.start(request.task().toString(), request.fullRefresh(), selected);
     project = workspace.project().during(invocation);
     artifacts = new Artifacts(project, invocation);
@@ -57,7 +63,7 @@ public final class Runner {
       // A warehouse that can't be reached is one error, not one for each node.
       workspace.warehouse();
       if (request.task() != Task.FRESHNESS) {
-        project.runHooks("on-run-start", workspace.templateAccess());
+        project.runHooks("on-run-start", workspace.templateAccess(), skippedPackages);
       }
       StreamTables streams = new StreamTables(workspace, selected, request);
       int threads = request.threads() > 0 ? request.threads() : project.target().threads();
@@ -73,7 +79,7 @@ public final class Runner {
                 () ->
                     project
                         .during(invocation.with(endVariables(outcomes)))
-                        .runHooks("on-run-end", workspace.templateAccess()));
+                        .runHooks("on-run-end", workspace.templateAccess(), skippedPackages));
       }
     }
     artifacts.writeResults(
@@ -96,6 +102,8 @@ public final class Runner {
     if (lacking.isPresent()) {
       return Outcome.skipped(
           node, "Accrue doesn't build " + lacking.get() + "; its table serves as it is");
+    } else if (skippedPackages.contains(node.packageName())) {
+      return Outcome.skipped(node, "its package needs dbt");
     } else if (node.kind() == Node.Kind.SOURCE) {
       return Freshness.check(workspace, project, node);
     }

@@ -71,6 +71,7 @@ final class StreamTables {
   }
 
   private void refreshRollups(Set<String> selected) {
+    TemplateInputs.provide(workspace);
     workspace.compiled().families().forEach(family -> rollups.addAll(family.models()));
     try {
       refreshed.addAll(FullRefresh.run(workspace, selected, request.acceptLostEvents()));

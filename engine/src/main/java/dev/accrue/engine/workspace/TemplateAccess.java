@@ -3,10 +3,12 @@ package dev.accrue.engine.workspace;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -31,8 +33,25 @@ final class TemplateAccess implements WarehouseAccess {
     this.workspace = workspace;
   }
 
+  /** A streamed source has the columns that {@code source()} gives, from before its first event. */
   @Override
   public Optional<Existing> describe(TableName name) {
+    return workspace
+        .project()
+        .nodeOf(name)
+        .filter(StreamedSources::isStreamed)
+        .map(node -> workspace.compiled().source(node.name()))
+        .filter(StreamedSource::land)
+        .map(source -> new Existing("table", source.columns()))
+        .or(() -> stored(name));
+  }
+
+  @Override
+  public boolean exists(TableName name) {
+    return stored(name).isPresent();
+  }
+
+  private Optional<Existing> stored(TableName name) {
     Project project = workspace.project();
     // Starting DuckDB takes longer than compiling a small project.
     if (Target.LOCAL_FILE.equals(project.target().settings().get("path"))
@@ -64,7 +83,9 @@ final class TemplateAccess implements WarehouseAccess {
         return Batch.ofRows(List.of(), List.of());
       }
       return warehouse.query(
-          writtenIn == warehouse.dialect() ? sql.text() : workspace.compiled().targetSql(sql));
+          writtenIn == workspace.project().dialect()
+              ? workspace.compiled().targetSql(sql)
+              : sql.text());
     } catch (AccrueException e) {
       throw e.at(sql.locate(1));
     }

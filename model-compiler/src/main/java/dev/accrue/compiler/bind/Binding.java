@@ -13,7 +13,9 @@ import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** What all parts of one query share while it is bound. */
@@ -26,6 +28,10 @@ final class Binding {
 
   final Dialect dialect;
   final Tables tables;
+
+  /** The columns that give their wildcard table its {@code _TABLE_SUFFIX}. */
+  final Set<Expr> suffixColumns = new HashSet<>();
+
   private final SqlText source;
   private int nextId;
   private int depth;

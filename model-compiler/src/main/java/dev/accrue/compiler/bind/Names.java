@@ -9,6 +9,7 @@ import dev.accrue.compiler.diagnostic.UnknownColumnException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,26 @@ final class Names {
       }
     }
     Field column = field(level.columns(), parts.get(0));
-    return column == null ? null : fields(column.expr(), parts, 1);
+    return column == null ? tableSuffix(level, parts) : fields(column.expr(), parts, 1);
+  }
+
+  private @Nullable Expr tableSuffix(Scope level, List<String> parts) {
+    int last = parts.size() - 1;
+    if (!parts.get(last).equalsIgnoreCase("_table_suffix")) {
+      return null;
+    }
+    List<Field> days =
+        level.ranges().stream()
+            .filter(range -> endsWith(range.path(), parts.subList(0, last)))
+            .flatMap(range -> range.columns().stream())
+            .filter(column -> binding.suffixColumns.contains(column.expr()))
+            .map(column -> new Field("_table_suffix", column.expr()))
+            .toList();
+    Field day = field(days, "_table_suffix");
+    return day == null
+        ? null
+        : binding.call(
+            "format_date", Expr.Literal.of("%Y%m%d"), binding.cast(day.expr(), SqlType.DATE));
   }
 
   /** The field of {@code value} that the parts from {@code start} on lead to. */

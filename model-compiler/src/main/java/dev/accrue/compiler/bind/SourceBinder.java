@@ -104,7 +104,12 @@ final class SourceBinder {
       throw new AccrueException("unknown table '" + String.join(".", parts) + "'")
           .withHelp(Suggestions.didYouMean(full.name(), Lists.transform(ctes, Cte::name)));
     }
-    return source(new Plan.Scan(full, name, binding.slots(columns), location), parts, alias);
+    List<Slot> slots = binding.slots(columns);
+    String suffix = binding.tables.suffixColumn(full);
+    slots.stream()
+        .filter(slot -> slot.name().equals(suffix))
+        .forEach(slot -> binding.suffixColumns.add(slot.ref()));
+    return source(new Plan.Scan(full, name, slots, location), parts, alias);
   }
 
   private boolean insideSubquery() {

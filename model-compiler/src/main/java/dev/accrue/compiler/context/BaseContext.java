@@ -12,14 +12,17 @@ import dev.accrue.compiler.python.Json;
 import dev.accrue.compiler.python.Modules;
 import dev.accrue.compiler.python.None;
 import dev.accrue.compiler.python.Printer;
+import dev.accrue.compiler.python.Tuple;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.yaml.Yaml;
 import java.nio.charset.StandardCharsets;
+import java.time.DateTimeException;
 import java.time.InstantSource;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -96,6 +99,9 @@ public final class BaseContext implements Globals {
       case "set" -> a -> orFallback(a, () -> new LinkedHashSet<>(Values.items(a.get(0, "value"))));
       case "set_strict" -> a -> new LinkedHashSet<>(Values.items(a.get(0, "value")));
       case "zip", "zip_strict" -> a -> Modules.zip(Modules.lists(a));
+      case "write" -> a -> "";
+      case "diff_of_two_dicts" -> BaseContext::difference;
+      case "try_or_compiler_error" -> BaseContext::attempt;
       case "local_md5" -> a -> md5(a.text(0, "value"));
       default -> null;
     };
@@ -104,6 +110,39 @@ public final class BaseContext implements Globals {
   @SuppressWarnings("deprecation") // Names are made from it; it guards nothing.
   public static String md5(String text) {
     return Hashing.md5().hashString(text, StandardCharsets.UTF_8).toString();
+  }
+
+  /** For each key, the items of the first list that the second lacks, whatever the letter case. */
+  private static Object difference(Arguments a) {
+    Map<String, Object> other = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    Values.requireDict(a.get(1, "dict_b"))
+        .forEach((key, items) -> other.put(Printer.str(key), items));
+    Map<Object, Object> difference = Values.dict();
+    Values.requireDict(a.get(0, "dict_a"))
+        .forEach(
+            (key, items) -> {
+              List<Object> known = Values.items(other.getOrDefault(Printer.str(key), List.of()));
+              List<Object> left = Values.items(items);
+              left.removeIf(
+                  item ->
+                      known.stream()
+                          .map(Printer::str)
+                          .anyMatch(Printer.str(item)::equalsIgnoreCase));
+              if (!left.isEmpty()) {
+                difference.put(key, left);
+              }
+            });
+    return difference;
+  }
+
+  private static Object attempt(Arguments a) {
+    Object function = a.get(1, "func");
+    try {
+      return Values.call(
+          function, new Arguments(a.positional().stream().skip(2).toList(), a.named()));
+    } catch (AccrueException | DateTimeException e) {
+      throw new AccrueException(a.text(0, "message_if_exception").strip(), e);
+    }
   }
 
   private static Object fallback(Arguments arguments) {
@@ -140,11 +179,15 @@ public final class BaseContext implements Globals {
     if (name.equals("warn")) {
       return Invocable.action(
           "", a -> messages.warn(new Diagnostic(Printer.str(a.get(0, "msg")).strip(), null, null)));
-    } else if (!name.startsWith("raise_")) {
-      return null;
+    } else if (name.startsWith("raise_")) {
+      return a -> {
+        throw new AccrueException(Printer.str(a.get(0, "msg")).strip());
+      };
     }
+    // The others, such as relation_wrong_type, say what is wrong by their name.
     return a -> {
-      throw new AccrueException(Printer.str(a.get(0, "msg")).strip());
+      throw new AccrueException(
+          name.replace('_', ' ') + ": " + Printer.str(new Tuple(a.positional())));
     };
   }
 }

@@ -43,7 +43,7 @@ public final class Macros {
     this.searchOrders = searchOrders;
     packages.forEach(name -> byPackage.put(name, new HashMap<>()));
     byPackage.put(DBT, new HashMap<>());
-    List.of("dbt", "cross_database", "tests").forEach(file -> addBuiltIn(DBT, file));
+    List.of("dbt", "relations", "cross_database", "tests").forEach(file -> addBuiltIn(DBT, file));
     if (byPackage.putIfAbsent(UTILS, new HashMap<>()) == null) {
       addBuiltIn(UTILS, UTILS);
     }

@@ -100,7 +100,7 @@ final class JsonFunctions {
                 coalesce(
                     Printing.print(
                         BIGQUERY,
-                        s.type(0).equals(JSON) ? s.get(0) : call("to_json", JSON, s.get(0))),
+                        s.type(0).equals(JSON) ? s.get(0) : FloatsInJson.toJson(s.get(0))),
                     Literal.of("null")))
         .sql(
             w ->
@@ -119,6 +119,7 @@ final class JsonFunctions {
                   ? Kernels.values(r -> JsonValues.format(type, r.boxed(0)))
                   : null;
             });
+    FloatsInJson.define(table);
     defineReaders(table);
   }
 
@@ -234,7 +235,7 @@ final class JsonFunctions {
   }
 
   /** Engines write floats, decimals, moments and bytes into JSON each in their own way. */
-  private static boolean spellsAlike(SqlType type) {
+  static boolean spellsAlike(SqlType type) {
     return type.isNested()
         ? type.fields().stream().allMatch(field -> spellsAlike(field.type()))
         : type.isInteger()

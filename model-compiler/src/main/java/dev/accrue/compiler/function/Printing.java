@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Casts to text, in the spelling of the dialect that the call carries. */
 final class Printing {
-  private static final String BIGQUERY_FLOAT_ON_DUCKDB =
+  static final String BIGQUERY_FLOAT_ON_DUCKDB =
       "replace(printf(case when cast(printf('%.15g', {0}) as double) = {0}"
           + " then '%.15g' else '%.17g' end, {0}), '-nan', 'nan')";
   private static final String BIGQUERY_FLOAT_ON_POSTGRES =

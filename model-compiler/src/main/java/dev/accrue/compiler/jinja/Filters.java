@@ -32,7 +32,7 @@ final class Filters {
   private Filters() {}
 
   static Object apply(String name, Object value, Arguments arguments, Rendering rendering) {
-    Invocable filter = find(name, value, rendering.keepsValues());
+    Invocable filter = find(name, value, rendering);
     if (filter == null) {
       filter = ListFilters.find(name, value, rendering);
     }
@@ -42,7 +42,7 @@ final class Filters {
     return arguments.passTo(name, filter);
   }
 
-  private static @Nullable Invocable find(String name, Object value, boolean converts) {
+  private static @Nullable Invocable find(String name, Object value, Rendering rendering) {
     return switch (name) {
       case "string", "safe" -> a -> Printer.str(value);
       case "lower", "upper", "capitalize" -> a -> method(value, name, a);
@@ -97,8 +97,7 @@ final class Filters {
                   a.number(0, "precision", 0),
                   a.text(1, "method", "common"));
       case "is_list" -> a -> value instanceof List && !(value instanceof Tuple);
-      case "as_text" -> a -> converts ? Printer.str(value) : value;
-      case "as_bool", "as_number", "as_native" -> a -> converts ? convert(name, value) : value;
+      case "as_text", "as_bool", "as_number", "as_native" -> a -> rendering.mark(name, value);
       default -> null;
     };
   }
@@ -214,9 +213,9 @@ final class Filters {
   }
 
   /** Reads a text as a Python literal, as dbt's {@code as_} filters do. */
-  private static Object convert(String filter, Object value) {
-    Object read = value;
-    if (value instanceof String text) {
+  static Object convert(String filter, String text) {
+    Object read = text;
+    if (!filter.equals("as_text")) {
       try {
         Globals noNames =
             name -> {

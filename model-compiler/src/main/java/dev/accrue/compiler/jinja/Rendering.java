@@ -6,12 +6,15 @@ import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Invocable;
+import dev.accrue.compiler.python.Printer;
 import dev.accrue.compiler.python.Undefined;
 import dev.accrue.compiler.python.Values;
 import java.time.DateTimeException;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +25,10 @@ public final class Rendering {
 
   private final Globals globals;
   private final Deque<Location> calls = new ArrayDeque<>();
-  private boolean keepsValues;
+
+  /** While a YAML value is rendered, the last filter such as {@code as_bool} that each text met. */
+  private @Nullable Map<String, String> marks;
+
   private int steps;
 
   public Rendering(Globals globals) {
@@ -35,15 +41,20 @@ public final class Rendering {
 
   /**
    * Renders as dbt renders YAML: a lone expression keeps its type, and {@code as_bool}, {@code
-   * as_number} and {@code as_native} convert.
+   * as_number} and {@code as_native} convert a text that is the whole output.
    */
   public Object evaluate(Template template) {
-    boolean before = keepsValues;
-    keepsValues = true;
+    Map<String, String> before = marks;
+    Map<String, String> own = new HashMap<>();
+    marks = own;
     try {
-      return run(template).asValue();
+      Object value = run(template).asValue();
+      String filter = own.get(value.toString());
+      return filter == null || !(value instanceof String text)
+          ? value
+          : at(template.origin(), () -> Filters.convert(filter, text));
     } finally {
-      keepsValues = before;
+      marks = before;
     }
   }
 
@@ -101,7 +112,7 @@ public final class Rendering {
         ? failure
         : new AccrueException(
             new Diagnostic(inner.reason() + " (called from " + call + ")", place, inner.help()),
-            null);
+            failure.getCause());
   }
 
   /** Counts a call or a loop's turn. */
@@ -115,8 +126,13 @@ public final class Rendering {
     return value instanceof Undefined && globals.toleratesUndefined();
   }
 
-  boolean keepsValues() {
-    return keepsValues;
+  Object mark(String filter, Object value) {
+    if (marks == null) {
+      return value;
+    }
+    String text = Printer.str(value);
+    marks.put(text, filter);
+    return text;
   }
 
   @Nullable Object global(String name) {

@@ -41,7 +41,8 @@ final class Scope {
     Object global = rendering.global(name);
     return global != null
         ? global
-        : new Undefined("'" + name + "' is undefined", () -> Suggestions.didYouMean(name, names()));
+        : new Undefined(
+            "'" + name + "' is undefined", () -> Suggestions.didYouMean(name, names()), true);
   }
 
   private Set<String> names() {

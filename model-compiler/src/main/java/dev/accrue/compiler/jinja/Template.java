@@ -10,14 +10,14 @@ public final class Template {
   /** The file name of templates that are part of Accrue. Their errors are placed at the caller. */
   public static final String BUILT_IN = "<built-in>";
 
-  private final String file;
+  private final Location origin;
   private final Statement body;
   private final List<Macro> macros;
   private final Map<String, Statement> snapshots;
 
   private Template(
-      String file, Statement body, List<Macro> macros, Map<String, Statement> snapshots) {
-    this.file = file;
+      Location origin, Statement body, List<Macro> macros, Map<String, Statement> snapshots) {
+    this.origin = origin;
     this.body = body;
     this.macros = macros;
     this.snapshots = snapshots;
@@ -29,7 +29,7 @@ public final class Template {
     Statement body =
         Rendering.guarded(
             origin, () -> parser.sequence(Block.nest(Lexer.pieces(source, origin), origin.file())));
-    return new Template(origin.file(), body, parser.macros(), parser.snapshots());
+    return new Template(origin, body, parser.macros(), parser.snapshots());
   }
 
   /** Whether the text has anything to render. */
@@ -43,11 +43,16 @@ public final class Template {
 
   /** The bodies of its {@code snapshot} blocks, by name. */
   public Map<String, Template> snapshots() {
-    return Maps.transformValues(snapshots, inner -> new Template(file, inner, List.of(), Map.of()));
+    return Maps.transformValues(
+        snapshots, inner -> new Template(origin, inner, List.of(), Map.of()));
   }
 
   String file() {
-    return file;
+    return origin.file();
+  }
+
+  Location origin() {
+    return origin;
   }
 
   Statement body() {

@@ -47,6 +47,7 @@ public final class ModelPlans {
   private final Map<Node, AccrueException> failures = new ConcurrentHashMap<>();
   private final Map<Node, Optional<List<Column>>> seeds = new ConcurrentHashMap<>();
   private final Map<Node, Boolean> varying = new ConcurrentHashMap<>();
+  private final Set<Node> queryEvents = ConcurrentHashMap.newKeySet();
   private final Supplier<Set<Node>> belowStream = Suppliers.memoize(this::findBelowStream);
 
   public ModelPlans(Project project, WarehouseAccess warehouse, StreamedSources sources) {
@@ -75,12 +76,50 @@ public final class ModelPlans {
 
   /** A model's own SQL, in which an ephemeral model is a table like any other. */
   public SqlText render(Node model, boolean incremental) {
-    return project.renderAlone(model, incremental, warehouse);
+    PlannedTables seen = new PlannedTables(this, warehouse, model);
+    SqlText sql = project.renderAlone(model, incremental, seen);
+    if (!incremental && seen.queriedEvents()) {
+      queryEvents.add(model);
+    }
+    return sql;
   }
 
-  /** Whether the template writes the time or the id of the run into the plain SELECT. */
+  /** The table that has to be built before the model's template can run its queries. */
+  public Optional<Node> unbuiltInput(Node model) {
+    PlannedTables seen = new PlannedTables(this, warehouse, model);
+    try {
+      project.renderAlone(model, false, seen);
+      return Optional.empty();
+    } catch (OutageException e) {
+      throw e;
+    } catch (AccrueException e) {
+      // Any other fault is reported when the model is planned.
+      return seen.unbuilt();
+    }
+  }
+
+  /**
+   * Whether the plain SELECT has to be rendered anew for each update: the template writes the time
+   * or the id of the run into it, or it {@link #dependsOnQueryOfEvents}.
+   */
   public boolean variesByRun(Node model) {
-    return varying.computeIfAbsent(model, node -> project.variesByRun(node, warehouse));
+    return dependsOnQueryOfEvents(model)
+        || varying.computeIfAbsent(
+            model,
+            node -> {
+              PlannedTables seen = new PlannedTables(this, warehouse, node);
+              return project.variesByRun(node, seen) || seen.queriedClock();
+            });
+  }
+
+  /**
+   * Whether its template, or one above it, queries rows that events change. The result can decide
+   * even a table's columns, as in a pivot, so no plan below it can be relied on.
+   */
+  public boolean dependsOnQueryOfEvents(Node model) {
+    var unused = plan(model);
+    return !queryEvents.isEmpty()
+        && !Collections.disjoint(queryEvents, project.upstream(List.of(model)));
   }
 
   /** The plan of the model's plain SELECT, unless there is a {@link #failure}. */
@@ -206,6 +245,10 @@ public final class ModelPlans {
     return new Tables() {
       @Override
       public @Nullable List<Column> columns(TableName table) {
+        Optional<InformationSchema> view = InformationSchema.named(table, project);
+        if (view.isPresent()) {
+          return view.get().columns();
+        }
         Optional<Node> node = project.nodeOf(table);
         if (node.filter(StreamedSources::isStreamed).isPresent()) {
           return sources.of(node.get()).columns();
@@ -223,13 +266,23 @@ public final class ModelPlans {
       }
 
       @Override
+      public @Nullable String suffixColumn(TableName table) {
+        return project
+            .nodeOf(table)
+            .filter(StreamedSources::isStreamed)
+            .filter(Node::isWildcard)
+            .map(source -> sources.of(source).eventTime())
+            .orElse(null);
+      }
+
+      @Override
       public String defaultSchema() {
         return project.target().schema();
       }
     };
   }
 
-  private Optional<List<Column>> seedColumns(Node seed) {
+  Optional<List<Column>> seedColumns(Node seed) {
     return seeds.computeIfAbsent(seed, warehouse::seedColumns);
   }
 

@@ -11,6 +11,11 @@ public interface Tables {
   /** A table's columns in order, or null if there is no such table. */
   @Nullable List<Column> columns(TableName table);
 
+  /** For a wildcard table whose {@code _TABLE_SUFFIX} is a row's day: the column of that day. */
+  default @Nullable String suffixColumn(TableName table) {
+    return null;
+  }
+
   /** The schema of a table that is named without one. */
   default String defaultSchema() {
     return "main";

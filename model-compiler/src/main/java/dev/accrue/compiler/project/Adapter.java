@@ -55,7 +55,11 @@ final class Adapter implements Instance {
 
   @Override
   public @Nullable Object attribute(String name) {
-    return name.equals("Relation") ? blank : method(name);
+    return switch (name) {
+      case "Relation" -> blank;
+      case "Column" -> new RelationColumn.Factory(dialect);
+      default -> method(name);
+    };
   }
 
   private @Nullable Invocable method(String name) {
@@ -88,8 +92,8 @@ final class Adapter implements Instance {
       case "execute" ->
           a ->
               Tuple.of(
-                  Values.dict("code", "OK", "_message", "OK"),
-                  ResultTable.of(query(a.text(0, "sql"))));
+                  Values.dict("code", "OK", "_message", "OK", "rows_affected", -1),
+                  ResultTable.of(query(a.text(0, "sql")), warehouse));
       case "create_schema" -> statement(a -> "create schema if not exists " + schema(a));
       case "drop_schema" -> statement(a -> "drop schema if exists " + schema(a) + " cascade");
       case "drop_relation" ->
@@ -105,7 +109,17 @@ final class Adapter implements Instance {
                       + relation(a, 0).render()
                       + " rename to "
                       + dialect.quote(relation(a, 1).table().name()));
-      case "commit" -> a -> "";
+      case "get_columns_in_table" -> a -> columns(named(a));
+      case "already_exists" -> a -> existing(named(a).table()) != None.NONE;
+      case "get_pseudocolumns_for_relation" -> a -> new ArrayList<>();
+      case "quote_seed_column" ->
+          a ->
+              !Values.isTrue(a.get(1, "quote_config", true))
+                  ? a.text(0, "column")
+                  : dialect.quote(a.text(0, "column"));
+      case "verify_database" -> a -> "";
+      // There is no cache to keep, and each statement commits by itself.
+      case "commit", "cache_added", "cache_dropped", "cache_renamed" -> a -> "";
       case "store_result" -> Invocable.action("", this::store);
       case "load_result" -> a -> results.getOrDefault(a.text(0, "name"), None.NONE);
       default -> null;
@@ -118,6 +132,10 @@ final class Adapter implements Instance {
             ? "relation"
             : position == 0 ? "from_relation" : "to_relation";
     return Relation.from(arguments.get(position, name));
+  }
+
+  private Relation named(Arguments a) {
+    return blank.named(TableName.of(a.text(0, "schema"), a.text(1, "identifier")), null);
   }
 
   private String schema(Arguments arguments) {
@@ -162,7 +180,9 @@ final class Adapter implements Instance {
   }
 
   private void store(Arguments arguments) {
-    Object table = arguments.get(2, "agate_table", new ResultTable(List.of(), List.of()));
+    Object table =
+        arguments.get(
+            2, "agate_table", new ResultTable(List.of(), List.of(), List.of(), warehouse));
     results.put(
         arguments.text(0, "name"),
         Values.dict(

@@ -129,6 +129,13 @@ final class Drafting {
                 group.text("schema", group.text("dataset", sourceName)),
                 quoting.flag("schema", true)),
             folded(table.text("identifier", tableName), quoting.flag("identifier", true)));
+    if (node.isWildcard()
+        && setup.naming.target() == Dialect.BIGQUERY
+        && !node.config().accrue().isEmpty()) {
+      // No table's name has a star there, and other readers of the wildcard must not match this
+      // one.
+      where = where.sibling("accrue_" + where.name().replaceFirst("_?\\*$", ""));
+    }
     return new Draft(node.with(node.config(), where), null, List.of(), List.of(name));
   }
 

@@ -1,11 +1,13 @@
 package dev.accrue.compiler.project;
 
 import com.google.common.base.Suppliers;
+import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.jinja.Template;
 import dev.accrue.compiler.project.Compilation.Style;
+import dev.accrue.compiler.python.Undefined;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -226,16 +228,30 @@ final class LoadedProject implements Project {
   }
 
   @Override
-  public void runHooks(String key, WarehouseAccess warehouse) {
+  public void runHooks(String key, WarehouseAccess warehouse, Set<String> skipped) {
     // As in dbt, the project's own hooks come after its packages'.
     List<DbtPackage> owners = new ArrayList<>(setup.packages());
     Collections.rotate(owners, -1);
+    owners.removeIf(owner -> skipped.contains(owner.name()));
     for (DbtPackage owner : owners) {
-      runHooks(
-          operation(owner, owner.settings().location(key)),
-          Hooks.of(owner.settings(), key),
-          false,
-          warehouse);
+      try {
+        runHooks(
+            operation(owner, owner.settings().location(key)),
+            Hooks.of(owner.settings(), key),
+            false,
+            warehouse);
+      } catch (AccrueException e) {
+        if (owner.name().equals(name()) || !(e.getCause() instanceof Undefined.NotOffered)) {
+          throw e;
+        }
+        skipped.add(owner.name());
+        warehouse.warn(
+            new Diagnostic(
+                "the package %s is skipped: its %s needs a part of dbt that Accrue lacks (%s)"
+                    .formatted(owner.name(), key, e.diagnostic().reason()),
+                e.diagnostic().location(),
+                "run that package's models with dbt"));
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.List;
@@ -80,6 +81,13 @@ public record Node(
 
   public boolean isEphemeral() {
     return kind == Kind.MODEL && config.materialization() == Materialization.EPHEMERAL;
+  }
+
+  /** Whether it is a source that stands for BigQuery's daily tables, such as {@code events_*}. */
+  public boolean isWildcard() {
+    return kind == Kind.SOURCE
+        && config.dialect() == Dialect.BIGQUERY
+        && properties.text("identifier", "").endsWith("*");
   }
 
   Node with(NodeConfig newConfig, TableName newTable) {

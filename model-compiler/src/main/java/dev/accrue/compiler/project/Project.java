@@ -106,6 +106,10 @@ public interface Project {
    */
   void runHooks(Node node, String key, boolean incremental, WarehouseAccess warehouse);
 
-  /** Likewise for {@code on-run-start} or {@code on-run-end}. */
-  void runHooks(String key, WarehouseAccess warehouse);
+  /**
+   * Likewise for {@code on-run-start} or {@code on-run-end}. A package whose hook needs a part of
+   * dbt that Accrue lacks is named in a warning and added to {@code skipped}; the hooks of those in
+   * it don't run.
+   */
+  void runHooks(String key, WarehouseAccess warehouse, Set<String> skipped);
 }

@@ -24,6 +24,11 @@ public interface WarehouseAccess extends BaseContext.Messages {
     return Optional.empty();
   }
 
+  /** Whether it can be queried now. A streamed source is described before its raw table is made. */
+  default boolean exists(TableName name) {
+    return describe(name).isPresent();
+  }
+
   /** The columns that a seed's file would be loaded with. */
   default Optional<List<Column>> seedColumns(Node seed) {
     return Optional.empty();

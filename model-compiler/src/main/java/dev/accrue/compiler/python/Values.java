@@ -210,7 +210,8 @@ public final class Values {
             value instanceof Map<?, ?> map
                 ? Suggestions.didYouMean(
                     key.toString(), map.keySet().stream().map(Object::toString).toList())
-                : null);
+                : null,
+        value instanceof Instance || value instanceof Invocable);
   }
 
   /** {@code value[from:to:step]}, with None for what is left out. */

@@ -7,6 +7,7 @@ import java.io.StringReader;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -46,12 +47,25 @@ public final class Yaml {
               + "|found unexpected (end of stream|document separator)|found character '\\\\t.*"
               + "|expected [^(]+, but (found|got) '?(<[a-z ]+>|[-?:,\\[\\]{}])'?");
 
+  /** A question mark that isn't the sign of a complex key, which stands alone before the key. */
+  private static final Pattern QUESTION_MARK =
+      Pattern.compile("\\?(?=\\S)|(?<=[^\\s\\-,{\\[] {0,8})\\?");
+
+  /** SnakeYAML ends a bare value in brackets at a question mark, and dbt's reader doesn't. */
+  private final String questionMark;
+
   private final String file;
   private final Scalars scalars = new Scalars();
   private int values;
 
-  private Yaml(String file) {
+  private Yaml(String file, String text) {
     this.file = file;
+    questionMark =
+        Character.toString(
+            IntStream.rangeClosed(0xE000, 0xF8FF)
+                .filter(unused -> text.indexOf(unused) < 0)
+                .findFirst()
+                .orElse('?'));
   }
 
   /** A document of keys and values; an empty one has none. */
@@ -69,8 +83,11 @@ public final class Yaml {
     options.setMaxAliasesForCollections(MAX_VALUES);
     options.setNestingDepthLimit(MAX_DEPTH);
     try {
-      Node root = new org.yaml.snakeyaml.Yaml(options).compose(new StringReader(text));
-      return root == null ? null : new Yaml(file).convert(root, 0);
+      Yaml reader = new Yaml(file, text);
+      String masked =
+          text.contains("?") ? QUESTION_MARK.matcher(text).replaceAll(reader.questionMark) : text;
+      Node root = new org.yaml.snakeyaml.Yaml(options).compose(new StringReader(masked));
+      return root == null ? null : reader.convert(root, 0);
     } catch (MarkedYAMLException e) {
       throw syntaxError(e, text, file);
     } catch (YAMLException e) {
@@ -122,7 +139,12 @@ public final class Yaml {
       return mapping(map, depth + 1);
     }
 
-    return scalars.value((ScalarNode) node);
+    Object value = scalars.value((ScalarNode) node);
+    return value instanceof String text ? unmasked(text) : value;
+  }
+
+  private String unmasked(String text) {
+    return text.replace(questionMark, "?");
   }
 
   private void requireSpaces(ScalarNode node) {
@@ -143,7 +165,7 @@ public final class Yaml {
       requireSpaces(key);
       Object value = convert(entry.getValueNode(), depth);
       if (!key.getTag().equals(Tag.MERGE)) {
-        own.put(key.getValue(), value, place(key));
+        own.put(unmasked(key.getValue()), value, place(key));
         continue;
       }
       for (Object base :

@@ -221,3 +221,10 @@
   select {{ dbt.dateadd(datepart, '(generated_number - 1)', start_date) }} as date_{{ datepart }}
   from ({{ dbt.generate_series(dbt.get_intervals_between(start_date, end_date, datepart)) }}) as numbers
 {%- endmacro %}
+
+{% macro default_last_day(date, datepart) %}{{ default__last_day(date, datepart) }}{% endmacro %}
+
+{% macro get_powers_of_two(upper_bound) %}
+  {{ exceptions.raise_compiler_error('upper bound must be positive') if upper_bound <= 0 }}
+  {% for power in range(1, 63) if 2 ** power >= upper_bound %}{{ return(power) }}{% endfor %}
+{% endmacro %}

@@ -32,30 +32,14 @@
   {% endif -%}
 {% endmacro %}
 
+{% macro noop_statement(name=none, message=none, code=none, rows_affected=none, res=none) -%}
+  {% do caller() -%}
+  {% do name is none or store_result(name, {'_message': message, 'code': code, 'rows_affected': rows_affected}, res) -%}
+{% endmacro %}
+
 {% macro run_query(sql) %}
   {{ return(adapter.execute(sql | string)[1] if execute else none) }}
 {% endmacro %}
-
-{% macro load_relation(relation) %}
-  {{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier)) }}
-{% endmacro %}
-{% macro load_cached_relation(relation) %}{{ return(load_relation(relation)) }}{% endmacro %}
-
-{% macro get_columns_in_relation(relation) %}
-  {{ return(adapter.get_columns_in_relation(relation)) }}
-{% endmacro %}
-
-{% macro get_columns_in_query(select_sql) %}
-  {{ return(adapter.get_column_schema_from_query(select_sql) | map(attribute='name') | list) }}
-{% endmacro %}
-
-{% macro make_temp_relation(base_relation, suffix='__dbt_tmp') %}
-  {{ return(base_relation.replace_path(identifier=base_relation.identifier ~ suffix)) }}
-{% endmacro %}
-
-{% macro drop_relation_if_exists(relation) -%}
-  {{ adapter.drop_relation(relation) if relation is not none }}
-{%- endmacro %}
 
 {% macro get_quoted_csv(column_names) -%}
   {% for name in column_names %}{{ adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor %}
@@ -67,3 +51,43 @@
 {% macro before_begin(sql) %}{{ sql }}{% endmacro %}
 {% macro in_transaction(sql) %}{{ sql }}{% endmacro %}
 {% macro after_commit(sql) %}{{ sql }}{% endmacro %}
+
+{% macro convert_datetime(date_str, date_fmt) %}
+  {{ return(modules.datetime.datetime.strptime(date_str | trim, date_fmt)) }}
+{% endmacro %}
+
+{% macro dates_in_range(start_date_str, end_date_str=none, in_fmt='%Y%m%d', out_fmt='%Y%m%d') %}
+  {% set first = convert_datetime(start_date_str, in_fmt) %}
+  {% set last = convert_datetime(end_date_str or start_date_str, in_fmt) %}
+  {{ exceptions.raise_compiler_error('the range of dates ends before it starts') if last < first }}
+  {% set days = [] %}
+  {% for n in range((last - first).days + 1) %}
+    {% set day = first + modules.datetime.timedelta(days=n) %}
+    {% do days.append(day.strftime(out_fmt) if out_fmt else day) %}
+  {% endfor %}
+  {{ return(days) }}
+{% endmacro %}
+
+{% macro partition_range(raw_partition_date, date_fmt='%Y%m%d') %}
+  {% set ends = (raw_partition_date | string).split(',', 1) %}
+  {{ return(dates_in_range(ends | first, ends | last, date_fmt)) }}
+{% endmacro %}
+
+{% macro py_current_timestring() %}{{ modules.datetime.datetime.now().strftime('%Y%m%d%H%M%S%f') }}{% endmacro %}
+
+{% macro get_true_sql() %}TRUE{% endmacro %}
+
+{% macro snapshot_get_time() %}{{ adapter.dispatch('snapshot_get_time', 'dbt')() }}{% endmacro %}
+{% macro default__snapshot_get_time() %}cast({{ current_timestamp() }} as timestamp){% endmacro %}
+
+{% macro snapshot_string_as_time(timestamp) %}cast('{{ timestamp }}' as timestamp){% endmacro %}
+
+{# The id of a snapshot's row. It has to be dbt's, because either tool may take the next snapshot. #}
+{% macro snapshot_hash_arguments(args) %}{{ adapter.dispatch('snapshot_hash_arguments', 'dbt')(args) }}{% endmacro %}
+{% macro default__snapshot_hash_arguments(args) -%}
+  {% set type = 'string' if target.type == 'bigquery' else 'varchar' -%}
+  {% set joined -%}
+    {% for value in args %}{{ " || '|' || " if not loop.first }}coalesce(cast({{ value }} as {{ type }}), ''){% endfor -%}
+  {% endset -%}
+  {{ ('to_hex(md5(%s))' if target.type == 'bigquery' else 'md5(%s)') % joined }}
+{%- endmacro %}
