@@ -7,7 +7,17 @@ import java.util.Map;
 public sealed interface Definition {
   String select();
 
-  record Table(String select, Layout layout) implements Definition {}
+  /**
+   * A table of the query's rows.
+   *
+   * @param isMaintained whether it is replaced as {@link Ledger#swap} does it, which spares its
+   *     readers and writes its rows twice; otherwise by a rename, as in dbt
+   */
+  record Table(String select, Layout layout, boolean isMaintained) implements Definition {
+    public Table(String select, Layout layout) {
+      this(select, layout, true);
+    }
+  }
 
   record View(String select, boolean lateBinding) implements Definition {}
 

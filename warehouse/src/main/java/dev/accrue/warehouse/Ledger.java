@@ -41,6 +41,9 @@ public interface Ledger {
    * Puts each shadow in its table's place and moves the entry, at once; or changes nothing if the
    * entry no longer was {@code from}. A table need not exist; views and grants on one that does
    * survive. Where the warehouse can't do it at once, calling again completes it.
+   *
+   * <p>No reader is kept waiting or finds a table empty. A table whose columns change may have to
+   * wait for the queries that read it, however long they take.
    */
   Optional<Entry> swap(List<Swap> swaps, Entry from, String state);
 }

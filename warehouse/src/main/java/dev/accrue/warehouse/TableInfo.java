@@ -6,7 +6,8 @@ import java.util.List;
 /**
  * A table or view that exists.
  *
- * @param identity changes when the table is dropped and made again, and only then
+ * @param identity changes when the table is dropped and made again, and may when it is replaced or
+ *     swapped; never otherwise
  * @param rows an estimate that costs nothing to get, as is {@code bytes}
  */
 public record TableInfo(Kind kind, List<Column> columns, String identity, long rows, long bytes) {

@@ -2,7 +2,6 @@ package dev.accrue.warehouse.bigquery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.api.services.bigquery.model.Table;
 import com.google.api.services.bigquery.model.TableDataList;
 import com.google.common.hash.Hashing;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -10,22 +9,14 @@ import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
-import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
-import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.Writer;
-import dev.accrue.warehouse.publish.Partitions;
-import dev.accrue.warehouse.publish.PublishSql;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A ledger with a table of one row for each entry, since any two transactions that change one table
@@ -99,48 +90,29 @@ final class BigQueryLedger implements Ledger {
     return new BigQueryWriter(warehouse, this, name, destinations);
   }
 
-  /**
-   * DDL can't be in a transaction, so a table of its shadow's shape is emptied and filled in one.
-   * Any other is replaced with a copy just before.
-   */
   @Override
   public Optional<Entry> swap(List<Swap> swaps, Entry from, String state) {
-    if (!read(from.name()).equals(Optional.of(from))) {
+    if (!isAt(from)) {
       return Optional.empty();
     }
-    Script script = begin(from, state, false);
-    for (Swap swap : swaps) {
-      TableName name = swap.table().name();
-      LiveViews.reset(warehouse, name);
-      Optional<Table> old = rest.table(name);
-      Table shadow =
-          rest.table(swap.shadow())
-              .orElseThrow(() -> new AccrueException(swap.shadow() + " is gone"));
-      if (old.isPresent() && shape(old.get()).equals(shape(shadow))) {
-        for (String condition : conditions(swap.table(), old.get())) {
-          script.add("delete from " + rest.quote(name) + " where " + condition);
-        }
-        for (String condition : conditions(swap.table().named(swap.shadow()), shadow)) {
-          script.add(
-              "insert into "
-                  + rest.quote(name)
-                  + " select * from "
-                  + rest.quote(swap.shadow())
-                  + " where "
-                  + condition);
-        }
-      } else {
-        Function<TableName, String> copy =
-            at ->
-                "create or replace table " + rest.quote(at) + " copy " + rest.quote(swap.shadow());
-        rest.keepingGrants(name, () -> warehouse.replace(name, TableInfo.Kind.TABLE, copy));
+    try {
+      return new TableSwap(warehouse, this, from).run(swaps, state);
+    } catch (AccrueException e) {
+      // Whoever took over may have deleted the shadows.
+      if (e instanceof OutageException || isAt(from)) {
+        throw e;
       }
-    }
-    if (run(script, from).isEmpty()) {
       return Optional.empty();
     }
-    swaps.forEach(swap -> rest.delete(swap.shadow()));
-    return Optional.of(from.next(state));
+  }
+
+  private boolean isAt(Entry entry) {
+    return read(entry.name()).equals(Optional.of(entry));
+  }
+
+  /** A statement that ends its script unless the entry is still this one. */
+  String guard(Entry entry) {
+    return Script.guard(rest.quote(table(entry.name())) + " where " + matches(entry));
   }
 
   /**
@@ -154,13 +126,13 @@ final class BigQueryLedger implements Ledger {
 
   /** The compare-and-set. It compares the state too, as an entry made again counts from 0. */
   private String update(Entry from, String state, String moreChanges) {
-    return "update %s\nset revision = revision + 1, state = %s%s\nwhere revision = %s and to_hex(md5(state)) = '%s'"
-        .formatted(
-            rest.quote(table(from.name())),
-            string(state),
-            moreChanges,
-            from.revision(),
-            md5(from.state()));
+    return "update %s\nset revision = revision + 1, state = %s%s\nwhere %s"
+        .formatted(rest.quote(table(from.name())), string(state), moreChanges, matches(from));
+  }
+
+  private static String matches(Entry entry) {
+    return "revision = %s and to_hex(md5(state)) = '%s'"
+        .formatted(entry.revision(), md5(entry.state()));
   }
 
   Optional<Work> run(Script fenced, Entry from) {
@@ -185,37 +157,6 @@ final class BigQueryLedger implements Ledger {
       }
       throw e;
     }
-  }
-
-  /** Conditions that share a table's rows out among statements that BigQuery accepts. */
-  private List<String> conditions(TableSpec spec, Table table) {
-    String everyRow = Partitions.everyRow(Dialect.BIGQUERY, spec, "");
-    Partitions partitions = Partitions.of(spec).orElse(null);
-    if (partitions == null
-        || Objects.requireNonNullElse(table.getNumPartitions(), 0L) < PublishSql.MAX_PARTITIONS) {
-      return List.of(everyRow);
-    }
-    warehouse.query(
-        "select min(%s) as member from %s where %s group by %s"
-            .formatted(
-                Dialect.BIGQUERY.quote(partitions.column().name()),
-                rest.quote(spec.name()),
-                everyRow,
-                partitions.expression()),
-        rows -> partitions.add(rows.vector(0)));
-    return partitions.split(PublishSql.MAX_PARTITIONS).stream()
-        .map(group -> group.condition(Dialect.BIGQUERY, ""))
-        .toList();
-  }
-
-  private static List<@Nullable Object> shape(Table table) {
-    return Arrays.asList(
-        table.getType(),
-        Cells.columns(table.getSchema()),
-        table.getTimePartitioning(),
-        table.getRangePartitioning(),
-        table.getClustering(),
-        Boolean.TRUE.equals(table.getRequirePartitionFilter()));
   }
 
   private static String string(String text) {

@@ -201,7 +201,7 @@ public final class BigQueryWarehouse implements Warehouse {
    * partitioning; then the new thing is first proved under another name, and the name is missing
    * for the moment between a drop and a rename.
    */
-  Work replace(TableName name, TableInfo.Kind kind, Function<TableName, String> statement) {
+  private Work replace(TableName name, TableInfo.Kind kind, Function<TableName, String> statement) {
     if (rest.table(name).map(table -> kindOf(table) == kind).orElse(true)) {
       try {
         return execute(statement.apply(name));

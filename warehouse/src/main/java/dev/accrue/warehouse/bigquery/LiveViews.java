@@ -30,20 +30,21 @@ final class LiveViews {
     if (old.isPresent() && !isOurs(old.get())) {
       LOG.warn("{} has no live view, because {} is taken", table, view);
     } else if (old.isEmpty() || !old.get().getView().getQuery().equals(select)) {
-      String create =
-          "create or replace view "
-              + warehouse.rest().quote(view)
-              + " options (description = '"
-              + OURS
-              + "') as\n"
-              + select;
+      String create = create(warehouse.rest(), view, select);
       warehouse.rest().keepingGrants(view, () -> warehouse.execute(create));
     }
   }
 
-  /** Has the table's live view, if it has one, show just the table. */
-  static void reset(BigQueryWarehouse warehouse, TableName table) {
-    resetIfItReads(warehouse, table, "_accrue_stage_");
+  /** The statement that has the table's live view show just the table, if it shows more. */
+  static Optional<String> reset(Rest rest, TableName table) {
+    return reads(rest, table, "_accrue_stage_")
+        ? Optional.of(create(rest, nameOf(table), "select * from " + rest.quote(table)))
+        : Optional.empty();
+  }
+
+  private static String create(Rest rest, TableName view, String select) {
+    return "create or replace view %s options (description = '%s') as\n%s"
+        .formatted(rest.quote(view), OURS, select);
   }
 
   /** Frees a staging table from the view that reads it, if one does. */
@@ -60,9 +61,7 @@ final class LiveViews {
 
   private static void resetIfItReads(BigQueryWarehouse warehouse, TableName table, String stage) {
     Rest rest = warehouse.rest();
-    if (rest.table(nameOf(table))
-        .filter(view -> isOurs(view) && view.getView().getQuery().contains(stage))
-        .isEmpty()) {
+    if (!reads(rest, table, stage)) {
       return;
     }
     if (rest.table(table).isPresent()) {
@@ -72,11 +71,17 @@ final class LiveViews {
     }
   }
 
+  private static boolean reads(Rest rest, TableName table, String stage) {
+    return rest.table(nameOf(table))
+        .filter(view -> isOurs(view) && view.getView().getQuery().contains(stage))
+        .isPresent();
+  }
+
   private static boolean isOurs(Table view) {
     return view.getView() != null && OURS.equals(view.getDescription());
   }
 
-  private static TableName nameOf(TableName table) {
+  static TableName nameOf(TableName table) {
     return table.sibling(table.name() + "_live");
   }
 }

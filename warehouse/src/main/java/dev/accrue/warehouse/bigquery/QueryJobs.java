@@ -35,6 +35,7 @@ import org.slf4j.LoggerFactory;
 /** Runs SQL as jobs under ids of our own, so that sending one again never runs it twice. */
 final class QueryJobs {
   private static final Logger LOG = LoggerFactory.getLogger(QueryJobs.class);
+  private static final String NOTHING = "select 'superseded'";
   private static final long WAIT_MILLIS = 10_000;
 
   /** A job that succeeded, and the bytes billed for it and for its failed attempts. */
@@ -96,6 +97,23 @@ final class QueryJobs {
               attempts.add(complete(job(sql, id + attempts.size())));
               return Iterables.getLast(attempts);
             });
+    return outcome(last, attempts);
+  }
+
+  /** Runs the job under this id, once. False if {@link #settle} took the id first. */
+  boolean runAs(String id, String sql) {
+    LOG.debug("{}", sql);
+    Job job = complete(job(sql, id));
+    outcome(job, List.of(job));
+    return !job.getConfiguration().getQuery().getQuery().equals(NOTHING);
+  }
+
+  /** Returns when no job of this id is running or can ever start, as an id is used only once. */
+  void settle(String id) {
+    complete(job(NOTHING, id));
+  }
+
+  private Done outcome(Job last, List<Job> attempts) {
     long billed =
         attempts.stream()
             .mapToLong(job -> statistic(job, JobStatistics2::getTotalBytesBilled))

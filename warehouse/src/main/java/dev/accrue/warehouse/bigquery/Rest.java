@@ -5,6 +5,7 @@ import com.google.api.client.http.javanet.NetHttpTransport;
 import com.google.api.client.json.gson.GsonFactory;
 import com.google.api.services.bigquery.Bigquery;
 import com.google.api.services.bigquery.BigqueryRequest;
+import com.google.api.services.bigquery.model.Binding;
 import com.google.api.services.bigquery.model.Dataset;
 import com.google.api.services.bigquery.model.DatasetReference;
 import com.google.api.services.bigquery.model.GetIamPolicyRequest;
@@ -158,22 +159,32 @@ final class Rest {
 
   /** Runs something that makes a table anew, and gives the new one the old one's grants. */
   <T> T keepingGrants(TableName name, Supplier<T> replacement) {
-    String resource = resource(name);
-    Optional<Policy> old = Optional.empty();
+    List<Binding> grants = grants(name);
+    T result = replacement.get();
+    grant(name, grants);
+    return result;
+  }
+
+  /** The grants on the table itself; none if it doesn't exist. */
+  List<Binding> grants(TableName name) {
     try {
-      old = find(any -> any.tables().getIamPolicy(resource, new GetIamPolicyRequest()));
+      return find(any -> any.tables().getIamPolicy(resource(name), new GetIamPolicyRequest()))
+          .map(Policy::getBindings)
+          .orElse(List.of());
     } catch (OutageException e) {
       throw e;
     } catch (AccrueException e) {
       LOG.warn("grants on {} itself, if it has any, won't be kept: {}", name, e.getMessage());
+      return List.of();
     }
-    T result = replacement.get();
-    old.filter(policy -> policy.getBindings() != null)
-        .map(
-            policy ->
-                new SetIamPolicyRequest().setPolicy(new Policy().setBindings(policy.getBindings())))
-        .ifPresent(grants -> send(any -> any.tables().setIamPolicy(resource, grants)));
-    return result;
+  }
+
+  /** Makes these the table's grants, if there are any. */
+  void grant(TableName name, List<Binding> grants) {
+    if (!grants.isEmpty()) {
+      var request = new SetIamPolicyRequest().setPolicy(new Policy().setBindings(grants));
+      send(any -> any.tables().setIamPolicy(resource(name), request));
+    }
   }
 
   String resource(TableName name) {

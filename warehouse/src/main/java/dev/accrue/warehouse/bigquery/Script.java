@@ -42,6 +42,11 @@ final class Script {
     return add(update).add("select if(@@row_count = 1, true, error('" + STALE + "'))");
   }
 
+  /** A statement that fails as a fence does, unless the relation has a row. */
+  static String guard(String relation) {
+    return "select if(count(*) = 1, true, error('" + STALE + "')) from " + relation;
+  }
+
   Script requireRows(String relation, long count) {
     return add(
         "select if(count(*) = " + count + ", true, error('" + INCOMPLETE + "')) from " + relation);

@@ -73,6 +73,12 @@ public final class DuckDb implements Vendor {
     return session.connection();
   }
 
+  /** Its connections are objects in this process, and cost next to nothing. */
+  @Override
+  public int maxConnections() {
+    return Integer.MAX_VALUE;
+  }
+
   @Override
   public Failure classify(SQLException failure) {
     String message = String.valueOf(failure.getMessage());

@@ -23,6 +23,11 @@ final class DuckDbCatalog implements Catalog {
   private static final Pattern IDENTITY = Pattern.compile("accrue:(\\w+)");
 
   @Override
+  public Dialect dialect() {
+    return Dialect.DUCKDB;
+  }
+
+  @Override
   public Optional<TableInfo.Kind> kind(Session session, TableName name) throws SQLException {
     try {
       session.update("describe from pragma_storage_info(" + DuckDb.string(quote(name)) + ")");

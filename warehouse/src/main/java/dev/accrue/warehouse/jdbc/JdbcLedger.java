@@ -1,5 +1,8 @@
 package dev.accrue.warehouse.jdbc;
 
+import static dev.accrue.warehouse.jdbc.SessionPool.Use.BRIEF;
+import static dev.accrue.warehouse.jdbc.SessionPool.Use.LONG;
+
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
@@ -32,7 +35,7 @@ final class JdbcLedger implements Ledger {
 
   @Override
   public Optional<Entry> read(String entry) {
-    return exists() ? sessions.call(session -> read(session, entry)) : Optional.empty();
+    return exists() ? sessions.call(BRIEF, session -> read(session, entry)) : Optional.empty();
   }
 
   @Override
@@ -59,6 +62,7 @@ final class JdbcLedger implements Ledger {
   private Entry createAlone(String entry, String state) {
     createTable();
     return sessions.transaction(
+        BRIEF,
         session -> {
           warehouse.vendor().lockLedger(session, table);
           Optional<Entry> found = read(session, entry);
@@ -71,14 +75,14 @@ final class JdbcLedger implements Ledger {
 
   @Override
   public Optional<Entry> move(Entry from, String state) {
-    return sessions.transaction(session -> move(session, from, state));
+    return sessions.transaction(BRIEF, session -> move(session, from, state));
   }
 
   @Override
   public void delete(String entry) {
     if (exists()) {
       sessions.transaction(
-          session -> session.update("delete from " + table + " where name = ?", entry));
+          BRIEF, session -> session.update("delete from " + table + " where name = ?", entry));
     }
   }
 
@@ -97,20 +101,22 @@ final class JdbcLedger implements Ledger {
 
   @Override
   public Optional<Entry> swap(List<Swap> swaps, Entry from, String state) {
-    return sessions.transaction(
-        session -> {
-          Optional<Entry> moved = move(session, from, state);
-          if (moved.isEmpty()) {
-            return moved;
-          }
-          warehouse
-              .vendor()
-              .lockForSwap(session, swaps.stream().map(swap -> swap.table().name()).toList());
-          for (Swap swap : swaps) {
-            warehouse.rename(session, swap.shadow(), swap.table().name());
-          }
-          return moved;
-        });
+    // A stale caller's shadows may be gone.
+    if (!read(from.name()).equals(Optional.of(from))) {
+      return Optional.empty();
+    }
+    List<Catalog.Replacement> replacements =
+        swaps.stream()
+            .map(swap -> new Catalog.Replacement(swap.shadow(), swap.table().name()))
+            .toList();
+    boolean swapped =
+        sessions.transaction(
+            LONG,
+            session ->
+                warehouse
+                    .catalog()
+                    .swap(session, replacements, () -> move(session, from, state).isPresent()));
+    return swapped ? Optional.of(from.next(state)) : Optional.empty();
   }
 
   /** Comes first in its transaction, so that a stale writer stops before it changes anything. */

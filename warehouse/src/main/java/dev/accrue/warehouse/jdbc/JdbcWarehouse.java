@@ -1,5 +1,8 @@
 package dev.accrue.warehouse.jdbc;
 
+import static dev.accrue.warehouse.jdbc.SessionPool.Use.BRIEF;
+import static dev.accrue.warehouse.jdbc.SessionPool.Use.LONG;
+
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Batch;
@@ -35,7 +38,7 @@ public final class JdbcWarehouse implements Warehouse {
     this.loaders = loaders;
     sessions = new Sessions(vendor);
     try {
-      sessions.call(Session::connection);
+      sessions.call(BRIEF, Session::connection);
     } catch (RuntimeException e) {
       sessions.close();
       throw e;
@@ -49,12 +52,15 @@ public final class JdbcWarehouse implements Warehouse {
 
   @Override
   public void query(String select, Consumer<Batch> rows) {
-    sessions.run(session -> vendor.query(session, select, rows));
+    run(session -> vendor.query(session, select, rows));
   }
 
   @Override
   public void queryReadOnly(String select, Consumer<Batch> rows) {
-    Session own = sessions.open();
+    run(session -> queryReadOnly(session, select, rows));
+  }
+
+  private void queryReadOnly(Session own, String select, Consumer<Batch> rows) throws SQLException {
     // No driver notices an interrupt, and a query whose user has left must not run on.
     Thread caller = Thread.currentThread();
     var watcher = Executors.newSingleThreadScheduledExecutor();
@@ -67,42 +73,43 @@ public final class JdbcWarehouse implements Warehouse {
     var unused =
         watcher.scheduleWithFixedDelay(cancelIfInterrupted, 100, 100, TimeUnit.MILLISECONDS);
     try {
-      sessions.run(own, session -> vendor.queryReadOnly(session, select, rows));
+      vendor.queryReadOnly(own, select, rows);
     } finally {
       watcher.shutdownNow();
-      sessions.discard(own);
+      own.close();
     }
   }
 
   @Override
   public Work execute(String sql) {
-    return new Work(sessions.call(session -> session.update(sql)), 0);
+    return new Work(sessions.call(LONG, session -> session.update(sql)), 0);
   }
 
   @Override
   public Work transact(List<String> statements) {
-    return new Work(sessions.transaction(session -> session.updateAll(statements)), 0);
+    return new Work(sessions.transaction(LONG, session -> session.updateAll(statements)), 0);
   }
 
   @Override
   public Optional<TableInfo> describe(TableName name) {
-    return sessions.call(session -> catalog.describe(session, name));
+    return sessions.call(BRIEF, session -> catalog.describe(session, name));
   }
 
   @Override
   public List<TableName> list(String schema) {
-    return sessions.call(session -> catalog.list(session, schema));
+    return sessions.call(BRIEF, session -> catalog.list(session, schema));
   }
 
   @Override
   public void create(TableSpec table) {
     createSchemaOf(table.name());
-    change(
+    Session.Action create =
         session -> {
           if (catalog.kind(session, table.name()).isEmpty()) {
             catalog.create(session, table);
           }
-        });
+        };
+    sessions.transaction(BRIEF, create.asTask());
   }
 
   @Override
@@ -117,16 +124,25 @@ public final class JdbcWarehouse implements Warehouse {
           session -> catalog.succeed(session, name, TableSql.define(dialect(), name, definition)));
       return Work.NONE;
     }
-    // Built apart, so that readers wait only for the rename.
+    // Built apart, so that nobody waits for the SELECT.
     TableName built = DerivedNames.beside(name, "__accrue_new");
     long rows =
         sessions.transaction(
+            LONG,
             session -> {
               catalog.drop(session, built);
               return catalog.createAs(session, built, table);
             });
     try {
-      change(session -> rename(session, built, name));
+      List<Catalog.Replacement> one = List.of(new Catalog.Replacement(built, name));
+      change(
+          session -> {
+            if (table.isMaintained()) {
+              catalog.swap(session, one, () -> true);
+            } else {
+              catalog.rename(session, built, name);
+            }
+          });
     } catch (OutageException e) {
       throw e;
     } catch (AccrueException e) {
@@ -146,7 +162,7 @@ public final class JdbcWarehouse implements Warehouse {
     List<String> statements = catalog.refreshSql(name, definition);
     return statements.isEmpty()
         ? replace(name, definition)
-        : new Work(sessions.call(session -> session.updateAll(statements)), 0);
+        : new Work(sessions.call(LONG, session -> session.updateAll(statements)), 0);
   }
 
   @Override
@@ -158,6 +174,7 @@ public final class JdbcWarehouse implements Warehouse {
   public String identity(String controlSchema) {
     TableName ledger = new JdbcLedger(this, controlSchema).createTable();
     return sessions.call(
+        BRIEF,
         session ->
             vendor.identity(session)
                 + ":"
@@ -187,25 +204,23 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   boolean exists(TableName name) {
-    return sessions.call(session -> catalog.kind(session, name)).isPresent();
+    return sessions.call(BRIEF, session -> catalog.kind(session, name)).isPresent();
   }
 
-  /** Puts a table in the place of whatever has the other name. */
-  void rename(Session session, TableName from, TableName to) throws SQLException {
-    if (!from.schema().equals(to.schema())) {
-      throw new IllegalArgumentException(from + " must be in the schema of " + to);
-    }
-    catalog.succeed(
-        session,
-        to,
-        "alter table " + dialect().quote(from) + " rename to " + dialect().quote(to.name()));
+  Catalog catalog() {
+    return catalog;
+  }
+
+  private void run(Session.Action action) {
+    sessions.call(LONG, action.asTask());
   }
 
   private void createSchemaOf(TableName name) {
-    change(session -> catalog.createSchemaOf(session, name));
+    Session.Action create = session -> catalog.createSchemaOf(session, name);
+    sessions.transaction(BRIEF, create.asTask());
   }
 
   private void change(Session.Action change) {
-    sessions.transaction(change.asTask());
+    sessions.transaction(LONG, change.asTask());
   }
 }

@@ -15,16 +15,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Stages rows in temporary tables of its own connection, so a crash leaves nothing behind. */
+/** Stages rows in temporary tables, so a crash leaves nothing behind. */
 final class JdbcWriter implements Writer {
+  private static final AtomicLong STAGES = new AtomicLong();
+
   private final Dialect dialect;
   private final Sessions sessions;
   private final JdbcLedger ledger;
   private final Loader loader;
-  private final Session own;
+
+  /** None if there is nothing to stage: then any connection will do. */
+  private final StagingSessions.@Nullable Lease lease;
+
   private final List<StagedRows> staged = new ArrayList<>();
+  private final List<String> stages = new ArrayList<>();
   private final List<String> relations = new ArrayList<>();
 
   JdbcWriter(JdbcWarehouse warehouse, JdbcLedger ledger, List<Destination> destinations) {
@@ -32,12 +40,14 @@ final class JdbcWriter implements Writer {
     dialect = warehouse.dialect();
     sessions = warehouse.sessions();
     loader = warehouse.newLoader();
-    own = sessions.open();
+    lease = destinations.isEmpty() ? null : sessions.leaseForStaging();
     try {
       for (Destination destination : destinations) {
         StagedRows rows = new StagedRows(destination);
-        String stage = stageName(staged.size());
-        relations.add(sessions.transaction(own, s -> loader.createStage(s, stage, rows)));
+        String stage = "_accrue_stage_" + STAGES.getAndIncrement();
+        stages.add(stage);
+        relations.add(
+            call(own -> sessions.transaction(own, s -> loader.createStage(s, stage, rows))));
         staged.add(rows);
       }
     } catch (RuntimeException e) {
@@ -53,8 +63,9 @@ final class JdbcWriter implements Writer {
     }
     StagedRows known = staged.get(destination);
     known.add(rows);
-    sessions.run(
-        own, session -> loader.load(session, stageName(destination), known.columns(), rows));
+    Session.Action load =
+        session -> loader.load(session, stages.get(destination), known.columns(), rows);
+    call(load.asTask());
   }
 
   @Override
@@ -66,50 +77,67 @@ final class JdbcWriter implements Writer {
   public Optional<Committed> commit(Ledger.Entry from, String state, List<String> statements) {
     List<Integer> filled =
         IntStream.range(0, staged.size()).filter(i -> staged.get(i).count() > 0).boxed().toList();
-    for (int destination : filled) {
-      sessions.run(own, session -> loader.finish(session, stageName(destination)));
-    }
-    Optional<Committed> committed =
-        sessions.transaction(
-            own,
-            session -> {
-              Optional<Ledger.Entry> moved = ledger.move(session, from, state);
-              return moved.isEmpty()
-                  ? Optional.empty()
-                  : Optional.of(apply(moved.get(), filled, statements));
-            });
-    // Outside the transaction, which Redshift's TRUNCATE would commit.
-    for (int destination : filled) {
-      sessions.call(own, session -> session.update("truncate " + stageName(destination)));
-      staged.set(destination, new StagedRows(staged.get(destination).destination()));
-    }
-    return committed;
+    return call(
+        own -> {
+          for (int destination : filled) {
+            loader.finish(own, stages.get(destination));
+          }
+          Optional<Committed> committed =
+              sessions.transaction(
+                  own,
+                  session -> {
+                    Optional<Ledger.Entry> moved = ledger.move(session, from, state);
+                    return moved.isEmpty()
+                        ? Optional.empty()
+                        : Optional.of(apply(session, moved.get(), filled, statements));
+                  });
+          // Outside the transaction, which Redshift's TRUNCATE would commit.
+          for (int destination : filled) {
+            own.update("truncate " + stages.get(destination));
+            staged.set(destination, new StagedRows(staged.get(destination).destination()));
+          }
+          return committed;
+        });
   }
 
-  private Committed apply(Ledger.Entry moved, List<Integer> filled, List<String> statements)
+  private Committed apply(
+      Session session, Ledger.Entry moved, List<Integer> filled, List<String> statements)
       throws SQLException {
     Map<Integer, UpdateJob> jobs = new HashMap<>();
     long rows = 0;
     for (int destination : filled) {
       PublishSql publish = new PublishSql(dialect, staged.get(destination), staged(destination));
       for (PublishSql.Step step : publish.steps()) {
-        long changed = own.update(step.sql());
+        long changed = session.update(step.sql());
         rows += step.countsChanges() ? changed : 0;
       }
       if (staged.get(destination).destination() instanceof Destination.Keyed) {
         jobs.put(destination, publish.job());
       }
     }
-    own.updateAll(statements);
+    session.updateAll(statements);
     return new Committed(moved, new Work(rows, 0), jobs);
   }
 
-  private static String stageName(int destination) {
-    return "_accrue_stage_" + destination;
+  private <T> T call(Session.Task<T> task) {
+    StagingSessions.Lease held = lease;
+    if (held == null) {
+      return sessions.call(SessionPool.Use.LONG, task);
+    }
+    Session.Task<T> tidied =
+        session -> {
+          for (String old = held.nextAbandoned(); old != null; old = held.nextAbandoned()) {
+            session.update("drop table if exists " + old);
+          }
+          return task.run(session);
+        };
+    return held.use(session -> sessions.call(session, tidied));
   }
 
   @Override
   public void close() {
-    sessions.discard(own);
+    if (lease != null) {
+      lease.close(stages);
+    }
   }
 }

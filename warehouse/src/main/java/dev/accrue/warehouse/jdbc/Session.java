@@ -35,6 +35,7 @@ public final class Session implements AutoCloseable {
 
   private final Connection connection;
   private volatile @Nullable Statement latest;
+  private volatile boolean closed;
 
   public Session(Connection connection) {
     this.connection = connection;
@@ -42,6 +43,10 @@ public final class Session implements AutoCloseable {
 
   public Connection connection() {
     return connection;
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   /** A statement that sends SQL untouched by JDBC's escapes. */
@@ -136,6 +141,7 @@ public final class Session implements AutoCloseable {
 
   @Override
   public void close() {
+    closed = true;
     try {
       connection.close();
     } catch (SQLException e) {

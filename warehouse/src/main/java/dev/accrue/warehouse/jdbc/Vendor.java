@@ -2,10 +2,8 @@ package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.function.Consumer;
 
 /** How to talk to one kind of database. */
@@ -13,6 +11,8 @@ public interface Vendor extends AutoCloseable {
   enum Failure {
     /** Another transaction was in the way, and this one changed nothing. */
     CONFLICT,
+    /** A reader holds a table that is to be replaced, and this transaction gave way. */
+    BUSY,
     OUTAGE,
     /** Trying again won't help. */
     REFUSAL
@@ -25,6 +25,9 @@ public interface Vendor extends AutoCloseable {
 
   /** A new connection, in UTC. */
   Connection connect() throws SQLException;
+
+  /** How many connections may be open at once; at least 3. */
+  int maxConnections();
 
   Failure classify(SQLException failure);
 
@@ -49,9 +52,6 @@ public interface Vendor extends AutoCloseable {
 
   /** Comes first in each transaction that moves a ledger entry. */
   default void guardLedger(Session session, String ledger) throws SQLException {}
-
-  /** Comes before a swap replaces these tables, of which some may not exist. */
-  default void lockForSwap(Session session, List<TableName> tables) throws SQLException {}
 
   @Override
   default void close() {}

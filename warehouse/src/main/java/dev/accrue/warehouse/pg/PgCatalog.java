@@ -61,8 +61,30 @@ public abstract class PgCatalog implements Catalog {
   /** Makes the view again, or says why it can't be and leaves the transaction usable. */
   protected abstract Optional<SQLException> attempt(Session session, View view) throws SQLException;
 
-  /** Makes the replacements of tables take turns, since two may share a view. */
-  protected void takeTurn(Session session) throws SQLException {}
+  /**
+   * Locks those of the tables that exist against all use, without keeping readers waiting behind a
+   * long query. Replacements also take turns by it, since two may share a view.
+   */
+  protected abstract void lockForChange(Session session, List<TableName> tables)
+      throws SQLException;
+
+  /** Changes when the table is dropped and made again. */
+  protected String identity(Session session, Relation relation) throws SQLException {
+    return Long.toString(relation.oid());
+  }
+
+  @Override
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  /** Replaces a table's rows by DML, which blocks no reader and which old snapshots don't see. */
+  protected void refill(Session session, Replacement replacement) throws SQLException {
+    String table = dialect.quote(replacement.table());
+    session.update("delete from " + table);
+    session.update(
+        "insert into " + table + " select * from " + dialect.quote(replacement.shadow()));
+  }
 
   @Override
   public Optional<TableInfo.Kind> kind(Session session, TableName name) throws SQLException {
@@ -90,7 +112,7 @@ public abstract class PgCatalog implements Catalog {
         new TableInfo(
             relation.kind(),
             columns,
-            Long.toString(relation.oid()),
+            identity(session, relation),
             rows,
             rows * columns.size() * Long.BYTES));
   }
@@ -131,7 +153,7 @@ public abstract class PgCatalog implements Catalog {
 
   @Override
   public void succeed(Session session, TableName name, String statement) throws SQLException {
-    takeTurn(session);
+    lockForChange(session, List.of(name));
     Optional<Relation> old = find(session, name);
     List<String> grants = old.isPresent() ? grants(session, old.get()) : List.of();
     Collection<View> views = List.of();
@@ -151,7 +173,7 @@ public abstract class PgCatalog implements Catalog {
 
   @Override
   public void alter(Session session, TableName name, List<String> statements) throws SQLException {
-    takeTurn(session);
+    lockForChange(session, List.of(name));
     Optional<Relation> table = find(session, name);
     Collection<View> views = table.isPresent() ? dropViews(session, table.get()) : List.of();
     session.updateAll(statements);
@@ -245,7 +267,7 @@ public abstract class PgCatalog implements Catalog {
     return "comment on view " + dialect.quote(view) + " is " + Literals.string(dialect, text);
   }
 
-  private Optional<Relation> find(Session session, TableName name) throws SQLException {
+  protected Optional<Relation> find(Session session, TableName name) throws SQLException {
     return relations(
             session, "n.nspname = ? and c.relname = ?", stored(name.schema()), stored(name.name()))
         .stream()

@@ -3,6 +3,7 @@ package dev.accrue.warehouse.pg;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Throwables;
+import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
@@ -33,6 +34,12 @@ import org.jspecify.annotations.Nullable;
 public abstract class PgVendor implements Vendor {
   /** The SQLSTATE after which a transaction is run again. */
   public static final String SERIALIZATION_FAILURE = "40001";
+
+  /** Accrue's own SQLSTATE for {@link Failure#BUSY}. */
+  public static final String TABLE_IN_USE = "55A01";
+
+  private static final int USUAL_CONNECTIONS = 10;
+  private static final int FEWEST_CONNECTIONS = 3;
 
   private static final Pattern OUTAGE =
       Pattern.compile("08(?!004|P01)...|53...|57P0.|58...|25P03|55P03");
@@ -116,8 +123,23 @@ public abstract class PgVendor implements Vendor {
   protected void prepare(Session session) throws SQLException {}
 
   @Override
+  public int maxConnections() {
+    // Two are kept from the models that `run` builds side by side.
+    long usual = Math.max(USUAL_CONNECTIONS, profile.number("threads").orElse(0L) + 2);
+    long limit = profile.number("max_connections").orElse(usual);
+    if (limit < FEWEST_CONNECTIONS) {
+      throw new AccrueException(
+          "'max_connections' in profiles.yml must be at least " + FEWEST_CONNECTIONS);
+    }
+    return Ints.saturatedCast(limit);
+  }
+
+  @Override
   public Failure classify(SQLException failure) {
     String state = String.valueOf(failure.getSQLState());
+    if (state.equals(TABLE_IN_USE)) {
+      return Failure.BUSY;
+    }
     String message = String.valueOf(failure.getMessage());
     // Redshift reports its error 1023 as an internal error.
     if (CONFLICTS.contains(state)

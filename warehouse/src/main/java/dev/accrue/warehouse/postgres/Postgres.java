@@ -3,7 +3,6 @@ package dev.accrue.warehouse.postgres;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
@@ -16,8 +15,6 @@ import java.sql.Array;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
@@ -28,26 +25,6 @@ import org.postgresql.core.BaseConnection;
 
 /** One PostgreSQL database, from the settings of a dbt-postgres profile. */
 public final class Postgres extends PgVendor {
-  private static final String LOCK_NOT_AVAILABLE = "55P03";
-
-  /**
-   * Statements that lock a table and each view above it, outermost first. They change nothing, and
-   * unlike LOCK TABLE they leave a view's other tables alone.
-   */
-  private static final String LOCK_WITH_VIEWS =
-      """
-      with recursive above(oid, height) as (
-        select cast(to_regclass(?) as oid), 0
-        union
-        select r.ev_class, height + 1 from above
-        join pg_depend d on d.refobjid = above.oid and d.classid = cast('pg_rewrite' as regclass)
-        join pg_rewrite r on r.oid = d.objid and r.ev_class <> above.oid and r.rulename = '_RETURN')
-      select format('alter table %s owner to %I', cast(c.oid as regclass), pg_get_userbyid(c.relowner))
-      from above join pg_class c on c.oid = above.oid
-      where pg_has_role(c.relowner, 'usage') order by height desc""";
-
-  private static final int COURTEOUS_LOCK_ATTEMPTS = 50;
-
   private final Path projectDir;
 
   private Postgres(Profile profile, Path projectDir) {
@@ -115,39 +92,6 @@ public final class Postgres extends PgVendor {
   @Override
   public void guardLedger(Session session, String ledger) throws SQLException {
     session.update("set local idle_in_transaction_session_timeout = '30s'");
-  }
-
-  /**
-   * A query that reads the tables, or the views above them, in another order would deadlock with
-   * the swap, and be the one that fails. So this waits for one of them only while it holds no
-   * other, unless readers leave no gap.
-   */
-  @Override
-  public void lockForSwap(Session session, List<TableName> tables) throws SQLException {
-    List<String> locks = new ArrayList<>();
-    for (TableName table : tables) {
-      session.values(LOCK_WITH_VIEWS, dialect().quote(table)).stream()
-          .filter(lock -> !locks.contains(lock))
-          .forEach(locks::add);
-    }
-    session.update("savepoint unlocked");
-    for (int attempt = 0; attempt < COURTEOUS_LOCK_ATTEMPTS; attempt++) {
-      int next = 0;
-      try {
-        for (; next < locks.size(); next++) {
-          session.update(locks.get(next));
-          session.update("set local lock_timeout = 1");
-        }
-        session.update("set local lock_timeout to default");
-        return;
-      } catch (SQLException e) {
-        if (!LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
-          throw e;
-        }
-        session.update("rollback to unlocked");
-        Collections.swap(locks, 0, next);
-      }
-    }
   }
 
   @Override

@@ -13,11 +13,23 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.postgresql.util.PSQLState;
 
 /** PostgreSQL's catalog. */
 final class PostgresCatalog extends PgCatalog {
-  /** An arbitrary key: "accrue" in ASCII. */
-  private static final long TURN_LOCK = 0x616363727565L;
+  /**
+   * What a table may have that a new one wouldn't, and that a post-hook may therefore add again.
+   * The indexes that Accrue makes itself are known by their names.
+   */
+  private static final String ADDITIONS =
+      """
+      select 1 from pg_index i join pg_class c on c.oid = i.indexrelid
+      where i.indrelid = %1$s and c.relname !~ '^(accrue_|index_[0-9a-f]{12}$)'
+      union all select 1 from pg_constraint where %1$s in (conrelid, confrelid)
+      union all select 1 from pg_trigger where tgrelid = %1$s
+      union all select 1 from pg_policy where polrelid = %1$s
+      union all select 1 from pg_class
+      where oid = %1$s and (relkind <> 'r' or relhassubclass or relhasrules or relrowsecurity)""";
 
   PostgresCatalog() {
     super(Dialect.POSTGRES);
@@ -108,7 +120,96 @@ final class PostgresCatalog extends PgCatalog {
   }
 
   @Override
-  protected void takeTurn(Session session) throws SQLException {
-    session.update("select pg_advisory_xact_lock(" + TURN_LOCK + ")");
+  protected void lockForChange(Session session, List<TableName> tables) throws SQLException {
+    ExclusiveLocks.take(session, tables);
+  }
+
+  /** A refill keeps the object id, so it leaves a mark: a comment on the table's row type. */
+  @Override
+  protected String identity(Session session, Relation relation) throws SQLException {
+    String mark = "select obj_description(reltype, 'pg_type') from pg_class where oid = ?";
+    return relation.oid() + String.join("", session.values(mark, relation.oid()));
+  }
+
+  /**
+   * Refills the tables if all of them can be. Otherwise all are replaced by frozen copies, so that
+   * an older snapshot finds them all old or all new.
+   */
+  @Override
+  public boolean swap(Session session, List<Replacement> replacements, Fence fence)
+      throws SQLException {
+    List<Replacement> existing = new ArrayList<>();
+    for (Replacement replacement : replacements) {
+      if (kind(session, replacement.table()).isPresent()) {
+        existing.add(replacement);
+      }
+    }
+    session.update("savepoint unswapped");
+    boolean refills = canRefill(session, existing);
+    if (refills) {
+      if (!fence.passes()) {
+        return false;
+      }
+      refills = tryRefill(session, existing);
+    }
+    if (!refills) {
+      session.update("rollback to unswapped");
+      for (Replacement replacement : existing) {
+        FrozenCopy.replace(session, replacement.shadow());
+      }
+      if (!fence.passes()) {
+        session.update("rollback to unswapped");
+        return false;
+      }
+      lockForChange(session, existing.stream().map(Replacement::table).toList());
+    }
+    for (Replacement replacement : replacements) {
+      if (refills && existing.contains(replacement)) {
+        drop(session, replacement.shadow());
+      } else {
+        rename(session, replacement.shadow(), replacement.table());
+      }
+    }
+    return true;
+  }
+
+  private boolean canRefill(Session session, List<Replacement> replacements) throws SQLException {
+    for (Replacement replacement : replacements) {
+      long table = find(session, replacement.table()).orElseThrow().oid();
+      if (!session.values(ADDITIONS.formatted(table)).isEmpty()
+          || !columns(session, replacement.table())
+              .equals(columns(session, replacement.shadow()))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static List<List<String>> columns(Session session, TableName table) throws SQLException {
+    return session.rows(
+        "select attname, atttypid, atttypmod, attcollation, attnotnull, attidentity, attgenerated"
+            + " from pg_attribute where attrelid = to_regclass(?) and attnum > 0"
+            + " and not attisdropped order by attnum",
+        Dialect.POSTGRES.quote(table));
+  }
+
+  /** False if a unique index, which the model may no longer ask for, refuses the rows. */
+  private boolean tryRefill(Session session, List<Replacement> replacements) throws SQLException {
+    try {
+      for (Replacement replacement : replacements) {
+        String table = Dialect.POSTGRES.quote(replacement.table());
+        // Keeps out other writers, whose rows the DELETE wouldn't see, and no reader.
+        session.update("lock table " + table + " in share row exclusive mode");
+        refill(session, replacement);
+        session.update("comment on type " + table + " is ':" + DerivedNames.unique() + "'");
+        session.update("analyze " + table);
+      }
+      return true;
+    } catch (SQLException e) {
+      if (PSQLState.UNIQUE_VIOLATION.getState().equals(e.getSQLState())) {
+        return false;
+      }
+      throw e;
+    }
   }
 }

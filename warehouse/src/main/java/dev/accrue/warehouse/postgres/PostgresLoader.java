@@ -46,6 +46,18 @@ final class PostgresLoader implements Loader {
             .unwrap(PGConnection.class)
             .getCopyAPI()
             .copyIn("copy " + stage + " from stdin");
+    try {
+      write(copy, columns, rows);
+      copy.endCopy();
+    } finally {
+      // Other writers share the connection, which an open COPY would keep from them.
+      if (copy.isActive()) {
+        copy.cancelCopy();
+      }
+    }
+  }
+
+  private static void write(CopyIn copy, List<Column> columns, Batch rows) throws SQLException {
     StringBuilder text = new StringBuilder();
     for (int row = 0; row < rows.size(); row++) {
       for (int column = 0; column < columns.size(); column++) {
@@ -58,7 +70,6 @@ final class PostgresLoader implements Loader {
         text.setLength(0);
       }
     }
-    copy.endCopy();
   }
 
   /** Autovacuum can't see a temporary table, and the planner must know few keys from many. */

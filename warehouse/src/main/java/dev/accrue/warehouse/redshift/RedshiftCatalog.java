@@ -26,6 +26,8 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Redshift's catalog, in which external tables and late-binding views have no columns. */
 final class RedshiftCatalog extends PgCatalog {
   private static final int MAX_NAME_BYTES = 127;
+  private static final int LOCK_WAIT_MILLIS = 1000;
+  private static final String QUERY_CANCELLED = "57014";
 
   private final Map<Long, SQLException> unfitViews = new ConcurrentHashMap<>();
 
@@ -97,6 +99,71 @@ final class RedshiftCatalog extends PgCatalog {
     return super.list(session, schema).stream()
         .filter(table -> !table.name().startsWith("mv_tbl__"))
         .toList();
+  }
+
+  /** Refills the tables if all of them can be, so that they change together in every snapshot. */
+  @Override
+  public boolean swap(Session session, List<Replacement> replacements, Fence fence)
+      throws SQLException {
+    if (!fence.passes()) {
+      return false;
+    }
+    List<Replacement> existing = new ArrayList<>();
+    boolean refills = true;
+    for (Replacement replacement : replacements) {
+      Optional<Relation> table = find(session, replacement.table());
+      if (table.isPresent()) {
+        existing.add(replacement);
+        refills &=
+            shape(session, table).equals(shape(session, find(session, replacement.shadow())));
+      }
+    }
+    if (!refills) {
+      lockForChange(session, existing.stream().map(Replacement::table).toList());
+    }
+    for (Replacement replacement : replacements) {
+      if (refills && existing.contains(replacement)) {
+        refill(session, replacement);
+        drop(session, replacement.shadow());
+      } else {
+        rename(session, replacement.shadow(), replacement.table());
+      }
+    }
+    return true;
+  }
+
+  /** The columns, keys and constraints. Redshift itself changes the styles from 9 up, all AUTO. */
+  private static List<List<String>> shape(Session session, Optional<Relation> table)
+      throws SQLException {
+    return session.rows(
+        """
+        select c.relkind, a.attname, a.atttypid, a.atttypmod, a.attnotnull, c.relhaspkey,
+          case when c.reldiststyle < 9 then c.reldiststyle end,
+          c.reldiststyle < 9 and a.attisdistkey, a.attsortkeyord
+        from pg_catalog.pg_class c join pg_catalog.pg_attribute a on a.attrelid = c.oid
+        where c.oid = %s and a.attnum > 0 and not a.attisdropped order by a.attnum"""
+            .formatted(table.map(Relation::oid).orElse(0L)));
+  }
+
+  /**
+   * Readers queue behind a request for a lock, so one that isn't granted soon is withdrawn, and the
+   * transaction is tried again later.
+   */
+  @Override
+  protected void lockForChange(Session session, List<TableName> tables) throws SQLException {
+    for (TableName table : tables) {
+      if (kind(session, table).equals(Optional.of(TableInfo.Kind.TABLE))) {
+        session.update("set statement_timeout to " + LOCK_WAIT_MILLIS);
+        try {
+          session.update("lock " + Dialect.REDSHIFT.quote(table));
+        } catch (SQLException e) {
+          throw QUERY_CANCELLED.equals(e.getSQLState())
+              ? new SQLException(table + " is being read", PgVendor.TABLE_IN_USE, e)
+              : e;
+        }
+        session.update("reset statement_timeout");
+      }
+    }
   }
 
   @Override

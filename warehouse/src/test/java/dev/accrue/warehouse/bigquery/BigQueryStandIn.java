@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -48,6 +50,8 @@ public final class BigQueryStandIn implements AutoCloseable {
   private final AtomicLong billed = new AtomicLong();
   private final HttpServer rest;
   private final Server grpc;
+  private final ExecutorService requests = Executors.newCachedThreadPool();
+  private volatile Runnable beforeRequest = () -> {};
 
   public BigQueryStandIn() {
     store.createDataset(DATASET);
@@ -55,6 +59,7 @@ public final class BigQueryStandIn implements AutoCloseable {
     try {
       rest = HttpServer.create(loopback, 0);
       rest.createContext("/", new RestService(this, store));
+      rest.setExecutor(requests);
       rest.start();
       grpc =
           NettyServerBuilder.forAddress(loopback)
@@ -118,6 +123,15 @@ public final class BigQueryStandIn implements AutoCloseable {
     }
   }
 
+  /** Runs the action before each REST request is served, as if its sender were paused meanwhile. */
+  void beforeEachRequest(Runnable action) {
+    beforeRequest = action;
+  }
+
+  void pause() {
+    beforeRequest.run();
+  }
+
   StoredTable table(TableName name) {
     synchronized (store) {
       return store.table(name);
@@ -136,6 +150,7 @@ public final class BigQueryStandIn implements AutoCloseable {
   @Override
   public void close() {
     rest.stop(0);
+    requests.shutdownNow();
     grpc.shutdownNow();
     synchronized (store) {
       store.close();

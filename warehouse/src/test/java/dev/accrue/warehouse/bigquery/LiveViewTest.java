@@ -93,7 +93,8 @@ class LiveViewTest extends OnStandIn {
     ledger.delete("test");
     ledger.delete("next");
     assertThat(warehouse.list(BigQueryStandIn.DATASET))
-        .containsExactlyInAnyOrder(name("totals"), name("totals_live"));
+        .containsExactlyInAnyOrder(
+            name("totals"), name("totals_live"), name("_accrue_ledger_v1_swap_job"));
   }
 
   @Test

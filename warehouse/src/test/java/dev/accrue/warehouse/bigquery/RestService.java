@@ -57,6 +57,7 @@ final class RestService implements HttpHandler {
       int status = 200;
       Object reply;
       try {
+        standIn.pause();
         synchronized (store) {
           reply = route(exchange);
         }

@@ -7,9 +7,7 @@ import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Batch;
-import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
-import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.UpdateJob;
@@ -24,18 +22,12 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class PostgresTest {
   private static final TableName MODEL = TableName.of("public", "model");
@@ -47,48 +39,6 @@ class PostgresTest {
   @AfterEach
   void close() {
     warehouse.close();
-  }
-
-  /** A comment locks a view alone, as a query does for a moment before it reaches the table. */
-  @ParameterizedTest
-  @CsvSource({"b, select n from b", "above_a, comment on view above_a is null"})
-  void swapLetsAReaderTakeTablesAndViewsInAnotherOrder(String held, String holding)
-      throws Exception {
-    List<Ledger.Swap> swaps = new ArrayList<>();
-    for (String name : List.of("a", "b")) {
-      warehouse.execute(
-          "create table %1$s as select 1 as n; create table new_%1$s as select 2 as n"
-              .formatted(name));
-      swaps.add(
-          new Ledger.Swap(
-              MODEL.sibling("new_" + name),
-              new TableSpec(
-                  MODEL.sibling(name), List.of(new Column("n", SqlType.INT32)), Layout.NONE)));
-    }
-    warehouse.execute("create view above_a as select n from a");
-    Ledger ledger = warehouse.ledger("control");
-    Ledger.Entry entry = ledger.create("swap", "");
-    CompletableFuture<?> swapped;
-    try (Connection reader = server.connect(database);
-        Statement statement = reader.createStatement()) {
-      reader.setAutoCommit(false);
-      statement.execute(holding);
-      swapped = CompletableFuture.runAsync(() -> ledger.swap(swaps, entry, "done"));
-      Awaitility.await()
-          .atMost(Duration.ofMinutes(1))
-          .until(
-              () ->
-                  warehouse
-                          .query(
-                              "select 1 from pg_locks where not granted and waitstart < now() - interval '100 ms' and relation = '%s'::regclass"
-                                  .formatted(held))
-                          .size()
-                      > 0);
-      statement.execute("lock table a in access share mode nowait");
-    }
-    swapped.get();
-    assertThat(warehouse.query("select a.n, b.n from above_a as a, b").rows())
-        .containsExactly(List.of(2L, 2L));
   }
 
   @Test

@@ -41,3 +41,9 @@ begin
   end loop;
   return hash - case when hash >= 9223372036854775808 then 18446744073709551616 else 0 end;
 end $$;
+
+-- Columns of Redshift's catalog. PostgreSQL reads c.name as name(c).
+create function pg_catalog.reldiststyle(pg_class) returns int return 9;
+create function pg_catalog.relhaspkey(pg_class) returns boolean return $1.relhasindex;
+create function pg_catalog.attisdistkey(pg_attribute) returns boolean return false;
+create function pg_catalog.attsortkeyord(pg_attribute) returns int return 0;
