@@ -115,6 +115,11 @@ public final class CompiledProject {
     return plans.belowStream().contains(node) ? plans.unreadable(node) : Optional.empty();
   }
 
+  /** Whether events can change the node's rows. */
+  public boolean isBelowStream(Node node) {
+    return plans.belowStream().contains(node);
+  }
+
   /** Every table as models see it. */
   public Tables tables() {
     return plans.tables();

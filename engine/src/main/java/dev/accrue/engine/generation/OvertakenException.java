@@ -12,7 +12,7 @@ public final class OvertakenException extends AccrueException {
     super(new Diagnostic(reason, null, help), null);
   }
 
-  OvertakenException(String entry) {
+  public OvertakenException(String entry) {
     this("another process changed the ledger entry " + entry + " at the same time", "try again");
   }
 

@@ -7,6 +7,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.JobState.History;
@@ -16,6 +17,7 @@ import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
@@ -50,6 +52,9 @@ final class Job {
 
   private boolean historyIsChecked;
 
+  /** Empty in a command, which works beside whichever stream there is. */
+  private volatile OptionalLong epoch = OptionalLong.empty();
+
   Job(WarehouseJob plan, Workspace workspace, Readers readers) {
     this.plan = plan;
     this.workspace = workspace;
@@ -57,12 +62,16 @@ final class Job {
     warehouse = workspace.warehouse();
     notes = new Notes(plan, warehouse.dialect(), workspace.controlSchema());
     watch = new Watch(plan, warehouse, notes);
-    stored = stored(workspace, Notes.key(plan.model()));
+    stored = stored(workspace, Notes.key(plan));
   }
 
   static TypedEntry<JobState> stored(Workspace workspace, String key) {
     return new TypedEntry<>(
-        workspace.warehouse().ledger(workspace.controlSchema()), "job_" + key, JobState.class);
+        workspace.warehouse().ledger(workspace.controlSchema()), entryName(key), JobState.class);
+  }
+
+  static String entryName(String key) {
+    return "job_" + key;
   }
 
   WarehouseJob plan() {
@@ -86,26 +95,54 @@ final class Job {
   }
 
   /** Changes went unnoted while a control table was missing, so the job then starts over. */
-  JobState prepare(Set<String> existingTables) {
+  JobState prepare(Set<String> existingTables, long newEpoch) {
     String name = notes.name().name();
     List<TableSpec> missing =
         controlTables().stream()
             .filter(table -> !existingTables.contains(table.name().name()))
             .toList();
+    if (stored
+        .read()
+        .filter(entry -> !entry.value().notes().isEmpty() || entry.value().built() != null)
+        .isEmpty()) {
+      JobState initial = JobState.initial(name, wasRollup() ? History.NONE : History.UNKNOWN);
+      stored.create(initial);
+      stored.update(old -> old.built() == null ? initial.inEpoch(old.epoch()) : old);
+    }
     JobState state =
         stored
-            .value()
-            .orElseGet(
-                () ->
-                    stored
-                        .create(
-                            JobState.initial(name, wasRollup() ? History.NONE : History.UNKNOWN))
-                        .value());
-    if (!missing.isEmpty() || !state.notes().equals(name)) {
-      state = stored.update(old -> old.redefined(name)).value();
-    }
+            .update(
+                old -> {
+                  if (old.epoch() > newEpoch) {
+                    throw new OvertakenException(entryName(Notes.key(plan)));
+                  }
+                  return (missing.isEmpty() && old.notes().equals(name) ? old : old.redefined(name))
+                      .inEpoch(newEpoch);
+                })
+            .value();
     missing.forEach(warehouse::create);
+    known = null;
     return state;
+  }
+
+  void runIn(long newEpoch) {
+    epoch = OptionalLong.of(newEpoch);
+  }
+
+  /** Fails if a later writer has taken over from this one. */
+  void requireEpoch(long found) {
+    if (found > epoch.orElse(Long.MAX_VALUE)) {
+      throw new OvertakenException(entryName(Notes.key(plan)));
+    }
+  }
+
+  /** For what is done outside the job's own entry. */
+  void requireEpoch() {
+    requireEpoch(
+        JobRoster.stored(warehouse.ledger(workspace.controlSchema()))
+            .value()
+            .map(JobRoster::epoch)
+            .orElse(0L));
   }
 
   /** What the stream has kept so far holds nothing that the events lack. */
@@ -154,18 +191,29 @@ final class Job {
 
   /** Rebuilds the table, whatever history it holds. */
   Work fullRefresh() {
-    return run(watch.look(), bytes -> {}, run -> run.replace(History.NONE, true));
+    return run(watch.look(), bytes -> {}, JobRun::fullRefresh);
   }
 
   void recordError(String reason) {
     known = null;
+    requireEpoch();
     stored.create(JobState.initial(notes.name().name()));
-    stored.update(state -> state.withError(Ascii.truncate(reason, LONGEST_ERROR, "...")));
+    setError(Ascii.truncate(reason, LONGEST_ERROR, "..."));
+  }
+
+  private JobState setError(@Nullable String reason) {
+    return stored
+        .update(
+            state -> {
+              requireEpoch(state.epoch());
+              return state.withError(reason);
+            })
+        .value();
   }
 
   void clearError() {
     if (known != null && known.error() != null) {
-      known = stored.update(state -> state.withError(null)).value();
+      known = setError(null);
     }
   }
 

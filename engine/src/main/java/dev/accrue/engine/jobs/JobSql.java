@@ -4,14 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
-import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
-import dev.accrue.warehouse.publish.KeySql;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +17,7 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** The statements of a job that changes only some of its model's rows. */
-record JobSql(WarehouseJob job, JobPlanner planner, Dialect dialect, Notes notes) {
+record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside) {
   /** All the model's rows, but for those that the noted events are yet to add. */
   String all() {
     return select(input -> filtered(input, List.of()));
@@ -30,7 +28,7 @@ record JobSql(WarehouseJob job, JobPlanner planner, Dialect dialect, Notes notes
     return select(
         input ->
             input.notice() == Notice.EVENTS
-                ? notes.events(input)
+                ? setAside.counted(input.table().name(), notes.events(input), List.of())
                 : dialect.quote(input.table().name()));
   }
 
@@ -69,35 +67,22 @@ record JobSql(WarehouseJob job, JobPlanner planner, Dialect dialect, Notes notes
     return "insert into " + table() + " (" + columns + ")\n" + select;
   }
 
-  /** A row if the existing table, which has these columns, has one that the plain SELECT lacks. */
+  /** A row if the existing table, which has these columns, knows of more than the plain SELECT. */
   String history(List<Column> existing) {
-    List<String> same =
-        job.identity().stream()
-            .filter(column -> existing.stream().anyMatch(old -> isComparable(old, column)))
-            .map(
-                column ->
-                    KeySql.same(
-                        dialect,
-                        column,
-                        "kept." + dialect.quote(column.name()),
-                        "model." + dialect.quote(column.name()),
-                        true))
-            .toList();
-    String any =
-        "select 1 as found from "
+    String kept =
+        "(select * from "
             + table()
-            + " as kept where "
-            + Partitions.everyRow(dialect, job.table(), "kept.");
-    return same.isEmpty()
-        ? any + " limit 1"
-        : "%s and not exists (select 1 from (\n%s\n) as model where %s) limit 1"
-            .formatted(any, planner.select(job, dialect::quote), String.join(" and ", same));
+            + " where "
+            + Partitions.everyRow(dialect, job.table(), "")
+            + ")";
+    return new HistorySql(job, dialect, existing).lostRows(kept, "(\n" + plain() + "\n)");
   }
 
-  private static boolean isComparable(Column old, Column column) {
-    return old.name().equalsIgnoreCase(column.name())
-        && (old.type().kind() == column.type().kind()
-            || (old.type().isNumeric() && column.type().isNumeric()));
+  /** The model's rows, whatever is noted. */
+  String plain() {
+    return select(
+        input ->
+            setAside.counted(input.table().name(), dialect.quote(input.table().name()), List.of()));
   }
 
   private String inReach(Reach reach, String alias) {
@@ -111,10 +96,7 @@ record JobSql(WarehouseJob job, JobPlanner planner, Dialect dialect, Notes notes
     if (input.notice() == Notice.EVENTS) {
       all.add(notes.isApplied(input, "input"));
     }
-    String table = dialect.quote(input.table().name());
-    return all.isEmpty()
-        ? table
-        : "(select * from " + table + " as input where " + String.join(" and ", all) + ")";
+    return setAside.counted(input.table().name(), dialect.quote(input.table().name()), all);
   }
 
   private List<String> written(Input input, List<Expr> values) {
@@ -126,14 +108,15 @@ record JobSql(WarehouseJob job, JobPlanner planner, Dialect dialect, Notes notes
   }
 
   private String select(Function<Input, String> relation) {
-    return planner.select(
-        job,
-        table ->
-            job.inputs().stream()
-                .filter(input -> input.table().name().equals(table))
-                .findFirst()
-                .map(relation)
-                .orElseThrow());
+    return job.query()
+        .select()
+        .over(
+            table ->
+                job.inputs().stream()
+                    .filter(input -> input.table().name().equals(table))
+                    .findFirst()
+                    .map(relation)
+                    .orElseThrow());
   }
 
   private String table() {

@@ -1,7 +1,11 @@
 package dev.accrue.engine.jobs;
 
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.TableInfo;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param stale whether the notes no longer say all that is to do
  * @param history what the table may hold beyond the model's plain SELECT
  * @param built null until a run has finished
+ * @param epoch that of the only stream that may run the job
+ * @param updatedAt when the last run finished, for SQL to read
+ * @param setAside how many events the job leaves out because they make it fail
+ * @param shadow the table that a rebuild fills, while there may be one
  */
 record JobState(
     String notes,
@@ -18,7 +26,11 @@ record JobState(
     History history,
     boolean running,
     @Nullable Built built,
-    @Nullable String error) {
+    @Nullable String error,
+    long epoch,
+    @Nullable Instant updatedAt,
+    long setAside,
+    @Nullable TableName shadow) {
 
   /** Whether rebuilding an incremental table could lose rows. */
   enum History {
@@ -42,27 +54,66 @@ record JobState(
   }
 
   static JobState initial(String notes, History history) {
-    return new JobState(notes, true, history, false, null, null);
+    return new JobState(notes, true, history, false, null, null, 0, null, 0, null);
   }
 
+  /** Another definition may well compute the events that this one has set aside. */
   JobState redefined(String newNotes) {
-    return new JobState(newNotes, true, history, false, built, null);
+    return edited(
+        next -> {
+          next.setAside = newNotes.equals(notes) ? setAside : 0;
+          next.notes = newNotes;
+          next.stale = true;
+          next.running = false;
+          next.error = null;
+        });
+  }
+
+  JobState inEpoch(long newEpoch) {
+    return edited(
+        next -> {
+          next.epoch = newEpoch;
+          next.running = running && newEpoch == epoch;
+          next.updatedAt = built == null ? null : micros(built.run().finishedAt());
+        });
   }
 
   JobState started() {
-    return new JobState(notes, stale, history, true, built, error);
+    return edited(next -> next.running = true);
   }
 
-  JobState startedAnew(History found) {
-    return new JobState(notes, true, found, true, built, error);
+  JobState startedAnew(History found, TableName newShadow) {
+    return edited(
+        next -> {
+          next.stale = true;
+          next.history = found;
+          next.running = true;
+          next.shadow = newShadow;
+        });
   }
 
   JobState finished(Built now) {
-    return new JobState(notes, false, history, false, now, null);
+    return edited(
+        next -> {
+          next.stale = false;
+          next.running = false;
+          next.built = now;
+          next.error = null;
+          next.updatedAt = micros(now.run().finishedAt());
+          next.shadow = null;
+        });
   }
 
   JobState withError(@Nullable String reason) {
-    return new JobState(notes, stale, history, false, built, reason);
+    return edited(
+        next -> {
+          next.running = false;
+          next.error = reason;
+        });
+  }
+
+  JobState withMoreSetAside(long events) {
+    return edited(next -> next.setAside += events);
   }
 
   /** Whether the table that is there, if any, isn't the one that the last run left. */
@@ -72,5 +123,53 @@ record JobState(
 
   boolean isBuiltAsDefined() {
     return built != null && built.notes().equals(notes);
+  }
+
+  /** BigQuery reads no time with more digits. */
+  private static Instant micros(Instant time) {
+    return time.truncatedTo(ChronoUnit.MICROS);
+  }
+
+  private JobState edited(Consumer<Edit> change) {
+    Edit e = new Edit(this);
+    change.accept(e);
+    return new JobState(
+        e.notes,
+        e.stale,
+        e.history,
+        e.running,
+        e.built,
+        e.error,
+        e.epoch,
+        e.updatedAt,
+        e.setAside,
+        e.shadow);
+  }
+
+  /** The next state, while it is put together. */
+  private static final class Edit {
+    String notes;
+    boolean stale;
+    History history;
+    boolean running;
+    @Nullable Built built;
+    @Nullable String error;
+    long epoch;
+    @Nullable Instant updatedAt;
+    long setAside;
+    @Nullable TableName shadow;
+
+    Edit(JobState from) {
+      notes = from.notes;
+      stale = from.stale;
+      history = from.history;
+      running = from.running;
+      built = from.built;
+      error = from.error;
+      epoch = from.epoch;
+      updatedAt = from.updatedAt;
+      setAside = from.setAside;
+      shadow = from.shadow;
+    }
   }
 }

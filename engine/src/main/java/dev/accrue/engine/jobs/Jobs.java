@@ -1,6 +1,7 @@
 package dev.accrue.engine.jobs;
 
 import com.google.common.base.Suppliers;
+import dev.accrue.compiler.job.JobQuery;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
@@ -14,7 +15,6 @@ import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.cost.Budget;
 import java.time.InstantSource;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,31 +60,26 @@ public final class Jobs {
   }
 
   /**
-   * Creates the control tables, and removes those of models that have changed or gone. It must come
-   * before this project's first write, and after the last of an earlier one.
+   * Takes the jobs over: creates the control tables, and removes those of models that have changed
+   * or gone. It must come after the earlier writer's landers and publishers are fenced, and before
+   * this one's first write. From then on the ledger refuses whatever a job of a lower epoch writes.
+   *
+   * @throws OvertakenException if a later writer has been here
    */
-  public void prepare() {
-    Warehouse warehouse = workspace.warehouse();
-    List<TableName> existing = warehouse.list(workspace.controlSchema());
-    Set<String> names = existing.stream().map(TableName::name).collect(Collectors.toSet());
-    Set<String> kept = new HashSet<>();
-    for (Job job : jobs.get()) {
-      if (job.plan().kind().isTriggered()) {
-        schedule.get().remember(job, job.prepare(names));
-        kept.add(Notes.key(job.plan().model()));
-        job.controlTables().forEach(table -> kept.add(table.name().name()));
-      }
-    }
-    for (TableName table : existing) {
-      Optional<String> key = Notes.keyIn(table);
-      if (key.isPresent() && !kept.contains(table.name())) {
-        if (!kept.contains(key.get())) {
-          Job.stored(workspace, key.get()).delete();
-        }
-        warehouse.drop(table);
-      }
-    }
+  public void prepare(long epoch) {
+    jobs.get().forEach(job -> job.runIn(epoch));
+    new Takeover(workspace, epoch).of(jobs.get()).forEach(schedule.get()::remember);
     prepared = true;
+  }
+
+  /** The same, in the epoch after the last. */
+  public void prepare() {
+    prepare(
+        JobRoster.stored(workspace.warehouse().ledger(workspace.controlSchema()))
+                .value()
+                .map(JobRoster::epoch)
+                .orElse(0L)
+            + 1);
   }
 
   /**
@@ -129,7 +124,9 @@ public final class Jobs {
 
   /** Runs each job that has work and whose turn it is. Failures are reported, and tried again. */
   public void runDue() {
-    schedule.get().runDue();
+    if (prepared) {
+      schedule.get().runDue();
+    }
   }
 
   /**
@@ -162,18 +159,19 @@ public final class Jobs {
 
   /** Rebuilds one of the {@link #ownedModels}, with or without a running stream. */
   public Work fullRefresh(Node model) {
-    Job job =
-        jobs.get().stream()
-            .filter(each -> each.plan().model().equals(model))
-            .findFirst()
-            .orElseThrow();
+    Job job = named(model.name());
     if (job.isPrepared()) {
       return job.fullRefresh();
     }
     // The model has changed. A running stream must stop writing it, and the next one starts over.
     job.stored().create(JobState.initial(""));
     job.stored().update(state -> state.redefined(""));
-    Work work = new ModelRunner(workspace).run(model, true);
+    JobQuery query = job.plan().query();
+    ModelRunner runner = new ModelRunner(workspace);
+    Work work =
+        query.isModelText()
+            ? runner.run(model, true)
+            : runner.rebuild(model, query.select().over(workspace.warehouse().dialect()::quote));
     noteReplaced(model.table());
     return work;
   }
@@ -188,11 +186,24 @@ public final class Jobs {
 
   /** The job of one model, which must have one. */
   public JobStatus status(String model) {
-    return status(
-        jobs.get().stream()
-            .filter(job -> job.plan().model().name().equals(model))
-            .findFirst()
-            .orElseThrow());
+    return status(named(model));
+  }
+
+  /**
+   * The SELECT that a job's table must equal: its model's, less the events that it has set aside.
+   */
+  public String expected(String model) {
+    Job job = named(model);
+    SetAside setAside =
+        SetAside.by(workspace, job.notes(), job.stored().value().orElse(JobState.initial("")));
+    return new JobSql(job.plan(), workspace.warehouse().dialect(), job.notes(), setAside).plain();
+  }
+
+  private Job named(String model) {
+    return jobs.get().stream()
+        .filter(job -> job.plan().model().name().equals(model))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** The models that the next start would build anew, each with the reason. */

@@ -55,13 +55,17 @@ final class Notes {
     this.dialect = dialect;
     name =
         TableName.of(
-            schema, PREFIX + key(job.model()) + "_" + DerivedNames.hash(FORMAT + job.definition()));
+            schema, PREFIX + key(job) + "_" + DerivedNames.hash(FORMAT + job.definition()));
     table = dialect.quote(name);
   }
 
   /** What stands for a model in the names of its ledger entry and its tables. */
   static String key(Node model) {
     return DerivedNames.hash(model.id());
+  }
+
+  static String key(WarehouseJob job) {
+    return key(job.model());
   }
 
   /** The key in the name of a job's table; nothing for any other table. */
@@ -243,7 +247,7 @@ final class Notes {
                         column(input, position)
                             + " as "
                             + dialect.quote(input.table().columns().get(position).name())),
-            Stream.of(StreamedSource.OFFSET_COLUMN))
+            Stream.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN))
         .collect(
             joining(
                 ", ",
@@ -267,6 +271,15 @@ final class Notes {
             alias,
             StreamedSource.PARTITION_COLUMN,
             StreamedSource.OFFSET_COLUMN);
+  }
+
+  /** Has the job start over if any of these inputs has changed. */
+  String everythingIfChanged(List<Input> inputs) {
+    return "insert into %1$s (kind, claimed) select %2$s, false from %1$s where kind in (%3$s) limit 1"
+        .formatted(
+            table,
+            EVERYTHING,
+            inputs.stream().map(input -> String.valueOf(kind(input))).collect(joining(", ")));
   }
 
   String clearClaimed() {

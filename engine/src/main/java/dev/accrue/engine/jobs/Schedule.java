@@ -150,11 +150,14 @@ final class Schedule {
       if (settled) {
         return false;
       }
+      job.requireEpoch();
       if (job.plan().kind() == Kind.VIEW
           || workspace.warehouse().describe(model.table()).isEmpty()) {
         new ModelRunner(workspace).run(model, false);
       }
-      job.stored().delete();
+      if (job.stored().value().map(JobState::error).isPresent()) {
+        job.stored().delete();
+      }
       settled = true;
       return true;
     }
@@ -201,6 +204,8 @@ final class Schedule {
       String reason = "the job of " + model + " failed: " + cause.reason();
       try {
         job.recordError(cause.toString());
+      } catch (OvertakenException overtaken) {
+        return;
       } catch (AccrueException unrecorded) {
         reason += "; `status` won't show this, as the ledger can't be written";
       }

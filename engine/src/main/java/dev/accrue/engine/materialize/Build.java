@@ -22,7 +22,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One build of one model: its SQL for the target, and the statements that it sends. */
-record Build(Workspace workspace, Project project, Node model, ModelRunner.Log log) {
+record Build(
+    Workspace workspace,
+    Project project,
+    Node model,
+    ModelRunner.Log log,
+    ModelRunner.@Nullable Commits commits) {
   /** A SELECT for the target, with the configuration that was rendered along with it. */
   record Select(String sql, NodeConfig config) {}
 
@@ -72,7 +77,9 @@ record Build(Workspace workspace, Project project, Node model, ModelRunner.Log l
       case MATERIALIZED_VIEW ->
           new Definition.MaterializedView(
               select, model.config().layout(), MaterializedViews.options(config));
-      default -> new Definition.Table(select, model.config().layout());
+      default ->
+          new Definition.Table(
+              select, model.config().layout(), workspace.compiled().isBelowStream(model));
     };
   }
 
@@ -85,7 +92,11 @@ record Build(Workspace workspace, Project project, Node model, ModelRunner.Log l
       Contract.check(warehouse(), model, definition.select());
     }
     log.statement(describe(name, definition));
-    return warehouse().replace(name, definition);
+    return commits != null
+            && name.equals(model.table())
+            && definition instanceof Definition.Table table
+        ? commits.replace(table)
+        : warehouse().replace(name, definition);
   }
 
   Work execute(String sql) {
@@ -95,7 +106,7 @@ record Build(Workspace workspace, Project project, Node model, ModelRunner.Log l
 
   Work transact(List<String> statements) {
     statements.forEach(log::statement);
-    return warehouse().transact(statements);
+    return commits == null ? warehouse().transact(statements) : commits.transact(statements);
   }
 
   List<String> preview() {

@@ -13,6 +13,7 @@ import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Work;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Builds models and seeds as dbt would: hooks, the materialization, then grants. */
 public final class ModelRunner {
@@ -24,7 +25,15 @@ public final class ModelRunner {
     default void statement(String sql) {}
   }
 
+  /** Makes a build's changes to the model's table, for a caller that must fence them. */
+  public interface Commits {
+    Work replace(Definition.Table table);
+
+    Work transact(List<String> statements);
+  }
+
   private final Workspace workspace;
+  private @Nullable Commits commits;
   private final Project project;
   private final BatchWindow window;
   private final Log log;
@@ -41,6 +50,11 @@ public final class ModelRunner {
     this.log = log;
   }
 
+  public ModelRunner(Workspace workspace, Commits commits) {
+    this(workspace);
+    this.commits = commits;
+  }
+
   /** Builds a model or a seed. The model's own {@code full_refresh} beats the argument. */
   public Work run(Node node, boolean fullRefresh) {
     if (node.kind() == Node.Kind.SEED) {
@@ -53,7 +67,7 @@ public final class ModelRunner {
           .withHelp("create permanent functions in a pre_hook instead");
     }
     boolean refresh = config.fullRefresh().orElse(fullRefresh);
-    Build build = new Build(workspace, project, node, log);
+    Build build = new Build(workspace, project, node, log, commits);
     return switch (config.materialization()) {
       case VIEW, TABLE -> around(node, build::whole);
       case MATERIALIZED_VIEW -> around(node, () -> new MaterializedViews(build).update(refresh));
@@ -92,7 +106,7 @@ public final class ModelRunner {
         model,
         false,
         true,
-        () -> new Build(workspace, project, model, log).replace(model.table(), table));
+        () -> new Build(workspace, project, model, log, commits).replace(model.table(), table));
   }
 
   /**
@@ -103,7 +117,7 @@ public final class ModelRunner {
   public void finish(Node model, boolean justBuilt) {
     try {
       Finishing.statements(workspace, model, true)
-          .forEach(new Build(workspace, project, model, log)::execute);
+          .forEach(new Build(workspace, project, model, log, commits)::execute);
       if (justBuilt) {
         project.runHooks(model, "post_hook", false, workspace.templateAccess());
       }
@@ -123,7 +137,7 @@ public final class ModelRunner {
       project.runHooks(node, "pre_hook", incremental, workspace.templateAccess());
       Work work = job.get();
       Finishing.statements(workspace, node, streamed)
-          .forEach(new Build(workspace, project, node, log)::execute);
+          .forEach(new Build(workspace, project, node, log, commits)::execute);
       project.runHooks(node, "post_hook", incremental, workspace.templateAccess());
       return work;
     } catch (AccrueException e) {
@@ -135,6 +149,6 @@ public final class ModelRunner {
    * The statements of the model's usual run, for reading. An incremental model is taken to exist.
    */
   public List<String> preview(Node model) {
-    return new Build(workspace, project, model, log).preview();
+    return new Build(workspace, project, model, log, commits).preview();
   }
 }

@@ -154,8 +154,7 @@ public final class Verifier {
             Set.of());
     Supplier<Optional<List<String>>> undisturbed =
         () -> jobs.status(model).equals(before) ? Optional.of(List.of()) : Optional.empty();
-    return compare(model, comparison, planner.select(job, dialect::quote), undisturbed)
-        .orElse(busy);
+    return compare(model, comparison, jobs.expected(model), undisturbed).orElse(busy);
   }
 
   /**

@@ -1,63 +1,32 @@
 package dev.accrue.engine.jobs;
 
-import static dev.accrue.engine.jobs.TestProjects.SOURCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.jobs.JobStatus.Phase;
-import dev.accrue.engine.stream.Intercepted;
-import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.Writer;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class JobsTest {
-  private static final String TABLE = "materialized='table'";
-  private static final String FACTS = "select id, amount from EVENTS";
-
-  @TempDir Path directory;
-
-  private TestWorkspace test;
-  private SteppedStream stream;
-
-  /** Acts on the next commits of jobs. */
-  private Function<Callable<Object>, Callable<Object>> onCommit = Function.identity();
-
-  private final List<String> statements = new ArrayList<>();
-
-  @AfterEach
-  void close() {
-    if (stream != null) {
-      stream.close();
-    }
-    test.close();
-  }
-
+class JobsTest extends JobsFixture {
   @Test
   void aRowByRowModelReadsOnlyTheNewEventsHoweverLate() {
     project()
@@ -192,7 +161,7 @@ class JobsTest {
         .model(
             "broken",
             TABLE,
-            "select id, cast(case when id = 13 then 'x' else '1' end as integer) as n from EVENTS")
+            "select id, cast(case when median(id) = 13 then 'x' else '1' end as integer) as n from EVENTS group by id")
         .model("counts", TABLE, "select id, count(*) as n from EVENTS group by id")
         .model("facts", TABLE, FACTS);
     start(1);
@@ -250,7 +219,11 @@ class JobsTest {
 
   @Test
   void anIncrementalTablesOlderRowsAreNeverRebuiltAway() {
-    project().model("facts", "materialized='incremental', unique_key='id'", FACTS);
+    project()
+        .model(
+            "facts",
+            "materialized='incremental', unique_key='id', meta={'accrue': {'stream': false}}",
+            FACTS);
     test.workspace()
         .warehouse()
         .execute("create table facts as select 100::bigint as id, 1::bigint as amount");
@@ -265,7 +238,7 @@ class JobsTest {
     send(3);
     stream.jobs().drain();
     assertThat(ids("facts")).containsExactly(1L, 2L, 3L);
-    assertThat(status("facts").last().job()).isEqualTo("append");
+    assertThat(status("facts").last().job()).isEqualTo("merge");
   }
 
   @Test
@@ -393,53 +366,5 @@ class JobsTest {
     stream.restart();
     assertThatThrownBy(stream.jobs()::drain)
         .hasMessageContaining("the events of app.events aren't kept");
-  }
-
-  private JobsTest project() {
-    return project(Dialect.DUCKDB);
-  }
-
-  private JobsTest project(Dialect target) {
-    test =
-        TestProjects.create(
-            directory, target, target, new TreeMap<>(Map.of("id", "bigint", "amount", "bigint")));
-    test.wrapWarehouse(
-        Intercepted.by(
-            (method, arguments, proceed) -> {
-              if (!method.equals("commit")
-                  || !((Ledger.Entry) arguments.get(0)).name().startsWith("job_")) {
-                return proceed.call();
-              }
-              ((List<?>) arguments.get(2)).forEach(sql -> statements.add((String) sql));
-              return onCommit.apply(proceed).call();
-            }));
-    return this;
-  }
-
-  private JobsTest model(String name, String config, String sql) {
-    TestProjects.model(test, name, config, sql);
-    return this;
-  }
-
-  private void start(int... ids) {
-    stream = new SteppedStream(test);
-    send(ids);
-    stream.jobs().drain();
-  }
-
-  private void send(int... ids) {
-    stream.send(
-        SOURCE, IntStream.of(ids).mapToObj(id -> "{\"id\": " + id + ", \"amount\": 1}").toList());
-  }
-
-  private List<Object> ids(String model) {
-    return test.rows("select id from {{ ref('" + model + "') }} order by id").stream()
-        .map(row -> row.get(0))
-        .toList();
-  }
-
-  private JobStatus status(String model) {
-    return new Jobs(test.workspace())
-        .status().stream().filter(job -> job.model().equals(model)).findFirst().orElseThrow();
   }
 }

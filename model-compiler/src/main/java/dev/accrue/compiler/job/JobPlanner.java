@@ -20,6 +20,9 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Strategy;
+import dev.accrue.compiler.rewrite.Inliner;
+import dev.accrue.compiler.rewrite.Pruner;
+import dev.accrue.compiler.rewrite.UniqueKey;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
@@ -35,10 +38,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a job to each model below a stream that isn't a rollup. Threads may share it. */
@@ -79,7 +85,7 @@ public final class JobPlanner {
 
   /** The model's plain SELECT for the target, with what is given in place of each input. */
   public String select(WarehouseJob job, Function<TableName, String> relation) {
-    return plans.write(job.model(), this::isInlined, relation);
+    return job.query().select().over(relation);
   }
 
   /**
@@ -108,29 +114,23 @@ public final class JobPlanner {
             model.table(),
             plans.plan(model).map(Plan::columns).orElse(List.of()),
             model.config().layout());
-    if (materialization == Materialization.VIEW) {
-      return new WarehouseJob(
-          model,
-          Kind.VIEW,
-          false,
-          "",
-          table,
-          List.of(),
-          Scope.NONE,
-          List.of(),
-          List.of(),
-          true,
-          "");
-    }
     List<Node> chain = plans.chain(model, this::isInlined);
+    Draft draft = new Draft(settings, table, chain);
+    if (materialization == Materialization.VIEW) {
+      return draft.job(Kind.VIEW, "", List.of(), Scope.NONE, List.of(), "");
+    }
     Map<TableName, Node> leaves = new LinkedHashMap<>();
     chain.stream()
         .flatMap(node -> plans.project().parents(node).stream())
         .filter(parent -> !isInlined(parent))
         .forEach(parent -> leaves.put(parent.table(), parent));
-    Draft draft = new Draft(settings, table, chain);
     if (chain.stream().anyMatch(node -> plans.plan(node).isEmpty())) {
       return draft.unanalysed(leaves.values());
+    }
+    Optional<Plan> latest = UniqueKey.latestRows(plans, model);
+    if (latest.isPresent()) {
+      draft.rewrite(latest.get());
+      return draft.analysed(new Inlined(latest.get(), Map.of()), leaves);
     }
     Map<TableName, Plan> above = new LinkedHashMap<>();
     chain
@@ -180,6 +180,9 @@ public final class JobPlanner {
     private final TableSpec table;
     private final List<Node> chain;
     private final boolean variesByRun;
+    private JobQuery query;
+    private List<Trend> trends = List.of();
+    private List<Integer> stamps = List.of();
 
     Draft(ModelSettings settings, TableSpec table, List<Node> chain) {
       this.settings = settings;
@@ -187,6 +190,13 @@ public final class JobPlanner {
       this.table = table;
       this.chain = chain;
       variesByRun = chain.stream().anyMatch(plans::variesByRun);
+      query =
+          new JobQuery(
+              relation -> plans.write(model, JobPlanner.this::isInlined, relation), true, List::of);
+    }
+
+    void rewrite(Plan plan) {
+      query = new JobQuery(relation -> plans.write(plan, relation), false, List::of);
     }
 
     WarehouseJob unanalysed(Collection<Node> leaves) {
@@ -215,7 +225,9 @@ public final class JobPlanner {
       for (Plan.Scan scan : inlined.scans(inlined.plan())) {
         if (!scan.table().equals(model.table())) {
           changes.put(
-              scan.table(), changes(scan.table(), scan.columns(), leaves.get(scan.table())));
+              scan.table(),
+              changes(
+                  scan.table(), scan.columns(), plans.project().nodeOf(scan.table()).orElse(null)));
         }
       }
       JobChoice choice = new JobChoice(inlined, settings, List.copyOf(changes.values()));
@@ -224,17 +236,43 @@ public final class JobPlanner {
       List<Expr> clock = variesByRun ? List.of(ClockUse.NOW) : clockUse.readings();
       String sql;
       try {
-        sql =
-            plans.write(
-                model, JobPlanner.this::isInlined, plans.project().target().dialect()::quote);
+        sql = query.select().over(plans.project().target().dialect()::quote);
       } catch (AccrueException e) {
         return unanalysed(leaves.values());
       }
+      Plan whole =
+          Pruner.prune(
+              Inliner.inline(
+                  inlined.plan(), name -> Optional.ofNullable(inlined.above().get(name))));
+      Set<TableName> raw =
+          changes.values().stream()
+              .filter(Changes::isRaw)
+              .map(each -> each.table().name())
+              .collect(Collectors.toSet());
+      query =
+          new JobQuery(
+              query.select(),
+              query.isModelText(),
+              () ->
+                  Probes.of(whole, raw).stream()
+                      .<JobQuery.Sql>map(probe -> relation -> plans.write(probe, relation))
+                      .toList());
+      trends = Trend.of(whole);
+      stamps =
+          inlined.isVolatile()
+              ? IntStream.range(0, table.columns().size()).boxed().toList()
+              : List.copyOf(clockUse.stampColumns());
       String why = whyNotNarrow(inlined.plan(), clock);
       Optional<JobChoice.Proof> proof = why == null ? choice.narrowest() : Optional.empty();
+      if (proof.isEmpty()
+          && why == null
+          && !query.isModelText()
+          && settings.pinnedJob().isEmpty()) {
+        // Its own filter and strategy would not give these rows.
+        return job(Kind.REBUILD, unconfined(choice), choice.wideInputs(), Scope.NONE, clock, sql);
+      }
       if (proof.isEmpty()) {
-        return wide(
-            why != null ? why : unconfined(choice, leaves), choice.wideInputs(), clock, sql);
+        return wide(why != null ? why : unconfined(choice), choice.wideInputs(), clock, sql);
       }
       if (proof.get().kind() == Kind.APPEND) {
         // New rows are computed once for the table and once for the notes of the jobs below.
@@ -271,10 +309,14 @@ public final class JobPlanner {
       return settings.departure(plan).map(Diagnostic::reason).orElse(null);
     }
 
-    private String unconfined(JobChoice choice, Map<TableName, Node> leaves) {
+    private String unconfined(JobChoice choice) {
       return choice
           .unconfined()
-          .map(input -> "a change in " + leaves.get(input) + " can reach any of its rows")
+          .map(
+              input ->
+                  "a change in "
+                      + plans.project().nodeOf(input).map(Node::toString).orElse(input.toString())
+                      + " can reach any of its rows")
           .orElse("no partition or key confines a change");
     }
 
@@ -323,7 +365,7 @@ public final class JobPlanner {
       }
     }
 
-    private WarehouseJob job(
+    WarehouseJob job(
         Kind kind, String why, List<Input> inputs, Scope scope, List<Expr> clock, String sql) {
       String definition =
           String.join(
@@ -351,9 +393,17 @@ public final class JobPlanner {
           inputs,
           scope,
           identity(kind, scope),
+          table.columns().stream()
+              .filter(
+                  column ->
+                      Rewrites.canBeKey(column.type())
+                          && !stamps.contains(table.columns().indexOf(column)))
+              .toList(),
+          trends,
           clock,
           isRepeatable(),
-          definition);
+          definition,
+          query);
     }
 
     private List<Column> identity(Kind kind, Scope scope) {

@@ -9,8 +9,6 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.ColumnRef;
-import dev.accrue.compiler.expr.Expr.Literal;
-import dev.accrue.compiler.expr.Expr.Subquery;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.model.ModelPlans;
 import dev.accrue.compiler.model.ModelSettings;
@@ -20,15 +18,13 @@ import dev.accrue.compiler.plan.Cte;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
-import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Strategy;
-import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.rewrite.Lineage;
+import dev.accrue.compiler.rewrite.Lineage.Origin;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -47,14 +43,10 @@ public final class LossyFilter {
   private static final String REMEDY =
       "pick the groups that newly loaded rows touch, and recompute those whole";
 
-  /** A column of a table. */
-  private record Origin(TableName table, Slot column) {}
-
   private final ModelPlans plans;
   private final Node model;
   private final Plan plan;
-  private final Map<Integer, Expr> definitions = new HashMap<>();
-  private final Map<Integer, Origin> origins = new HashMap<>();
+  private final Lineage lineage;
   private final Set<Expr> plainConditions;
   private final Set<Cte> visited = new HashSet<>();
 
@@ -62,21 +54,8 @@ public final class LossyFilter {
     this.plans = plans;
     this.model = model;
     plan = incremental;
-    plainConditions = Plans.expressions(plain).map(LossyFilter::shape).collect(Collectors.toSet());
-    for (Plan node : Plans.nodes(plan)) {
-      for (int column = 0;
-          column < node.outputs().size() && !(node instanceof Plan.Join);
-          column++) {
-        Slot slot = node.outputs().get(column);
-        if (node instanceof Select select) {
-          definitions.put(slot.id(), select.items().get(column).expr());
-        } else if (node instanceof Plan.Scan scan) {
-          origins.put(slot.id(), new Origin(scan.table(), slot));
-        } else if (!node.inputs().isEmpty()) {
-          definitions.put(slot.id(), node.inputs().get(0).outputs().get(column).ref());
-        }
-      }
-    }
+    plainConditions = Plans.expressions(plain).map(Lineage::shape).collect(Collectors.toSet());
+    lineage = new Lineage(plan);
   }
 
   /** The warning for a model, if it needs one. SQL that can't be analysed gets none. */
@@ -124,7 +103,7 @@ public final class LossyFilter {
   private Optional<Diagnostic> check(Expr condition, @Nullable Select totals, Clause where) {
     if (!(condition instanceof Call call)
         || call.arguments().size() < 2
-        || plainConditions.contains(shape(call))) {
+        || plainConditions.contains(Lineage.shape(call))) {
       return Optional.empty();
     }
     boolean flipped = call.function().startsWith("<") && !call.function().equals("<>");
@@ -206,29 +185,12 @@ public final class LossyFilter {
             help));
   }
 
-  /** The expression over the columns of tables, with a scalar subquery's value in its place. */
   private Expr resolve(Expr expr) {
-    Expr resolved = expr;
-    for (Expr before = null; !resolved.equals(before) && !Rewrites.isHuge(resolved); ) {
-      before = resolved;
-      resolved = unfold(resolved);
-    }
-    return resolved;
-  }
-
-  private Expr unfold(Expr expr) {
-    if (expr instanceof Subquery subquery && subquery.kind() == Subquery.Kind.SCALAR) {
-      return Plan.of(subquery).outputs().get(0).ref();
-    }
-    return expr instanceof ColumnRef column
-        ? definitions.getOrDefault(column.id(), column)
-        : expr.mapChildren(this::unfold);
+    return lineage.resolve(expr);
   }
 
   private List<Origin> origins(Expr resolved) {
-    return Rewrites.columnsOf(List.of(resolved)).stream()
-        .flatMap(id -> Stream.ofNullable(origins.get(id)))
-        .toList();
+    return lineage.origins(resolved);
   }
 
   private boolean isOwnMaximum(AggregateCall call) {
@@ -260,12 +222,5 @@ public final class LossyFilter {
     return plans.project().nodeOf(origin.table()).stream()
         .flatMap(node -> plans.upstream(node, any -> true).stream())
         .anyMatch(node -> role.apply(node).equalsIgnoreCase(origin.column().name()));
-  }
-
-  /** What two plans of a model have in common, whatever ids their columns got. */
-  private static Expr shape(Expr expr) {
-    return expr instanceof Call
-        ? Rewrites.columns(expr, column -> new ColumnRef(0, column.type()))
-        : Literal.TRUE;
   }
 }

@@ -1,25 +1,33 @@
 package dev.accrue.compiler.job;
 
-import dev.accrue.compiler.expr.Expr.WindowCall;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.rewrite.Trees;
 import dev.accrue.compiler.type.TableName;
 import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Set;
 
 /** Whether each of a model's rows comes from one event, so that new events only add rows. */
 final class RowByRow {
   private final Inlined model;
   private final Set<TableName> rawTables;
+  private final boolean throughPicks;
   private final IdentityHashMap<Plan, Boolean> known = new IdentityHashMap<>();
 
-  private RowByRow(Inlined model, Set<TableName> rawTables) {
+  private RowByRow(Inlined model, Set<TableName> rawTables, boolean throughPicks) {
+    this.throughPicks = throughPicks;
     this.model = model;
     this.rawTables = rawTables;
   }
 
   static boolean test(Inlined model, Set<TableName> rawTables) {
-    return new RowByRow(model, rawTables).holds(model.plan());
+    return new RowByRow(model, rawTables, false).holds(model.plan());
+  }
+
+  /** The same where a row may be dropped for another, by DISTINCT or {@code row_number}. */
+  static boolean testThroughPicks(Plan plan, Set<TableName> rawTables) {
+    return new RowByRow(new Inlined(plan, Map.of()), rawTables, true).holds(plan);
   }
 
   private boolean holds(Plan node) {
@@ -50,12 +58,14 @@ final class RowByRow {
         && node.inputs().stream().allMatch(this::holds);
   }
 
-  private static boolean combinesRows(Plan node) {
+  private boolean combinesRows(Plan node) {
     if (node instanceof Select select) {
-      return select.groupBy() != null
-          || select.distinct()
-          || select.limit() != null
-          || select.expressions().stream().anyMatch(expr -> !expr.find(WindowCall.class).isEmpty());
+      return throughPicks
+          ? select.groupBy() != null
+              || select.limit() != null
+              || Trees.windows(select).stream()
+                  .anyMatch(window -> !window.function().function().equals("row_number"))
+          : !Trees.isRowByRow(select);
     }
     if (node instanceof Plan.SetOperation operation) {
       return operation.kind() != Plan.SetOperation.Kind.UNION || !operation.all();

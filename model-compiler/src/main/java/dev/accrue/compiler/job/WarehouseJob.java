@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param why what rules out a narrower job; empty if nothing does
  * @param table its columns are unknown, and empty, if the model's SQL can't be analysed
  * @param identity the columns by which a row of an existing table is looked for among the model's
+ * @param steady the columns that can be compared, and are the same whenever they are computed
  * @param clock the expressions over the current time on which the rows depend
  * @param repeatable whether running the model as written twice leaves no row twice
  * @param definition text that differs whenever the rows or the notes would
@@ -34,9 +35,12 @@ public record WarehouseJob(
     List<Input> inputs,
     Scope scope,
     List<Column> identity,
+    List<Column> steady,
+    List<Trend> trends,
     List<Expr> clock,
     boolean repeatable,
-    String definition) {
+    String definition,
+    JobQuery query) {
 
   /** The ways to update a model. */
   public enum Kind {

@@ -203,6 +203,11 @@ public final class ModelPlans {
     return "with " + String.join(",\n", ctes) + "\nselect * from " + names.get(model.table());
   }
 
+  /** A plan that reads only tables, as SQL for the target. */
+  public String write(Plan plan, Function<TableName, String> relation) {
+    return collation.apply(SqlWriter.write(plan, project.target().dialect(), relation));
+  }
+
   /**
    * The model and the inlined ones that its plain SELECT reads, parents first. A model also depends
    * on what only its {@code is_incremental()} branch or a comment refers to.
