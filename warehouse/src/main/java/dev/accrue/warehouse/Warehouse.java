@@ -15,6 +15,12 @@ import java.util.function.Consumer;
 public interface Warehouse extends AutoCloseable {
   Dialect dialect();
 
+  /**
+   * The TimeZone setting of every session: the one that dbt's would have when this was opened, and
+   * never the JVM's.
+   */
+  String timeZone();
+
   /** Hands over a result of any size in batches; at least one, so that the columns are known. */
   void query(String select, Consumer<Batch> rows);
 

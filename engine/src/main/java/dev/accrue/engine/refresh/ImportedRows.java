@@ -3,6 +3,8 @@ package dev.accrue.engine.refresh;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
@@ -11,6 +13,7 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.warehouse.Definition;
@@ -137,12 +140,16 @@ final class ImportedRows implements AutoCloseable {
                               "%s has no column %s, which %s has"
                                   .formatted(from, column.name(), source.name()))
                           .withHelp("import from a view that supplies it, as NULL if need be"));
-      values.add(
-          "cast(%s as %s) as %s"
-              .formatted(
-                  dialect.quote(found.name()),
-                  TypeNames.write(dialect, column.type()),
-                  dialect.quote(column.name())));
+      String name = dialect.quote(found.name());
+      // As in an event, a time without a zone is UTC, whatever the session's zone.
+      String value =
+          found.type().hasDate() && column.type().hasDate()
+              ? SqlWriter.write(
+                  Exprs.cast(new Expr.ColumnRef(0, found.type()), column.type()),
+                  dialect,
+                  id -> name)
+              : "cast(" + name + " as " + TypeNames.write(dialect, column.type()) + ")";
+      values.add(value + " as " + dialect.quote(column.name()));
     }
     return "(select " + String.join(", ", values) + " from " + dialect.quote(from) + ") as history";
   }

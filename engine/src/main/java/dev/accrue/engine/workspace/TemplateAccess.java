@@ -15,6 +15,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.seed.SeedFile;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.connect.Warehouses;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Locale;
@@ -72,6 +73,13 @@ final class TemplateAccess implements WarehouseAccess {
   @Override
   public List<TableName> list(String schema) {
     return workspace.warehouse().list(schema);
+  }
+
+  @Override
+  public String timeZone() {
+    Target target = workspace.project().target();
+    return Warehouses.timeZone(target.dialect(), target.settings())
+        .orElseGet(() -> workspace.warehouse().timeZone());
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.function.SessionZone;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
@@ -27,6 +28,7 @@ final class Binding {
   private static final int MAX_TERMS = 1_000_000;
 
   final Dialect dialect;
+  final SessionZone zone;
   final Tables tables;
 
   /** The columns that give their wildcard table its {@code _TABLE_SUFFIX}. */
@@ -41,6 +43,7 @@ final class Binding {
     this.source = source;
     this.dialect = dialect;
     this.tables = tables;
+    zone = SessionZone.of(dialect, tables::timeZone);
   }
 
   int newId() {
@@ -74,11 +77,11 @@ final class Binding {
   }
 
   Expr call(String spelling, Expr... arguments) {
-    return Functions.bind(dialect, spelling, List.of(arguments));
+    return Functions.bind(dialect, zone, spelling, List.of(arguments));
   }
 
   Expr cast(Expr value, SqlType type) {
-    return value.type().equals(type) ? value : Functions.cast(dialect, value, type, false);
+    return value.type().equals(type) ? value : Functions.cast(dialect, zone, value, type, false);
   }
 
   /** What rows are told apart by, where they are grouped by {@code value}. */

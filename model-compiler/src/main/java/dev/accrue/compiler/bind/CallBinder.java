@@ -73,7 +73,7 @@ final class CallBinder {
     }
     // Else a misspelt function's date part would be reported, as an unknown column.
     Functions.requireKnown(dialect, name);
-    return Functions.bind(dialect, name, arguments(call));
+    return Functions.bind(dialect, terms.binding.zone, name, arguments(call));
   }
 
   /** The array whose elements a function that gives rows stands for. */
@@ -87,9 +87,13 @@ final class CallBinder {
     return switch (call.name()) {
       case "unnest" -> arguments.get(0);
       case "generate_series", "range" ->
-          Functions.bind(terms.binding.dialect, call.name(), arguments);
+          Functions.bind(terms.binding.dialect, terms.binding.zone, call.name(), arguments);
       case "regexp_split_to_table", "string_to_table" ->
-          Functions.bind(terms.binding.dialect, call.name().replace("table", "array"), arguments);
+          Functions.bind(
+              terms.binding.dialect,
+              terms.binding.zone,
+              call.name().replace("table", "array"),
+              arguments);
       default ->
           throw new AccrueException("the table function " + call.name() + " isn't supported");
     };
@@ -194,6 +198,7 @@ final class CallBinder {
     }
     return Functions.bindAggregate(
         binding.dialect,
+        binding.zone,
         modifiers.ignoreNulls() ? name + " ignore nulls" : name,
         arguments,
         modifiers.distinct(),

@@ -113,7 +113,7 @@ final class Names {
       arguments.add(Expr.Literal.of(field.name()));
       arguments.add(field.expr());
     }
-    return Functions.bind(binding.dialect, "struct", arguments);
+    return Functions.bind(binding.dialect, binding.zone, "struct", arguments);
   }
 
   AccrueException unknown(Scope scope, List<String> parts, List<Field> aliases) {

@@ -132,7 +132,7 @@ final class PivotBinder {
       columns.add(column);
       branches.addAll(List.of(Exprs.equal(place.ref(), number), column));
     }
-    Expr value = Functions.bind(binding.dialect, "case", branches);
+    Expr value = Functions.bind(binding.dialect, binding.zone, "case", branches);
     List<Field> fields = columnsOutside(columns);
     fields.add(new Field(keyName, name.ref()));
     fields.add(fields.size() - (bigQuery ? 1 : 0), new Field(valueName, value));

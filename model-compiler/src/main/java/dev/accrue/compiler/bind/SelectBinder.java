@@ -235,7 +235,8 @@ final class SelectBinder {
   private Clause firstOfEach(List<Term> on, List<SortKey> order, @Nullable Clause qualify) {
     List<Expr> keys = on.stream().map(term -> sortTerm(term, "DISTINCT ON")).toList();
     Expr place =
-        Functions.bindAggregate(binding.dialect, "row_number", List.of(), false, null, List.of());
+        Functions.bindAggregate(
+            binding.dialect, binding.zone, "row_number", List.of(), false, null, List.of());
     Expr.AggregateCall function = place.find(Expr.AggregateCall.class).get(0);
     Expr window =
         new Expr.WindowCall(

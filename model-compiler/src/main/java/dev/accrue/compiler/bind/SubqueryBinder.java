@@ -91,7 +91,7 @@ final class SubqueryBinder {
     if (right instanceof Term.Row list) {
       List<Expr> operands = new ArrayList<>(List.of(terms.bind(left)));
       operands.addAll(terms.bind(list.values()));
-      return Functions.bind(binding.dialect, "in", operands);
+      return Functions.bind(binding.dialect, binding.zone, "in", operands);
     }
     Term array =
         right instanceof Term.Call call && call.name().equals("unnest") ? onlyArgument(call) : null;

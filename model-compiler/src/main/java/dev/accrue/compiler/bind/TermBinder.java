@@ -128,13 +128,13 @@ final class TermBinder {
       Expr comparison = subqueries.comparison(operation);
       return comparison != null
           ? comparison
-          : Functions.bind(dialect, operation.spelling(), bind(operation.operands()));
+          : Functions.bind(dialect, binding.zone, operation.spelling(), bind(operation.operands()));
     } else if (term instanceof Term.Call call) {
       Expr subquery = subqueries.call(call);
       return subquery != null ? subquery : calls.bind(call);
     } else if (term instanceof Term.Cast cast) {
       SqlType type = TypeNames.parse(dialect, cast.type());
-      return Functions.cast(dialect, bind(cast.value()), type, cast.safe());
+      return Functions.cast(dialect, binding.zone, bind(cast.value()), type, cast.safe());
     } else if (term instanceof Term.Subquery subquery) {
       return subqueries.scalar(subquery);
     } else if (term instanceof Term.Row row

@@ -43,7 +43,7 @@ final class ArrayFunctions {
   static void define(FunctionTable table) {
     table
         .define("array")
-        .spelt("array, list_value(value?...)", s -> array(s.dialect(), s.arguments()))
+        .spelt("array, list_value(value?...)", s -> array(s, s.arguments()))
         .sql(
             w ->
                 w.pick(
@@ -174,9 +174,9 @@ final class ArrayFunctions {
         .values(r -> Stream.concat(r.list(0).stream(), r.list(1).stream()).toList());
   }
 
-  private static Expr array(Dialect dialect, List<Expr> elements) {
+  private static Expr array(Site site, List<Expr> elements) {
     return call(
-        "array", SqlType.array(Types.common(dialect, elements)), Types.unify(dialect, elements));
+        "array", SqlType.array(Types.common(site.dialect(), elements)), site.unify(elements));
   }
 
   private static Expr length(Expr array) {
@@ -200,8 +200,7 @@ final class ArrayFunctions {
 
   private static Expr inArray(Site site, Expr value, Expr array) {
     SqlType type = Types.common(site.dialect(), List.of(value, nullOf(array.type().element())));
-    return test(
-        "in_array", Types.coerce(site.dialect(), value, type), cast(array, SqlType.array(type)));
+    return test("in_array", site.coerce(value, type), site.cast(array, SqlType.array(type)));
   }
 
   private static @Nullable Boolean contains(Row row) {
@@ -217,10 +216,9 @@ final class ArrayFunctions {
   /** Unless {@code strict}, and always in PostgreSQL, a NULL array counts as empty. */
   static Expr concat(Site site, boolean strict) {
     List<Expr> arrays =
-        Types.unify(
-            site.dialect(),
+        site.unify(
             site.arguments().stream()
-                .map(a -> a.type().kind() == Kind.ARRAY ? a : array(site.dialect(), List.of(a)))
+                .map(a -> a.type().kind() == Kind.ARRAY ? a : array(site, List.of(a)))
                 .toList());
     Expr whole = arrays.stream().reduce((a, b) -> apply("array_concat", a, b)).orElseThrow();
     if (strict && !site.in(POSTGRES)) {
@@ -245,7 +243,8 @@ final class ArrayFunctions {
                   item ->
                       item.equalsIgnoreCase("null")
                           ? nullOf(type.element())
-                          : Types.coerce(dialect, Literal.of(item), type.element()))
+                          : Types.coerce(
+                              dialect, SessionZone.UTC, Literal.of(item), type.element()))
               .toList();
       return call("array", type, items);
     }

@@ -192,7 +192,7 @@ final class Comparisons {
           && dialect != DUCKDB) {
         operands.add(Decimals.exact(Literals.number(POSTGRES, text.strip())));
       } else {
-        operands.add(Types.coerce(dialect, value, common));
+        operands.add(site.coerce(value, common));
       }
     }
     return operands;
@@ -220,7 +220,7 @@ final class Comparisons {
         .spelt(
             name + "(value, value...)",
             s -> {
-              List<Expr> values = Types.unify(s.dialect(), s.arguments());
+              List<Expr> values = s.unify(s.arguments());
               SqlType type = values.get(0).type();
               if (s.in(BIGQUERY) && type.isFloat() && sign < 0) {
                 // In BigQuery a NaN wins either way.

@@ -20,7 +20,6 @@ import static java.util.stream.Collectors.joining;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
-import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,8 +57,8 @@ final class Conditionals {
 
     table
         .define("case")
-        .spelt("case(boolean, value, value?...)", s -> choose(s.dialect(), s.arguments()))
-        .spelt("bq duck: if(boolean, value, value)", s -> choose(s.dialect(), s.arguments()))
+        .spelt("case(boolean, value, value?...)", s -> choose(s, s.arguments()))
+        .spelt("bq duck: if(boolean, value, value)", s -> choose(s, s.arguments()))
         .spelt(
             "rs: nvl2(any, value, value)",
             s -> s.bind("case", isNull(s.get(0)), s.get(2), s.get(1)))
@@ -116,22 +115,22 @@ final class Conditionals {
   }
 
   private static Expr firstPresent(Site site) {
-    List<Expr> values = Types.unify(site.dialect(), site.arguments());
+    List<Expr> values = site.unify(site.arguments());
     if (values.size() == 1 || values.stream().allMatch(Literal.class::isInstance)) {
       return values.stream().reduce(Exprs::coalesce).orElseThrow();
     }
     return call("coalesce", values.get(0).type(), values);
   }
 
-  private static Expr choose(Dialect dialect, List<Expr> arguments) {
+  private static Expr choose(Site site, List<Expr> arguments) {
     int branches = arguments.size() / 2;
     List<Expr> results = new ArrayList<>();
     IntStream.range(0, branches).forEach(i -> results.add(arguments.get(2 * i + 1)));
     results.add(arguments.size() % 2 == 1 ? arguments.get(2 * branches) : nullOf(SqlType.NULL));
-    List<Expr> unified = Types.unify(dialect, results);
+    List<Expr> unified = site.unify(results);
     List<Expr> operands = new ArrayList<>();
     for (int i = 0; i < branches; i++) {
-      Expr condition = Param.BOOLEAN.accept(dialect, arguments.get(2 * i), true);
+      Expr condition = Param.BOOLEAN.accept(site, arguments.get(2 * i), true);
       if (condition == null) {
         throw new AccrueException(
             "a condition of CASE must be boolean, not " + arguments.get(2 * i).type());
@@ -148,7 +147,7 @@ final class Conditionals {
     for (int i = 0; i + 1 < operands.size(); i += 2) {
       operands.set(i, not(site.bind("is distinct from", site.get(0), operands.get(i))));
     }
-    return choose(site.dialect(), operands);
+    return choose(site, operands);
   }
 
   private static String connect(CallWriter w, String word) {

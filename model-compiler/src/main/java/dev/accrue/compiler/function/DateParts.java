@@ -26,6 +26,7 @@ import java.time.LocalDate;
 import java.time.Month;
 import java.time.temporal.IsoFields;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,9 +111,15 @@ final class DateParts {
 
   /** The result's type follows the dialect, but a date is truncated as one, which is cheaper. */
   private static Expr bindTrunc(Site site) {
+    if (site.zone().shifts(site.get(1))) {
+      // DuckDB takes an hour that clocks repeat for one.
+      return site.in(DUCKDB) && site.part(0) == DatePart.HOUR
+          ? site.zone().instant(truncate(site.local(1), DatePart.HOUR))
+          : truncateLocal(site.get(1), site.local(1), site.part(0), site.zone()::instant);
+    }
     Expr truncated = truncate(site.get(1), site.part(0));
     return site.type(1).equals(DATE)
-        ? cast(truncated, site.in(POSTGRES) ? TIMESTAMP : DATETIME)
+        ? site.cast(truncated, site.in(POSTGRES) ? TIMESTAMP : DATETIME)
         : truncated;
   }
 
@@ -123,18 +130,35 @@ final class DateParts {
     return truncate(MomentArithmetic.namedOperand(site, 0), site.part(1));
   }
 
-  /** Below a day the offset is kept, so an hour that clocks repeat stays two hours. */
   private static Expr truncateInZone(Site site, Expr timestamp, DatePart part, Expr zone) {
     Expr local = Zones.toLocal(site, timestamp, zone);
+    return truncateLocal(timestamp, local, part, start -> Zones.fromLocal(site, start, zone));
+  }
+
+  /** Below a day the offset is kept, so an hour that clocks repeat stays two hours. */
+  private static Expr truncateLocal(
+      Expr timestamp, Expr local, DatePart part, UnaryOperator<Expr> toInstant) {
     Expr start = truncate(local, part);
     return part.micros == 0
-        ? Zones.fromLocal(site, start, zone)
+        ? toInstant.apply(start)
         : MomentArithmetic.add(
             timestamp, MomentArithmetic.microsBetween(local, start), DatePart.MICROSECOND);
   }
 
   private static Expr bindBucket(Site site) {
     Expr value = site.get(site.in(BIGQUERY) ? 0 : 1);
+    // PostgreSQL's DATE_BIN takes a date for a timestamp, as it does a datetime beside one.
+    if (site.in(POSTGRES)
+        && !(value.type().equals(DATETIME) && !site.type(2).equals(TIMESTAMP))
+        && !(site.type(2).equals(DATETIME) && value.type().equals(DATE))
+        && !site.zone().isUtc()) {
+      return bucket(site, site.as(1, TIMESTAMP), site.as(2, TIMESTAMP));
+    }
+    LocalDate usualOrigin = site.in(DUCKDB) ? LocalDate.of(2000, 1, 3) : LocalDate.of(1950, 1, 1);
+    return bucket(site, value, site.get(2, new Literal(usualOrigin, DATE)));
+  }
+
+  private static Expr bucket(Site site, Expr value, Expr from) {
     if (!(site.get(site.in(BIGQUERY) ? 1 : 0) instanceof Literal literal
             && literal.value() instanceof Interval width)
         || Intervals.nominalMicros(width) <= 0) {
@@ -151,12 +175,7 @@ final class DateParts {
       return MomentArithmetic.add(origin, apply("*", buckets, width.months()), DatePart.MONTH);
     }
     long micros = Intervals.nominalMicros(width);
-    Expr origin =
-        Moments.asDateTime(
-            site.get(
-                2,
-                new Literal(
-                    site.in(DUCKDB) ? LocalDate.of(2000, 1, 3) : LocalDate.of(1950, 1, 1), DATE)));
+    Expr origin = Moments.asDateTime(from);
     Expr buckets = Arithmetic.floorDivide(MomentArithmetic.microsBetween(origin, value), micros);
     Expr start = MomentArithmetic.add(origin, apply("*", buckets, micros), DatePart.MICROSECOND);
     return cast(start, site.in(POSTGRES) && value.type().equals(DATE) ? TIMESTAMP : value.type());
@@ -172,7 +191,8 @@ final class DateParts {
         DatePart.DAY);
   }
 
-  private static Expr bindExtract(Site site, Expr value, DatePart part) {
+  private static Expr bindExtract(Site site, Expr moment, DatePart part) {
+    Expr value = part == DatePart.EPOCH ? moment : site.zone().local(moment);
     if (part == DatePart.DATE || part == DatePart.TIME || part == DatePart.DATETIME) {
       return cast(value, TypeNames.parse(BIGQUERY, part.text()));
     }

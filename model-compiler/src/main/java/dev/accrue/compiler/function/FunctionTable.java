@@ -111,11 +111,12 @@ final class FunctionTable {
     List<Spelling> candidates = spellings(site.dialect(), site.name());
     for (boolean convert : new boolean[] {false, true}) {
       for (Spelling spelling : candidates) {
-        List<Expr> accepted = spelling.accept(site.dialect(), site.arguments(), convert);
+        List<Expr> accepted = spelling.accept(site, convert);
         if (accepted != null) {
           Site fitted =
               new Site(
                   site.dialect(),
+                  site.zone(),
                   withoutSafe(site.name()),
                   accepted,
                   site.distinct(),

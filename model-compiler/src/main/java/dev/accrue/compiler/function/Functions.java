@@ -46,8 +46,14 @@ public final class Functions {
    *
    * Date parts, units and field names are string literals, such as {@code week(sunday)}.
    */
+  public static Expr bind(
+      Dialect dialect, SessionZone zone, String spelling, List<Expr> arguments) {
+    return bindAggregate(dialect, zone, spelling, arguments, false, null, List.of());
+  }
+
+  /** What a function means in UTC. */
   public static Expr bind(Dialect dialect, String spelling, List<Expr> arguments) {
-    return bindAggregate(dialect, spelling, arguments, false, null, List.of());
+    return bind(dialect, SessionZone.UTC, spelling, arguments);
   }
 
   /** Fails, with a suggestion, unless the dialect has such a function. */
@@ -62,8 +68,9 @@ public final class Functions {
   }
 
   /** A cast as the dialect does it. A safe one gives NULL where the other fails. */
-  public static Expr cast(Dialect dialect, Expr value, SqlType type, boolean safe) {
-    return Casts.cast(dialect, value, type, safe);
+  public static Expr cast(
+      Dialect dialect, SessionZone zone, Expr value, SqlType type, boolean safe) {
+    return zone.cast(dialect, value, type, safe);
   }
 
   /** The type to which the dialect brings the branches of a CASE or a UNION. */
@@ -94,13 +101,15 @@ public final class Functions {
    */
   public static Expr bindAggregate(
       Dialect dialect,
+      SessionZone zone,
       String spelling,
       List<Expr> arguments,
       boolean distinct,
       @Nullable Expr filter,
       List<SortKey> order) {
     return FunctionTable.INSTANCE.bind(
-        new Site(dialect, spelling.toLowerCase(Locale.ROOT), arguments, distinct, filter, order));
+        new Site(
+            dialect, zone, spelling.toLowerCase(Locale.ROOT), arguments, distinct, filter, order));
   }
 
   /**

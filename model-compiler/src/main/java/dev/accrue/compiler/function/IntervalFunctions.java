@@ -20,8 +20,11 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.Micros;
+import dev.accrue.compiler.type.SqlType;
 import java.util.List;
 import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Intervals as values. Where one is only added or measured, binding leaves it out of the SQL. */
 final class IntervalFunctions {
@@ -114,8 +117,15 @@ final class IntervalFunctions {
         .define("age")
         .spelt(
             "pg duck: age(moment, moment)",
-            s -> call("age", INTERVAL, s.as(0, DATETIME), s.as(1, DATETIME)))
-        .spelt("pg duck: age(moment)", s -> s.bind("age", cast(Moments.now(), DATE), s.get(0)))
+            s -> {
+              SqlType common = Types.common(s.dialect(), s.type(0), s.type(1));
+              return call(
+                  "age",
+                  INTERVAL,
+                  s.cast(s.as(0, common), DATETIME),
+                  s.cast(s.as(1, common), DATETIME));
+            })
+        .spelt("pg duck: age(moment)", s -> s.bind("age", s.cast(Moments.now(), DATE), s.get(0)))
         .sql("age({0}, {1})", POSTGRES, DUCKDB);
     component(
         table, "months", Interval::months, "extract(year from {0}) * 12 + extract(month from {0})");
@@ -190,7 +200,30 @@ final class IntervalFunctions {
     if (site.in(BIGQUERY) && Types.common(BIGQUERY, start.type(), end.type()).equals(TIMESTAMP)) {
       return of(MomentArithmetic.microsBetween(start, end), DatePart.MICROSECOND);
     }
+    if (Types.common(site.dialect(), start.type(), end.type()).equals(TIMESTAMP)) {
+      if (site.in(DUCKDB)) {
+        MomentArithmetic.requireUtcForTimestamps(site);
+      }
+      return between(site.zone().instant(start), site.zone().instant(end));
+    }
+    return between(start, end);
+  }
+
+  private static Expr between(Expr start, Expr end) {
     return call("interval_between", INTERVAL, cast(start, DATETIME), cast(end, DATETIME));
+  }
+
+  /** An interval's three counts. One that is known to be none is the constant 0. */
+  static List<Expr> monthsDaysAndMicros(Expr interval) {
+    if (!Exprs.isCall(interval, "interval")) {
+      return Stream.of("months", "days", "micros")
+          .map(unit -> call("interval_" + unit, INT64, interval))
+          .toList();
+    }
+    Interval unit = DatePart.of(interval.children().get(1)).length();
+    return LongStream.of(unit.months(), unit.days(), unit.micros())
+        .mapToObj(each -> each == 0 ? Literal.of(0) : apply("*", interval.children().get(0), each))
+        .toList();
   }
 
   static Expr negate(Expr interval) {

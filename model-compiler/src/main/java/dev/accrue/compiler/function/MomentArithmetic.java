@@ -6,6 +6,7 @@ import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.compare;
 import static dev.accrue.compiler.function.Exprs.equal;
+import static dev.accrue.compiler.function.Exprs.or;
 import static dev.accrue.compiler.function.Exprs.real;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
@@ -43,9 +44,8 @@ final class MomentArithmetic {
         .spelt("+(date, count)", s -> add(s.get(0), s.get(1), DatePart.DAY))
         .spelt("+(count, date)", s -> add(s.get(1), s.get(0), DatePart.DAY))
         .spelt("-(date, count)", s -> add(s.get(0), Arithmetic.negate(s.get(1)), DatePart.DAY))
-        .spelt("rs: +(moment, count)", s -> add(s.get(0), s.get(1), DatePart.DAY))
-        .spelt(
-            "rs: -(moment, count)", s -> add(s.get(0), Arithmetic.negate(s.get(1)), DatePart.DAY))
+        .spelt("rs: +(moment, count)", s -> addDays(s, s.get(1)))
+        .spelt("rs: -(moment, count)", s -> addDays(s, Arithmetic.negate(s.get(1))))
         .spelt(
             "rs: dateadd, date_add(part, count, moment)",
             s -> add(s.as(2, DATETIME), s.get(1), s.part(0)))
@@ -60,8 +60,8 @@ final class MomentArithmetic {
                         c.arguments().get(1),
                         DatePart.of(c.arguments().get(2))),
                     c.type()));
-    table.spell("+(moment, interval)", s -> plus(widened(s.get(0)), s.get(1)));
-    table.spell("+(interval, moment)", s -> plus(widened(s.get(1)), s.get(0)));
+    table.spell("+(moment, interval)", s -> plus(s, widened(s.get(0)), s.get(1)));
+    table.spell("+(interval, moment)", s -> plus(s, widened(s.get(1)), s.get(0)));
     table
         .define("days_between")
         .spelt(
@@ -73,7 +73,7 @@ final class MomentArithmetic {
         .longs(r -> r.integer(1) - r.integer(0));
     table.spell("-(moment, moment)", s -> IntervalFunctions.between(s, s.get(1), s.get(0)));
     table.spell(
-        "-(moment, interval)", s -> plus(widened(s.get(0)), IntervalFunctions.negate(s.get(1))));
+        "-(moment, interval)", s -> plus(s, widened(s.get(0)), IntervalFunctions.negate(s.get(1))));
     table.spell(
         "rs pg duck: +, -(time, interval)",
         s -> cast(plus(Moments.asMoment(s.get(0)), signed(s, s.get(1))), TIME));
@@ -85,7 +85,7 @@ final class MomentArithmetic {
         s -> plus(namedOperand(s, 0), signed(s, s.get(1))));
     table.spell(
         "pg duck: date_add(moment, interval)",
-        s -> plus(s.in(POSTGRES) ? s.as(0, TIMESTAMP) : widened(s.get(0)), s.get(1)));
+        s -> plus(s, s.in(POSTGRES) ? s.as(0, TIMESTAMP) : widened(s.get(0)), s.get(1)));
     table.spell("rs: months_between(date, date)", MomentArithmetic::monthsBetween);
     table
         .define("add_interval")
@@ -113,16 +113,23 @@ final class MomentArithmetic {
                 DateParts.clockPart(s, s.part(2))));
     table.spell(
         "rs: datediff, date_diff(part, moment, moment)",
-        s -> boundaries(s.get(1), s.get(2), s.part(0).isWeek() ? DatePart.WEEK_SUNDAY : s.part(0)));
+        s ->
+            boundaries(
+                s.local(1), s.local(2), s.part(0).isWeek() ? DatePart.WEEK_SUNDAY : s.part(0)));
     table.spell(
         "duck: datediff, date_diff(part, moment, moment)",
-        s ->
-            s.part(0).isWeek()
-                ? apply("div", boundaries(s.get(1), s.get(2), DatePart.DAY), 7)
-                : boundaries(s.get(1), s.get(2), s.part(0)));
+        s -> {
+          requireUtcForTimestamps(s);
+          return s.part(0).isWeek()
+              ? apply("div", boundaries(s.get(1), s.get(2), DatePart.DAY), 7)
+              : boundaries(s.get(1), s.get(2), s.part(0));
+        });
     table.spell(
         "duck: datesub, date_sub(part, moment, moment)",
-        s -> elapsed(s, s.get(1), s.get(2), s.part(0)));
+        s -> {
+          requireUtcForTimestamps(s);
+          return elapsed(s, s.get(1), s.get(2), s.part(0));
+        });
   }
 
   /**
@@ -160,6 +167,53 @@ final class MomentArithmetic {
         moment,
         apply("*", count, Math.max(1, length.months() + length.days())),
         counted.literal());
+  }
+
+  /** DuckDB counts these by rules of its calendar library, which Accrue follows only in UTC. */
+  static void requireUtcForTimestamps(Site site) {
+    if (site.arguments().stream().anyMatch(value -> value.type().equals(TIMESTAMP))) {
+      site.zone().requireUtc("'" + site.name() + "' of a timestamp");
+    }
+  }
+
+  private static Expr addDays(Site site, Expr count) {
+    requireUtcForTimestamps(site);
+    return add(site.get(0), count, DatePart.DAY);
+  }
+
+  /** Months and days are those of the session's calendar, so a day can have 23 or 25 hours. */
+  private static Expr plus(Site site, Expr moment, Expr interval) {
+    List<Expr> parts = IntervalFunctions.monthsDaysAndMicros(interval);
+    Literal none = Literal.of(0);
+    if ((parts.get(0).equals(none) && parts.get(1).equals(none)) || !site.zone().shifts(moment)) {
+      return plus(moment, interval);
+    }
+    if (site.in(REDSHIFT)) {
+      // Its manual doesn't say how long its days are when clocks change.
+      requireUtcForTimestamps(site);
+    }
+    List<DatePart> units = List.of(DatePart.MONTH, DatePart.DAY, DatePart.MICROSECOND);
+    Expr largestFirst = moment;
+    Expr smallestFirst = moment;
+    for (int i = 0; i < units.size(); i++) {
+      largestFirst = addLocally(site.zone(), largestFirst, parts.get(i), units.get(i));
+      smallestFirst = addLocally(site.zone(), smallestFirst, parts.get(2 - i), units.get(2 - i));
+    }
+    // DuckDB goes back in the reverse order.
+    return site.in(DUCKDB) && !largestFirst.equals(smallestFirst)
+        ? when(
+            or(parts.stream().map(part -> compare(part, "<", 0)).toList()),
+            smallestFirst,
+            largestFirst)
+        : largestFirst;
+  }
+
+  private static Expr addLocally(SessionZone zone, Expr timestamp, Expr count, DatePart unit) {
+    Expr moved =
+        unit.micros > 0
+            ? add(timestamp, count, unit)
+            : zone.instant(add(zone.local(timestamp), count, unit));
+    return when(compare(count, "=", 0), timestamp, moved);
   }
 
   private static Expr plus(Expr moment, Expr interval) {
@@ -211,7 +265,7 @@ final class MomentArithmetic {
   }
 
   private static Expr bindBigQueryDiff(Site site) {
-    List<Expr> pair = Types.unify(BIGQUERY, List.of(namedOperand(site, 1), namedOperand(site, 0)));
+    List<Expr> pair = site.unify(List.of(namedOperand(site, 1), namedOperand(site, 0)));
     return pair.get(0).type().equals(TIMESTAMP)
         ? elapsed(site, pair.get(0), pair.get(1), site.part(2))
         : boundaries(pair.get(0), pair.get(1), site.part(2));

@@ -64,10 +64,13 @@ final class MomentFormats {
         .spelt("bq: format_time(format, time)", s -> format(s, s.get(1), 0))
         .spelt("rs pg: to_char(moment, format)", s -> format(s, s.get(0), 1))
         .spelt("duck: strftime(moment, format)", s -> format(s, s.get(0), 1))
-        .spelt("duck: strftime(format, moment)", s -> format(s, s.get(1), 0))
+        // With the format first, DuckDB reads a timestamp in UTC.
+        .spelt(
+            "duck: strftime(format, moment)",
+            s -> format(s, cast(s.get(1), s.type(1).equals(TIMESTAMP) ? DATETIME : s.type(1)), 0))
         .spelt(
             "duck: dayname, monthname(moment)",
-            s -> format(s.get(0), s.name().equals("dayname") ? "%A" : "%B"))
+            s -> format(s.local(0), s.name().equals("dayname") ? "%A" : "%B"))
         .sql(
             w ->
                 w.pick(
@@ -120,7 +123,8 @@ final class MomentFormats {
   }
 
   private static Expr format(Site site, Expr value, int position) {
-    return format(value, FormatElements.of(site.dialect(), site.constantText(position)));
+    return format(
+        site.zone().local(value), FormatElements.of(site.dialect(), site.constantText(position)));
   }
 
   static Expr format(Expr value, String format) {
@@ -242,7 +246,7 @@ final class MomentFormats {
       format = "%Y " + format;
     }
     if (plain) {
-      return cast(
+      return site.cast(
           call(tries ? "try_parse_moment" : "parse_moment", DATETIME, text, Literal.of(format)),
           type);
     }
@@ -256,7 +260,11 @@ final class MomentFormats {
                 fail(
                     "the text doesn't match the format " + site.constantText(formatPosition),
                     TIMESTAMP));
-    return cast(when(matches, TextCasts.read(BIGQUERY, text, TIMESTAMP, tries), otherwise), type);
+    Expr read = when(matches, TextCasts.read(BIGQUERY, text, TIMESTAMP, tries), otherwise);
+    boolean namesZone = elements.contains("%z") || elements.contains("%Z");
+    return type.equals(TIMESTAMP) && !namesZone && !site.zone().isUtc()
+        ? site.cast(cast(read, DATETIME), type)
+        : cast(read, type);
   }
 
   /** The text with the format's one mark of the date in place of any other. */

@@ -61,11 +61,11 @@ final class Moments {
                     "cast(getdate() as timestamptz)",
                     "current_timestamp",
                     "current_timestamp"));
-    table.spell("current_date()", s -> cast(now(), DATE));
-    table.spell("duck: today()", s -> cast(now(), DATE));
-    table.spell("rs pg duck: localtimestamp, sysdate()", s -> cast(now(), DATETIME));
-    table.spell("rs: getdate()", s -> DateParts.truncate(cast(now(), DATETIME), DatePart.SECOND));
-    table.spell("rs pg duck: localtime()", s -> cast(now(), TIME));
+    table.spell("current_date()", s -> s.cast(now(), DATE));
+    table.spell("duck: today()", s -> s.cast(now(), DATE));
+    table.spell("rs pg duck: localtimestamp, sysdate()", s -> s.cast(now(), DATETIME));
+    table.spell("rs: getdate()", s -> DateParts.truncate(s.cast(now(), DATETIME), DatePart.SECOND));
+    table.spell("rs pg duck: localtime()", s -> s.cast(now(), TIME));
     for (SqlType type : List.of(DATE, DATETIME, TIME)) {
       table.spell(
           "bq: current_" + type + "(zone?)",
@@ -207,7 +207,7 @@ final class Moments {
     return cast(apply("round_even", apply("*", count, real((double) unitMicros))), INT64);
   }
 
-  private static Expr ofEpoch(Expr count, DatePart unit) {
+  static Expr ofEpoch(Expr count, DatePart unit) {
     return call("from_epoch_micros", TIMESTAMP, apply("*", count, unit.micros));
   }
 

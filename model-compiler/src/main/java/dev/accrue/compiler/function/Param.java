@@ -68,7 +68,8 @@ enum Param {
    *
    * @param convert whether NULL, text constants and the dialect's implicit casts may be used
    */
-  @Nullable Expr accept(Dialect dialect, Expr argument, boolean convert) {
+  @Nullable Expr accept(Site site, Expr argument, boolean convert) {
+    Dialect dialect = site.dialect();
     SqlType type = argument.type();
     if (takes(type)) {
       return switch (this) {
@@ -90,8 +91,7 @@ enum Param {
       try {
         return this == NUMBER
             ? Literals.number(dialect, text.strip())
-            : Types.coerce(
-                dialect, argument, this == MOMENT ? Types.momentType(dialect, text) : wanted);
+            : site.coerce(argument, this == MOMENT ? Types.momentType(dialect, text) : wanted);
       } catch (AccrueException notOfThisType) {
         return null;
       }
@@ -105,7 +105,7 @@ enum Param {
                 && (wanted.hasDate() || wanted.isNumeric()))
             || (dialect == REDSHIFT && wanted.isInteger() && type.isNumeric())
             || (dialect == DUCKDB && this == BOOLEAN && type.isInteger());
-    return implicit ? Casts.cast(dialect, argument, wanted, false) : null;
+    return implicit ? site.cast(argument, wanted) : null;
   }
 
   private boolean takes(SqlType type) {

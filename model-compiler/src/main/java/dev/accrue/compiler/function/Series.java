@@ -17,6 +17,8 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.SqlType;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Series of numbers and moments. They feed UNNEST, so only warehouses make them. */
 final class Series {
@@ -68,9 +70,17 @@ final class Series {
             },
             BIGQUERY)
         .sql(
-            "case when {0} is not null and {1} is not null and {2} is not null then array(select generate_series({0}, {1}, {2})) end",
+            w ->
+                w.fill(
+                    "case when {0} is not null and {1} is not null and {a} is not null then array(select generate_series({0}, {1}, {a})) end",
+                    step(w)),
             POSTGRES)
-        .sql("generate_series({*})", DUCKDB);
+        .sql(
+            w ->
+                w.type(0).isInteger()
+                    ? w.fill("generate_series({*})")
+                    : w.fill("generate_series({0}, {1}, {a})", step(w)),
+            DUCKDB);
   }
 
   private static Expr integerSeries(Site site) {
@@ -82,12 +92,24 @@ final class Series {
         cast(site.get(2, Literal.of(1)), INT64));
   }
 
+  /** A fourth argument says that days and months are those of that zone, which is the session's. */
   private static Expr momentSeries(Site site, SqlType type) {
-    return call(
-        "series",
-        SqlType.array(type),
-        site.as(0, type),
-        site.as(1, type),
-        site.get(2, new Literal(new Interval(0, 1, 0), INTERVAL)));
+    Expr step = site.get(2, new Literal(new Interval(0, 1, 0), INTERVAL));
+    List<Expr> arguments = new ArrayList<>(List.of(site.as(0, type), site.as(1, type), step));
+    if (site.zone().shifts(arguments.get(0))) {
+      arguments.add(Literal.of(site.zone().id().getId()));
+    }
+    return call("series", SqlType.array(type), arguments);
+  }
+
+  /** A day in UTC has 24 hours, whatever the session's zone. */
+  private static Expr step(CallWriter w) {
+    return w.arguments().size() == 3
+            && w.type(0).equals(TIMESTAMP)
+            && w.get(2) instanceof Literal literal
+            && literal.value() instanceof Interval step
+            && step.months() == 0
+        ? new Literal(new Interval(0, 0, Intervals.nominalMicros(step)), INTERVAL)
+        : w.get(2);
   }
 }

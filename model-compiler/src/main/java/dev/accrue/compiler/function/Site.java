@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A function as one query uses it, with the arguments that its spelling accepted. */
 record Site(
     Dialect dialect,
+    SessionZone zone,
     String name,
     List<Expr> arguments,
     boolean distinct,
@@ -30,7 +31,28 @@ record Site(
 
   /** An argument cast to {@code type} in the dialect's way. */
   Expr as(int position, SqlType type) {
-    return Casts.cast(dialect, get(position), type, false);
+    return cast(get(position), type);
+  }
+
+  Expr cast(Expr value, SqlType type) {
+    return zone.cast(dialect, value, type, false);
+  }
+
+  /** An argument whose fields, read in UTC, are those that it has in the session's zone. */
+  Expr local(int position) {
+    return zone.local(get(position));
+  }
+
+  Expr print(Expr value) {
+    return zone.print(dialect, value);
+  }
+
+  List<Expr> unify(List<Expr> values) {
+    return Types.unify(dialect, zone, values);
+  }
+
+  Expr coerce(Expr value, SqlType type) {
+    return Types.coerce(dialect, zone, value, type);
   }
 
   SqlType type(int position) {
@@ -63,7 +85,7 @@ record Site(
 
   /** Another function of the same dialect. */
   Expr bind(String spelling, Expr... operands) {
-    return Functions.bind(dialect, spelling, List.of(operands));
+    return Functions.bind(dialect, zone, spelling, List.of(operands));
   }
 
   /** An aggregate over the rows that this use names; their order is left out. */

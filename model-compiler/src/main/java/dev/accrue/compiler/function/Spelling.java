@@ -86,13 +86,14 @@ record Spelling(
   }
 
   /** The arguments as the parameters want them, or null if they don't fit. */
-  @Nullable List<Expr> accept(Dialect dialect, List<Expr> arguments, boolean convert) {
+  @Nullable List<Expr> accept(Site site, boolean convert) {
+    List<Expr> arguments = site.arguments();
     if (arguments.size() < required || (arguments.size() > params.size() && !repeats)) {
       return null;
     }
     List<Expr> accepted = new ArrayList<>();
     for (Expr argument : arguments) {
-      Expr fitted = param(accepted.size()).accept(dialect, argument, convert);
+      Expr fitted = param(accepted.size()).accept(site, argument, convert);
       if (fitted == null) {
         return null;
       }

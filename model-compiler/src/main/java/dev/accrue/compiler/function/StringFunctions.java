@@ -276,7 +276,7 @@ final class StringFunctions {
         .skip(from)
         .map(
             value -> {
-              Expr text = Printing.print(site.dialect(), value);
+              Expr text = site.print(value);
               return site.in(POSTGRES) && value.type().equals(BOOLEAN) && !site.name().equals("||")
                   ? site.bind("left", text, Literal.of(1))
                   : text;

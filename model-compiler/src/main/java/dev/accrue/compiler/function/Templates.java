@@ -56,7 +56,7 @@ final class Templates {
     String letter = piece.group(4);
     if (site.in(POSTGRES)) {
       if (piece.group().equals("%s") && !type.equals(BOOLEAN)) {
-        return coalesce(Printing.print(POSTGRES, value), Literal.of(""));
+        return coalesce(site.print(value), Literal.of(""));
       }
     } else if (letter.equals("f") && type.isNumeric() && !type.isInteger()) {
       int places = piece.group(3) == null ? 6 : Integer.parseInt(piece.group(3));

@@ -122,26 +122,32 @@ final class Types {
   }
 
   /** The values, each of their common type. */
-  static List<Expr> unify(Dialect dialect, List<Expr> values) {
+  static List<Expr> unify(Dialect dialect, SessionZone zone, List<Expr> values) {
     SqlType common = common(dialect, values);
-    return values.stream().map(value -> coerce(dialect, value, common)).toList();
+    return values.stream().map(value -> coerce(dialect, zone, value, common)).toList();
   }
 
   /** An implicit cast. A text constant that spells no such value is an error at once. */
-  static Expr coerce(Dialect dialect, Expr value, SqlType type) {
+  static Expr coerce(Dialect dialect, SessionZone zone, Expr value, SqlType type) {
     if (value instanceof Literal literal
         && literal.value() instanceof Double real
         && type.kind() == Kind.DECIMAL) {
       return new Literal(Decimals.fit(type, BigDecimal.valueOf(real)), type);
     }
-    Expr converted = Casts.cast(dialect, value, type, false);
+    Expr converted = zone.cast(dialect, value, type, false);
     if (value instanceof Literal literal
         && literal.value() instanceof String text
-        && Exprs.isCall(converted, "read")) {
+        && converted.descendants().anyMatch(part -> Exprs.isCall(part, "read"))) {
       if (dialect == BIGQUERY) {
         throw ValueText.invalid(text, type.toString());
       }
-      return new Literal(ValueText.parse(type, text), type);
+      boolean isLocal =
+          type.equals(TIMESTAMP)
+              && !zone.isUtc()
+              && MomentText.parse(text, "timestamp").zone() == null;
+      return isLocal
+          ? zone.instant(new Literal(ValueText.parse(DATETIME, text), DATETIME))
+          : new Literal(ValueText.parse(type, text), type);
     }
     return converted;
   }

@@ -237,7 +237,7 @@ final class WarehouseAggregates {
     if (site.type(0).equals(BYTES)) {
       throw site.unsupported("for bytes");
     }
-    Expr text = Printing.print(site.dialect(), site.get(0));
+    Expr text = site.print(site.get(0));
     if (site.distinct() && site.order().stream().anyMatch(key -> !key.expr().equals(text))) {
       throw site.unsupported("with DISTINCT and an order by anything but its text");
     }

@@ -59,7 +59,7 @@ final class WindowFunctions {
     List<Expr> values =
         site.in(DUCKDB)
             ? List.of(site.get(0), site.as(2, site.type(0)))
-            : Types.unify(site.dialect(), List.of(site.get(0), site.get(2)));
+            : site.unify(List.of(site.get(0), site.get(2)));
     return site.aggregate(
         site.name(), values.get(0).type(), values.get(0), site.get(1), values.get(1));
   }

@@ -54,7 +54,9 @@ final class Zones {
         .define("to_local")
         .spelt("at time zone(moment, zone)", s -> atZone(s, s.get(0), s.get(1)))
         .spelt("rs pg duck: timezone(zone, moment)", s -> atZone(s, s.get(1), s.get(0)))
-        .spelt("rs: convert_timezone(zone, moment)", s -> toLocal(s, s.as(1, TIMESTAMP), s.get(0)))
+        .spelt(
+            "rs: convert_timezone(zone, moment)",
+            s -> toLocal(s, cast(s.get(1), TIMESTAMP), s.get(0)))
         .spelt(
             "rs: convert_timezone(zone, zone, moment)",
             s -> toLocal(s, fromLocal(s, s.as(2, DATETIME), s.get(0)), s.get(1)))
@@ -99,25 +101,35 @@ final class Zones {
         value.type().equals(DATETIME) || (value.type().equals(DATE) && site.in(DUCKDB));
     return reading && !site.in(BIGQUERY)
         ? fromLocal(site, cast(value, DATETIME), zone)
-        : toLocal(site, cast(value, TIMESTAMP), zone);
+        : toLocal(site, site.cast(value, TIMESTAMP), zone);
   }
 
   static Expr toLocal(Site site, Expr timestamp, Expr zone) {
     ZoneId known = constant(site, zone);
-    return known instanceof ZoneOffset offset
+    return known == null ? call("to_local", DATETIME, timestamp, zone) : toLocal(timestamp, known);
+  }
+
+  static Expr toLocal(Expr timestamp, ZoneId zone) {
+    return zone instanceof ZoneOffset offset
         ? shift(cast(timestamp, DATETIME), offset.getTotalSeconds())
-        : call("to_local", DATETIME, timestamp, known == null ? zone : Literal.of(known.getId()));
+        : call("to_local", DATETIME, timestamp, Literal.of(zone.getId()));
   }
 
   static Expr fromLocal(Site site, Expr local, Expr zone) {
+    String rule = site.in(BIGQUERY) ? "from_local_earlier" : "from_local";
     ZoneId known = constant(site, zone);
-    return known instanceof ZoneOffset offset
+    return known == null ? call(rule, TIMESTAMP, local, zone) : fromLocal(rule, local, known);
+  }
+
+  /** By the rule of every dialect but BigQuery's. */
+  static Expr fromLocal(Expr local, ZoneId zone) {
+    return fromLocal("from_local", local, zone);
+  }
+
+  private static Expr fromLocal(String rule, Expr local, ZoneId zone) {
+    return zone instanceof ZoneOffset offset
         ? cast(shift(local, -offset.getTotalSeconds()), TIMESTAMP)
-        : call(
-            site.in(BIGQUERY) ? "from_local_earlier" : "from_local",
-            TIMESTAMP,
-            local,
-            known == null ? zone : Literal.of(known.getId()));
+        : call(rule, TIMESTAMP, local, Literal.of(zone.getId()));
   }
 
   private static Expr shift(Expr local, int seconds) {

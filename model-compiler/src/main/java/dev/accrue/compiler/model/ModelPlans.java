@@ -281,6 +281,11 @@ public final class ModelPlans {
       }
 
       @Override
+      public String timeZone() {
+        return warehouse.timeZone();
+      }
+
+      @Override
       public String defaultSchema() {
         return project.target().schema();
       }

@@ -20,4 +20,11 @@ public interface Tables {
   default String defaultSchema() {
     return "main";
   }
+
+  /**
+   * The TimeZone setting of the warehouse's sessions. It is asked only if a query depends on it.
+   */
+  default String timeZone() {
+    return "UTC";
+  }
 }

@@ -38,6 +38,11 @@ public interface WarehouseAccess extends BaseContext.Messages {
     return List.of();
   }
 
+  /** The TimeZone setting of the warehouse's sessions. */
+  default String timeZone() {
+    return "UTC";
+  }
+
   /** Runs a query or a statement. One with no result gives no columns. */
   default Batch query(SqlText sql, Dialect writtenIn) {
     throw new AccrueException("this template runs a query, and there is no warehouse to ask");

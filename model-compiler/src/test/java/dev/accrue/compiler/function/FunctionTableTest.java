@@ -64,7 +64,7 @@ class FunctionTableTest {
             spelling ->
                 DynamicTest.dynamicTest(
                     spelling.names() + spelling.parameters(),
-                    () -> assertThat(differences(Usage.of(spelling))).isEmpty()));
+                    () -> assertThat(differences(Usage.of(spelling, "UTC"))).isEmpty()));
   }
 
   @TestFactory
@@ -73,7 +73,8 @@ class FunctionTableTest {
         .map(
             dialect ->
                 DynamicTest.dynamicTest(
-                    dialect.name(), () -> assertThat(differences(Usage.casts(dialect))).isEmpty()));
+                    dialect.name(),
+                    () -> assertThat(differences(Usage.casts(dialect, "UTC"))).isEmpty()));
   }
 
   static List<String> differences(List<Usage> usages) {

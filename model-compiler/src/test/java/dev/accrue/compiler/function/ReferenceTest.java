@@ -42,7 +42,7 @@ class ReferenceTest {
   private static String reference() {
     Map<String, Map<List<String>, Set<String>>> topics = new LinkedHashMap<>();
     for (Spelling spelling : FunctionTable.INSTANCE.spellings()) {
-      List<Usage> usages = Usage.of(spelling);
+      List<Usage> usages = Usage.of(spelling, "UTC");
       List<String> row =
           List.of(
               spelling.names().stream()

@@ -64,15 +64,16 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
           Sample.BINARY);
 
   /** Every way to use the spelling that binds, with each kind of value for each argument. */
-  static List<Usage> of(Spelling spelling) {
+  static List<Usage> of(Spelling spelling, String zone) {
     return spelling.dialects().stream()
         .flatMap(
             dialect ->
-                spelling.names().stream().flatMap(name -> of(spelling, dialect, name).stream()))
+                spelling.names().stream()
+                    .flatMap(name -> of(spelling, dialect, zone, name).stream()))
         .toList();
   }
 
-  private static List<Usage> of(Spelling spelling, Dialect dialect, String name) {
+  private static List<Usage> of(Spelling spelling, Dialect dialect, String zone, String name) {
     List<Usage> usages = new ArrayList<>();
     for (int arity = spelling.required(); arity <= spelling.params().size(); arity++) {
       List<List<Expr>> choices =
@@ -87,7 +88,15 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
                         false))
                 : List.of();
         try {
-          Expr expr = Functions.bindAggregate(dialect, name, arguments, false, null, order);
+          Expr expr =
+              Functions.bindAggregate(
+                  dialect,
+                  SessionZone.of(dialect, () -> zone),
+                  name,
+                  arguments,
+                  false,
+                  null,
+                  order);
           usages.add(new Usage(dialect, original(dialect, name, arguments), expr, spelling.use()));
         } catch (AccrueException refused) {
           // The test demands that some use of each spelling binds.
@@ -98,7 +107,7 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
   }
 
   /** Casts between all types, plain and safe. */
-  static List<Usage> casts(Dialect dialect) {
+  static List<Usage> casts(Dialect dialect, String zone) {
     List<Usage> usages = new ArrayList<>();
     List<SqlType> types =
         Stream.of(
@@ -132,7 +141,8 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
                 new Usage(
                     dialect,
                     original,
-                    Functions.cast(dialect, sample.column(0), type, safe),
+                    Functions.cast(
+                        dialect, SessionZone.of(dialect, () -> zone), sample.column(0), type, safe),
                     Spelling.Use.SCALAR));
           } catch (AccrueException refused) {
             // Not every pair of types has a cast.

@@ -52,6 +52,11 @@ public final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
+  public String timeZone() {
+    return "UTC";
+  }
+
+  @Override
   public void query(String select, Consumer<Batch> rows) {
     jobs.read(jobs.run(select), rows);
   }

@@ -9,6 +9,7 @@ import dev.accrue.warehouse.postgres.Postgres;
 import dev.accrue.warehouse.redshift.Redshift;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 
 /** The four adapters. Each one's client library is loaded only when it is opened. */
 public final class Warehouses {
@@ -22,6 +23,15 @@ public final class Warehouses {
       case POSTGRES -> Postgres.open(profile, projectDir);
       case REDSHIFT -> Redshift.open(profile, projectDir);
       case BIGQUERY -> BigQueryWarehouse.open(profile, projectDir);
+    };
+  }
+
+  /** The sessions' time zone, if it can be told without connecting. */
+  public static Optional<String> timeZone(Dialect dialect, Map<String, Object> settings) {
+    return switch (dialect) {
+      case DUCKDB -> Optional.of(DuckDb.timeZone(new Profile(settings)));
+      case BIGQUERY -> Optional.of("UTC");
+      case POSTGRES, REDSHIFT -> Optional.empty();
     };
   }
 }

@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +61,21 @@ public final class DuckDb implements Vendor {
   }
 
   @Override
+  public String timeZone() {
+    return timeZone(profile);
+  }
+
+  /** The zone that the profile sets, or else UTC, where DuckDB itself would take the machine's. */
+  public static String timeZone(Profile profile) {
+    return Stream.of("settings", "config_options")
+        .flatMap(group -> profile.map(group).entrySet().stream())
+        .filter(setting -> setting.getKey().equalsIgnoreCase("timezone"))
+        .map(setting -> String.valueOf(setting.getValue()))
+        .findFirst()
+        .orElse("UTC");
+  }
+
+  @Override
   public synchronized Connection connect() throws SQLException {
     if (first == null) {
       first = start();
@@ -69,7 +85,7 @@ public final class DuckDb implements Vendor {
       session.update(
           "set " + dialect().quote(setting.getKey()) + " = " + string(setting.getValue()));
     }
-    session.update("set TimeZone = 'UTC'; set Calendar = 'gregorian'");
+    session.update("set TimeZone = " + string(timeZone()) + "; set Calendar = 'gregorian'");
     return session.connection();
   }
 

@@ -17,9 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Struct;
-import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -83,7 +81,7 @@ final class DuckDbResults {
   /** Inside a nested value the driver shifts a DATETIME that the JVM's time zone skips. */
   private static SqlType readable(SqlType type) {
     return type.isNested()
-        ? withLeaves(type, leaf -> leaf.kind() == SqlType.Kind.DATETIME ? SqlType.TIMESTAMP : leaf)
+        ? withLeaves(type, leaf -> leaf.kind() == SqlType.Kind.DATETIME ? SqlType.STRING : leaf)
         : type;
   }
 
@@ -114,9 +112,8 @@ final class DuckDbResults {
       case DECIMAL -> read instanceof BigInteger whole ? new BigDecimal(whole) : read;
       case STRING, JSON, OTHER, NULL -> read.toString();
       case BYTES -> ((Blob) read).getBytes(1, (int) ((Blob) read).length());
-      case DATETIME -> LocalDateTime.ofInstant(((OffsetDateTime) read).toInstant(), ZoneOffset.UTC);
       case TIMESTAMP -> ((OffsetDateTime) read).toInstant();
-      case INTERVAL -> ValueText.parse(type, read.toString());
+      case DATETIME, INTERVAL -> ValueText.parse(type, read.toString());
       case ARRAY -> values((Object[]) ((Array) read).getArray(), i -> type.element());
       case STRUCT -> values(((Struct) read).getAttributes(), i -> type.fields().get(i).type());
       case MAP -> {

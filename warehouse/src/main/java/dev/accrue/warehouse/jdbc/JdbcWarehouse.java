@@ -51,6 +51,11 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public String timeZone() {
+    return vendor.timeZone();
+  }
+
+  @Override
   public void query(String select, Consumer<Batch> rows) {
     run(session -> vendor.query(session, select, rows));
   }

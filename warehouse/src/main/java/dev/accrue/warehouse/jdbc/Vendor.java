@@ -23,7 +23,10 @@ public interface Vendor extends AutoCloseable {
   /** The database as messages name it, with no secret. */
   String address();
 
-  /** A new connection, in UTC. */
+  /** As {@link Warehouse#timeZone}. It is known once a connection has been made. */
+  String timeZone();
+
+  /** A new connection, in that zone. */
   Connection connect() throws SQLException;
 
   /** How many connections may be open at once; at least 3. */

@@ -1,10 +1,12 @@
 package dev.accrue.warehouse.pg;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
@@ -59,6 +61,7 @@ public abstract class PgVendor implements Vendor {
 
   protected final Profile profile;
   private final Dialect dialect;
+  private @Nullable String timeZone;
 
   protected PgVendor(Dialect dialect, Profile profile) {
     this.dialect = dialect;
@@ -89,8 +92,41 @@ public abstract class PgVendor implements Vendor {
   }
 
   @Override
+  public synchronized String timeZone() {
+    return requireNonNull(timeZone, "not connected yet");
+  }
+
+  /** The zone of a session that asks for none. */
+  protected String serverTimeZone() throws SQLException {
+    return timeZoneWith(new Properties());
+  }
+
+  protected final String timeZoneWith(Properties properties) throws SQLException {
+    try (Session session = new Session(open(properties))) {
+      return session.values("show timezone").get(0);
+    }
+  }
+
+  @Override
   public Connection connect() throws SQLException {
-    Properties properties = new Properties();
+    synchronized (this) {
+      if (timeZone == null) {
+        timeZone = serverTimeZone();
+      }
+    }
+    Session session = new Session(open(new Properties()));
+    try {
+      // Plans are made for one zone, so a connection that opens after a change must keep it too.
+      session.update("set timezone to " + Literals.string(dialect, timeZone()));
+      prepare(session);
+    } catch (SQLException e) {
+      session.close();
+      throw e;
+    }
+    return session.connection();
+  }
+
+  private Connection open(Properties properties) throws SQLException {
     profile.text("user").ifPresent(user -> properties.put("user", user));
     profile.text("password", "pass").ifPresent(password -> properties.put("password", password));
     properties.put("ApplicationName", "accrue");
@@ -102,15 +138,7 @@ public abstract class PgVendor implements Vendor {
     if (connection == null) {
       throw new AccrueException(address() + " is not a valid address");
     }
-    Session session = new Session(connection);
-    try {
-      session.update("set timezone to 'UTC'");
-      prepare(session);
-    } catch (SQLException e) {
-      session.close();
-      throw e;
-    }
-    return session.connection();
+    return connection;
   }
 
   protected static String databaseId(Session session) throws SQLException {

@@ -49,6 +49,14 @@ public final class Postgres extends PgVendor {
   }
 
   @Override
+  protected String serverTimeZone() throws SQLException {
+    Properties properties = new Properties();
+    properties.put("socketFactory", ZonelessSockets.Plain.class.getName());
+    properties.put("sslfactory", ZonelessSockets.Tls.class.getName());
+    return timeZoneWith(properties);
+  }
+
+  @Override
   protected void prepare(Session session) throws SQLException {
     session.update("set standard_conforming_strings = on; set intervalstyle = iso_8601");
     for (String setting : List.of("role", "search_path")) {

@@ -14,6 +14,8 @@ import dev.accrue.warehouse.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -168,5 +170,20 @@ class DuckDbTest {
     Files.move(folder.resolve("a.duckdb"), folder.resolve("moved.duckdb"));
     assertThat(identity.apply("moved.duckdb")).isEqualTo(original);
     assertThat(identity.apply("copy.duckdb")).isNotEqualTo(original);
+  }
+
+  @Test
+  void sessionsHaveTheProfilesZoneAndElseUtc() {
+    String select =
+        "select cast(timestamptz '2024-03-30 23:30:00+00' as date), [timestamp '2024-03-31 02:30:00']";
+    Map<String, Object> berlin = Map.of("settings", Map.of("TimeZone", "Europe/Berlin"));
+    try (Warehouse zoned = DuckDb.open(new Profile(berlin), Path.of("."));
+        Warehouse plain = DuckDb.open(new Profile(Map.of()), Path.of("."))) {
+      assertThat(zoned.timeZone()).isEqualTo("Europe/Berlin");
+      assertThat(zoned.query(select).row(0))
+          .containsExactly(
+              LocalDate.of(2024, 3, 31), List.of(LocalDateTime.of(2024, 3, 31, 2, 30)));
+      assertThat(plain.query(select).row(0)).startsWith(LocalDate.of(2024, 3, 30));
+    }
   }
 }
