@@ -3,6 +3,7 @@ package dev.accrue.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.StartsServers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
  * processes, embedded services and signals. Each line that the manual shows must start a line of
  * the command's output.
  */
+@StartsServers
 class GettingStartedTest {
   private static final String NEXT = "--- next command";
 

@@ -3,6 +3,7 @@ package dev.accrue.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The repository's launcher, with a script in Maven's place that counts the builds. */
+@StartsServers
 class LauncherTest {
   private static final String MAVEN =
       """

@@ -39,6 +39,7 @@ public final class TestPostgres {
   }
 
   public static synchronized TestPostgres shared() {
+    UnitTier.skipFor("PostgreSQL");
     if (shared == null) {
       try {
         shared = new TestPostgres();

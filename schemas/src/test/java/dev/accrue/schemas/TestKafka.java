@@ -1,6 +1,7 @@
 package dev.accrue.schemas;
 
 import dev.accrue.compiler.Containers;
+import dev.accrue.compiler.UnitTier;
 import dev.accrue.schemas.broker.EmbeddedBroker;
 import java.time.Duration;
 import java.util.List;
@@ -44,6 +45,7 @@ public final class TestKafka {
   }
 
   public static synchronized TestKafka shared() {
+    UnitTier.skipFor("a broker");
     if (shared == null) {
       shared = new TestKafka();
     }

@@ -9,6 +9,7 @@ import dev.accrue.cli.Cli;
 import dev.accrue.cli.Clicks;
 import dev.accrue.cli.host.DoorClient;
 import dev.accrue.cli.host.Invocation;
+import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One running stream, which every command here reaches through its door. */
+@StartsServers
 class StreamCommandTest {
   private static final String TOKEN = "a-token-for-this-test";
 

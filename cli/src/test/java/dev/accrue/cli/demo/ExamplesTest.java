@@ -3,12 +3,14 @@ package dev.accrue.cli.demo;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.cli.Cli;
+import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs each example's demo, and checks a table against DuckDB's own answer from the raw events. */
+@StartsServers
 class ExamplesTest {
   @TempDir Path directory;
 

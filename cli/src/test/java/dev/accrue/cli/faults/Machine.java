@@ -35,31 +35,11 @@ final class Machine implements AutoCloseable {
 
   Machine start() throws IOException {
     output.reset();
-    process = accrue("stream").start();
+    process = Jvm.running(directory, Main.class.getName(), "stream").start();
     InputStream printed = process.getInputStream();
     copier = new FutureTask<>(() -> printed.transferTo(output));
     new Thread(copier, "output of " + directory.getFileName()).start();
     return this;
-  }
-
-  /** A small heap, so that a stream that piles up events during an outage fails. */
-  private ProcessBuilder accrue(String... arguments) {
-    List<String> java =
-        List.of(
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            "-Xmx384m",
-            "-XX:+ExitOnOutOfMemoryError",
-            "-XX:+UseSerialGC",
-            "-XX:TieredStopAtLevel=1",
-            "-Duser.timezone=Pacific/Chatham",
-            // Native libraries are unpacked there, and a killed process leaves them behind.
-            "-Djava.io.tmpdir=" + directory.getParent(),
-            "-cp",
-            System.getProperty("java.class.path"),
-            Main.class.getName());
-    return new ProcessBuilder(Stream.concat(java.stream(), Stream.of(arguments)).toList())
-        .directory(directory.toFile())
-        .redirectErrorStream(true);
   }
 
   /** What the running or last stream has printed. */
@@ -67,8 +47,12 @@ final class Machine implements AutoCloseable {
     return output.toString(UTF_8);
   }
 
+  boolean hasEndedByItself() {
+    return process != null && !process.isAlive();
+  }
+
   void assertNotEndedByItself() {
-    assertThat(process == null || process.isAlive()).as("%s ended: %s", this, output()).isTrue();
+    assertThat(hasEndedByItself()).as("%s ended: %s", this, output()).isFalse();
   }
 
   /** Waits for the stream to stop, and returns its exit code. */

@@ -6,6 +6,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.utils.Utils;
 
@@ -16,6 +17,10 @@ final class Relay implements AutoCloseable {
     CUT,
     FROZEN
   }
+
+  /** Each JVM starts in a range of its own. */
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(10_000 + (int) (ProcessHandle.current().pid() % 101) * 200);
 
   private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
   private final int target;
@@ -29,10 +34,18 @@ final class Relay implements AutoCloseable {
     inBackground(this::accept);
   }
 
-  /** A port that nothing listens on just now. */
-  static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
+  /**
+   * A port that nothing listens on, from below those that the system gives to outgoing connections,
+   * so that it stays free while its server restarts.
+   */
+  static int freePort() {
+    while (true) {
+      int port = NEXT_PORT.incrementAndGet();
+      try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return socket.getLocalPort();
+      } catch (IOException taken) {
+        // The next one may be free.
+      }
     }
   }
 

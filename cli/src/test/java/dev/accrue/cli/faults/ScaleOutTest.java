@@ -51,7 +51,10 @@ class ScaleOutTest extends Scenario {
       statement.execute("lock table prod.total in share mode");
       await(
           "a publish in mid-transaction",
-          () -> tables.number("select count(*) from pg_locks where not granted") > 0);
+          () ->
+              tables.number(
+                      "select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'")
+                  > 0);
       leader.pause();
     }
     assertExact();

@@ -1,5 +1,6 @@
 package dev.accrue.cli.faults;
 
+import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,8 +19,9 @@ import org.junit.jupiter.api.io.TempDir;
  * Payments from a topic into daily, monthly and total tables, with a {@link Dashboard} watching
  * throughout. A failed scenario leaves its directory, with each machine's log.
  */
+@StartsServers
 abstract class Scenario {
-  static final Duration PATIENCE = Duration.ofMinutes(10);
+  static final Duration PATIENCE = Duration.ofMinutes(Long.getLong("faults.patienceMinutes", 10));
   static final String ROLLUP =
       """
       {{ config(materialized='table') }}
@@ -41,13 +43,22 @@ abstract class Scenario {
     return Map.of();
   }
 
+  int brokerCount() {
+    return 1;
+  }
+
+  /** Called all through each wait. No stream may end that nobody stopped. */
+  void attendTo(Machine machine) throws Exception {
+    machine.assertNotEndedByItself();
+  }
+
   long seed() {
     return 1;
   }
 
   @BeforeEach
   final void setUp() throws Exception {
-    cluster = new Cluster(directory.resolve("broker"), brokerProperties());
+    cluster = new Cluster(directory, brokerCount(), brokerProperties());
     traffic = new Traffic(cluster, 4, seed());
     tables = cluster.tables("prod");
     dashboard = new Dashboard(cluster.tables("prod"));
@@ -107,8 +118,8 @@ abstract class Scenario {
 
   /** The text of accrue.yml, with more Kafka properties as YAML entries. */
   String settings(String moreKafka) {
-    return "kafka: {bootstrap.servers: '127.0.0.1:%s', %s}\nschema_registry: {url: 'http://127.0.0.1:%s'}\n"
-        .formatted(cluster.toBroker.port(), moreKafka, cluster.toRegistry.port());
+    return "kafka: {bootstrap.servers: '%s', %s}\nschema_registry: {url: 'http://127.0.0.1:%s'}\n"
+        .formatted(cluster.brokers.relayedAddresses(), moreKafka, cluster.toRegistry.port());
   }
 
   /** Waits until all that has been sent by now is published and landed. */
@@ -146,7 +157,9 @@ abstract class Scenario {
           .dontCatchUncaughtExceptions()
           .until(
               () -> {
-                machines.forEach(Machine::assertNotEndedByItself);
+                for (Machine machine : machines) {
+                  attendTo(machine);
+                }
                 return condition.call();
               });
     } catch (ConditionTimeoutException e) {

@@ -1,5 +1,6 @@
 package dev.accrue.cli.faults;
 
+import dev.accrue.compiler.StartsServers;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -10,6 +11,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 /** A scenario that waits out real sessions and time-outs. It runs only with {@code -Dslow}. */
 @Target({ElementType.TYPE, ElementType.METHOD})
 @Retention(RetentionPolicy.RUNTIME)
+@StartsServers
 @Tag("slow")
 @EnabledIfSystemProperty(named = "slow", matches = ".*")
 @interface Slow {}

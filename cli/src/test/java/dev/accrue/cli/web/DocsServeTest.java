@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.cli.Cli;
+import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@StartsServers
 class DocsServeTest {
   @Test
   void servesOnlyTheSiteToOnlyThisMachineAndBlocksNoCommand(@TempDir Path directory)

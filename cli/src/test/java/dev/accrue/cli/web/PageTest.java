@@ -11,6 +11,7 @@ import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import dev.accrue.cli.Cli;
 import dev.accrue.cli.Clicks;
+import dev.accrue.compiler.StartsServers;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The page in a real Chromium, which is looked for on the PATH. */
+@StartsServers
 class PageTest {
   private static Playwright playwright;
   private static Browser browser;

@@ -2,6 +2,7 @@ package dev.accrue.schemas.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.StartsServers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
+@StartsServers
 class EmbeddedBrokerTest {
   @Test
   void topicsOutliveTheBrokerAndNeverExpire(@TempDir Path parent) throws Exception {

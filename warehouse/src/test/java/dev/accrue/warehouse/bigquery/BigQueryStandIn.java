@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.bigquery;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.accrue.compiler.UnitTier;
 import dev.accrue.compiler.type.TableName;
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -54,6 +55,7 @@ public final class BigQueryStandIn implements AutoCloseable {
   private volatile Runnable beforeRequest = () -> {};
 
   public BigQueryStandIn() {
+    UnitTier.skipFor("BigQuery's stand-in");
     store.createDataset(DATASET);
     InetSocketAddress loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     try {
