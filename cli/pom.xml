@@ -11,6 +11,13 @@
   <artifactId>accrue-cli</artifactId>
   <description>The commands, the web page, and the embedded broker and registry.</description>
 
+  <properties>
+    <!-- The archive's native libraries: all of them, unless a profile below knows the machine. -->
+    <platform>any</platform>
+    <platform.duckdb>*</platform.duckdb>
+    <platform.rocksdb>*</platform.rocksdb>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.accrue</groupId>
@@ -113,6 +120,21 @@
         <version>3.7.1</version>
         <executions>
           <execution>
+            <id>rocksdb</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <finalName>org.rocksdb.rocksdbjni</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <descriptors>
+                <descriptor>src/main/dist/rocksdb.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+          <execution>
             <phase>package</phase>
             <goals>
               <goal>single</goal>
@@ -136,6 +158,47 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>linux-amd64</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <platform>linux-amd64</platform>
+        <platform.duckdb>linux_amd64</platform.duckdb>
+        <platform.rocksdb>linux64</platform.rocksdb>
+      </properties>
+    </profile>
+    <profile>
+      <id>linux-arm64</id>
+      <activation>
+        <os>
+          <name>linux</name>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <platform>linux-arm64</platform>
+        <platform.duckdb>linux_arm64</platform.duckdb>
+        <platform.rocksdb>linux-aarch64</platform.rocksdb>
+      </properties>
+    </profile>
+    <profile>
+      <id>macos</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <platform>macos</platform>
+        <platform.duckdb>osx_universal</platform.duckdb>
+        <platform.rocksdb>osx</platform.rocksdb>
+      </properties>
+    </profile>
     <profile>
       <!-- Playwright is a large download, which a build without tests is spared. -->
       <id>browser</id>

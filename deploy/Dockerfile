@@ -11,8 +11,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.m2 \
     mvn --batch-mode --quiet -Dquick -Dmaven.test.skip package \
-    && mv cli/target/quick/accrue/accrue-* /opt/accrue \
-    && rm /opt/accrue/lib/*_osx_*
+    && mv cli/target/quick/accrue/accrue-* /opt/accrue
 
 FROM eclipse-temurin:17-jre-jammy AS installed
 RUN useradd --no-log-init --uid 10001 --create-home accrue \

@@ -3,7 +3,7 @@
           xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
           xsi:schemaLocation="http://maven.apache.org/ASSEMBLY/2.2.0 http://maven.apache.org/xsd/assembly-2.2.0.xsd">
   <id>distribution</id>
-  <baseDirectory>accrue-${project.version}</baseDirectory>
+  <baseDirectory>accrue-${project.version}-${platform}</baseDirectory>
   <files>
     <file>
       <source>src/main/dist/bin/accrue</source>
@@ -18,6 +18,10 @@
       <source>${project.build.directory}/${project.build.finalName}.jar</source>
       <outputDirectory>lib</outputDirectory>
       <destName>accrue.jar</destName>
+    </file>
+    <file>
+      <source>${project.build.directory}/org.rocksdb.rocksdbjni.jar</source>
+      <outputDirectory>lib</outputDirectory>
     </file>
   </files>
   <fileSets>
@@ -44,6 +48,7 @@
       <outputFileNameMapping>${artifact.groupId}.${artifact.artifactId}-${artifact.version}${dashClassifier?}.${artifact.extension}</outputFileNameMapping>
       <excludes>
         <exclude>org.duckdb:duckdb_jdbc</exclude>
+        <exclude>org.rocksdb:rocksdbjni</exclude>
       </excludes>
     </dependencySet>
     <!-- The whole driver would unpack 50 MB at every start. The one without libraries finds them beside it. -->
@@ -65,8 +70,7 @@
       <unpack>true</unpack>
       <unpackOptions>
         <includes>
-          <include>libduckdb_java.so_linux_*</include>
-          <include>libduckdb_java.so_osx_*</include>
+          <include>libduckdb_java.so_${platform.duckdb}</include>
         </includes>
       </unpackOptions>
     </dependencySet>
