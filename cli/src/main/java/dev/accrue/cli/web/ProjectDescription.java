@@ -50,7 +50,7 @@ record ProjectDescription(
         project.target().toString(),
         live,
         project.nodes().stream()
-            .filter(node -> node.kind() != Node.Kind.TEST && node.kind() != Node.Kind.ANALYSIS)
+            .filter(node -> !node.kind().isTest() && node.kind() != Node.Kind.ANALYSIS)
             .map(node -> entry(workspace, node, models.get(node.name())))
             .toList());
   }
@@ -60,7 +60,7 @@ record ProjectDescription(
     boolean isModel = node.kind() == Node.Kind.MODEL;
 
     List<Node> tests =
-        project.children(node).stream().filter(child -> child.kind() == Node.Kind.TEST).toList();
+        project.children(node).stream().filter(child -> child.kind().isTest()).toList();
     return new Entry(
         node.id(),
         node.name(),

@@ -75,6 +75,29 @@ class DbtCommandsTest {
   }
 
   @Test
+  void anOperationTakesArgumentsAndPrintsItsResult() {
+    Cli cli =
+        Cli.inNewProject(dir)
+            .write("models/m.sql", "{{ config(materialized='table') }} select 1 as n")
+            .write(
+                "macros/add.sql",
+                """
+          {% macro add(numbers) %}
+            {% for n in numbers %}{% do run_query('insert into %s values (%d)' % (ref('m'), n)) %}{% endfor %}
+            {{ print(run_query('select sum(n) from ' ~ ref('m'))[0][0]) }}
+          {% endmacro %}
+          """);
+    cli.ok("run");
+
+    assertThat(cli.ok("run-operation", "add", "--args", "numbers: [2, 3]").out())
+        .isEqualToIgnoringNewLines("6");
+    Cli.Result misspelt = cli.run("run-operation", "add", "--args", "number: 1");
+    assertThat(misspelt.code()).isEqualTo(1);
+    assertThat(misspelt.err()).contains("takes no argument 'number'");
+    assertThat(cli.run("run-operation", "ad").err()).contains("there is no macro 'ad'");
+  }
+
+  @Test
   void exitCodesFollowDbt() {
     Cli cli =
         Cli.inNewProject(dir)

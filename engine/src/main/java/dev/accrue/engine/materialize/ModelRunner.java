@@ -128,7 +128,8 @@ public final class ModelRunner {
     }
   }
 
-  private Work around(Node node, Supplier<Work> job) {
+  /** Runs a job that builds the node's table between its hooks, and gives the table its grants. */
+  public Work around(Node node, Supplier<Work> job) {
     return around(node, false, false, job);
   }
 

@@ -63,7 +63,10 @@ record Artifacts(Project project, Invocation invocation) {
     return new Script(node);
   }
 
-  /** As dbt lays them out: a test from a YAML file goes in a folder of that file's name. */
+  /**
+   * As dbt lays them out: a snapshot, or a test from a YAML file, goes in a folder of that file's
+   * name.
+   */
   static Path path(Project project, String folder, Node node) {
     Path file =
         project
@@ -71,7 +74,11 @@ record Artifacts(Project project, Invocation invocation) {
             .resolve(folder)
             .resolve(node.packageName())
             .resolve(project.pathInPackage(node).replace("../", ""));
-    return node.check() == null
+    boolean sharesFile =
+        node.check() != null
+            || node.kind() == Node.Kind.UNIT_TEST
+            || node.kind() == Node.Kind.SNAPSHOT;
+    return !sharesFile
         ? file
         : file.resolve(fileName(node.config().values().text("alias", node.name())) + ".sql");
   }
@@ -107,7 +114,7 @@ record Artifacts(Project project, Invocation invocation) {
   }
 
   static Map<Object, Object> describe(Outcome outcome) {
-    boolean isTest = outcome.node().kind() == Node.Kind.TEST;
+    boolean isTest = outcome.node().kind().isTest();
     return Values.dict(
         "unique_id",
         outcome.node().id(),

@@ -89,7 +89,9 @@ public final class CompileTask {
   }
 
   private void compile(Node node) {
-    if (node.kind() == Node.Kind.SEED || node.kind() == Node.Kind.SOURCE) {
+    if (node.kind() == Node.Kind.SEED
+        || node.kind() == Node.Kind.SOURCE
+        || node.kind() == Node.Kind.UNIT_TEST) {
       return;
     }
     Artifacts.Script script = artifacts.script(node);
@@ -157,7 +159,9 @@ public final class CompileTask {
   }
 
   private boolean lacksTable(Node node) {
-    if (node.kind() == Node.Kind.SOURCE || Runner.lacking(node).isPresent()) {
+    if (node.kind() == Node.Kind.SOURCE
+        || node.kind() == Node.Kind.SNAPSHOT
+        || Runner.lacking(node).isPresent()) {
       return isMissing(node);
     }
     // A template that lists an unbuilt table's columns renders as if it had none.
@@ -197,7 +201,7 @@ public final class CompileTask {
         input,
         input.kind() == Node.Kind.SOURCE
             ? "load it, or give each of its columns a data_type"
-            : "build it with dbt");
+            : Runner.lacking(input).isPresent() ? "build it with dbt" : "take the snapshot first");
     return true;
   }
 

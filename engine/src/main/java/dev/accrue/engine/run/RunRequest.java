@@ -23,6 +23,7 @@ public record RunRequest(
   /** The command. */
   public enum Task {
     SEED,
+    SNAPSHOT,
     RUN,
     TEST,
     BUILD,
@@ -31,8 +32,9 @@ public record RunRequest(
     boolean covers(Node node) {
       return switch (node.kind()) {
         case SEED -> this == SEED || this == BUILD;
-        case MODEL, PYTHON_MODEL, SNAPSHOT -> (this == RUN || this == BUILD) && !node.isEphemeral();
-        case TEST -> this == TEST || this == BUILD;
+        case SNAPSHOT -> this == SNAPSHOT || this == BUILD;
+        case MODEL, PYTHON_MODEL -> (this == RUN || this == BUILD) && !node.isEphemeral();
+        case TEST, UNIT_TEST -> this == TEST || this == BUILD;
         case SOURCE -> this == FRESHNESS && Freshness.isChecked(node);
         case ANALYSIS -> false;
       };

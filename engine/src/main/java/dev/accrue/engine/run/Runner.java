@@ -1,6 +1,8 @@
 package dev.accrue.engine.run;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
@@ -10,8 +12,11 @@ import dev.accrue.compiler.python.Values;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.run.Outcome.Status;
 import dev.accrue.engine.run.RunRequest.Task;
+import dev.accrue.engine.snapshot.Snapshot;
+import dev.accrue.engine.unittest.UnitTestRun;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Work;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -112,22 +117,51 @@ public final class Runner {
       if (node.kind() == Node.Kind.TEST) {
         return new DataTest(workspace, project, node, script).run();
       }
+      if (node.kind() == Node.Kind.UNIT_TEST) {
+        return unitTest(node, script);
+      }
+      ModelRunner runner = new ModelRunner(workspace, project, request.window(), script);
       return streams.update(
           node,
           () ->
               built(
                   node,
-                  new ModelRunner(workspace, project, request.window(), script)
-                      .run(node, request.fullRefresh())));
+                  node.kind() == Node.Kind.SNAPSHOT
+                      ? runner.around(node, () -> Snapshot.take(workspace, project, node, script))
+                      : runner.run(node, request.fullRefresh())));
     } finally {
       script.write();
     }
   }
 
+  private Outcome unitTest(Node test, ModelRunner.Log log) {
+    UnitTestRun run =
+        new UnitTestRun(project, workspace.compiled().tables(), workspace.templateAccess(), test);
+    SqlText select = run.select();
+    log.compiled(select.text());
+    UnitTestRun.Difference difference = run.compare(select);
+    if (difference.size() == 0) {
+      return Outcome.of(test, Status.PASS, "", Work.NONE);
+    }
+    String reason =
+        "in the unit test %s, %s gives other rows than expected%s"
+            .formatted(test, project.parents(test).get(0), difference.lines());
+    return new Outcome(
+        test,
+        Status.FAIL,
+        Outcome.rows(difference.size()),
+        difference.size(),
+        0,
+        Duration.ZERO,
+        new Diagnostic(reason, test.location(), null));
+  }
+
   /** The kind of thing that the node is, if Accrue can't build it. */
   static Optional<String> lacking(Node node) {
     return switch (node.kind()) {
-      case SNAPSHOT -> Optional.of("snapshots");
+      case SNAPSHOT ->
+          Optional.of("snapshots with a custom strategy")
+              .filter(any -> Snapshot.hasCustomStrategy(node));
       case PYTHON_MODEL -> Optional.of("Python models");
       case MODEL ->
           Optional.of("the materialization '" + node.config().values().text("materialized") + "'")

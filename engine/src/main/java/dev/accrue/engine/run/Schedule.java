@@ -42,6 +42,15 @@ final class Schedule {
     this.failFast = failFast;
     for (Node node : project.nodes()) {
       positions.put(node, positions.size());
+      if (node.kind() == Node.Kind.UNIT_TEST) {
+        // It needs only the model's inputs, and keeps a wrong model from being built.
+        Node model = project.parents(node).get(0);
+        project.parents(model).forEach(parent -> link(parent, node));
+        if (testsGuard) {
+          link(node, model);
+        }
+        continue;
+      }
       project.parents(node).forEach(parent -> link(parent, node));
       if (node.kind() == Node.Kind.SOURCE) {
         project
@@ -50,7 +59,7 @@ final class Schedule {
             .ifPresent(seed -> link(seed, node));
       } else if (testsGuard && node.kind() == Node.Kind.TEST && this.selected.contains(node)) {
         guarded(project, node)
-            .filter(other -> other.kind() != Node.Kind.TEST)
+            .filter(other -> !other.kind().isTest())
             .forEach(other -> link(node, other));
       }
     }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Iterables;
 import dev.accrue.compiler.context.Relation;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.SqlText;
@@ -37,6 +38,7 @@ final class Compilation {
   private final WarehouseAccess warehouse;
   private final Set<Node> needed = new LinkedHashSet<>();
   private final Map<Node, Mapping.Builder> configs = new HashMap<>();
+  private Overrides overrides = Overrides.NONE;
 
   Compilation(
       LoadedProject project,
@@ -63,6 +65,32 @@ final class Compilation {
 
   SqlText select(Node node, boolean incremental) {
     return withCtes(alone(node, incremental));
+  }
+
+  /**
+   * The model's SELECT with a query in the place of each input. Names are replaced once it is
+   * rendered, so that its template can still look up the real tables' columns.
+   */
+  SqlText selectFrom(Node model, Map<Node, String> inputs, Overrides replaced) {
+    overrides = replaced;
+    SqlText sql = alone(model, replaced.isIncremental());
+    String text = sql.text();
+    for (Node input : inputs.keySet()) {
+      text = text.replace(style.dialect.quote(input.table()), cte(input, blank()).render());
+    }
+    for (Node input : Iterables.concat(project.parents(model), List.of(model))) {
+      // A name in a comment or in a string is not read.
+      String name = style.dialect.quote(input.table());
+      if (text.replaceAll("--.*", "").replace("'" + name + "'", "").contains(name)) {
+        throw new AccrueException(
+                model
+                    + " reads "
+                    + (input.equals(model) ? "this" : input)
+                    + ", which the test doesn't give")
+            .withHelp("add it under 'given', with 'rows: []' if its rows don't matter");
+      }
+    }
+    return prepend(inputs, new SqlText(text, sql.file(), sql.templateLines()));
   }
 
   /** The node's configuration, with what this rendering has changed. */
@@ -96,9 +124,19 @@ final class Compilation {
         bodies.put(next, alone(next, false).text().strip());
       }
     }
-    Relation blank = Relation.blank(project.setup().naming, style.dialect);
+    return prepend(bodies, sql);
+  }
+
+  private Relation blank() {
+    return Relation.blank(project.setup().naming, style.dialect);
+  }
+
+  private SqlText prepend(Map<Node, String> bodies, SqlText sql) {
+    if (bodies.isEmpty()) {
+      return sql;
+    }
     StringJoiner ctes = new StringJoiner(", ", " ", "");
-    bodies.forEach((node, body) -> ctes.add(cte(node, blank) + " as (\n" + body + "\n)"));
+    bodies.forEach((node, body) -> ctes.add(cte(node, blank()) + " as (\n" + body + "\n)"));
     Matcher with = LEADING_WITH.matcher(sql.text());
     int at = with.lookingAt() ? with.end() : 0;
     String inserted = at > 0 ? ctes + ",\n" : "with" + ctes + "\n";
@@ -182,6 +220,11 @@ final class Compilation {
               .put(key, settings.get(key), settings.location(key));
         }
       }
+    }
+
+    @Override
+    public Overrides overrides() {
+      return overrides;
     }
 
     @Override

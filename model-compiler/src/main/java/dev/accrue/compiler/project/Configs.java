@@ -87,6 +87,10 @@ final class Configs {
           "strategy",
           "updated_at",
           "check_cols",
+          "hard_deletes",
+          "invalidate_hard_deletes",
+          "snapshot_meta_column_names",
+          "dbt_valid_to_current",
           "format",
           "location");
 
@@ -115,7 +119,14 @@ final class Configs {
           "target_database");
   private static final Set<String> ACCUMULATED = Set.of("tags", "pre_hook", "post_hook");
   private static final Set<String> MERGED =
-      Set.of("meta", "quoting", "column_types", "docs", "contract", "freshness");
+      Set.of(
+          "meta",
+          "quoting",
+          "column_types",
+          "docs",
+          "contract",
+          "freshness",
+          "snapshot_meta_column_names");
 
   private final Setup setup;
   private final Set<Mapping> reached = Sets.newIdentityHashSet();

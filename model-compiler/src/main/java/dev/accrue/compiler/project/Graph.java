@@ -56,7 +56,7 @@ final class Graph {
       try {
         parents.put(draft.node().id(), parentsOf(draft));
       } catch (AccrueException missing) {
-        if (draft.node().kind() != Node.Kind.TEST) {
+        if (!draft.node().kind().isTest()) {
           throw missing;
         }
         Diagnostic why = missing.diagnostic();

@@ -5,8 +5,10 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.jinja.Macro;
 import dev.accrue.compiler.jinja.Template;
 import dev.accrue.compiler.project.Compilation.Style;
+import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Undefined;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.type.Dialect;
@@ -21,6 +23,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,9 +73,12 @@ final class LoadedProject implements Project {
   private Map<Object, Object> describeAll() {
     Map<Object, Object> sources = Values.dict();
     Map<Object, Object> others = Values.dict();
-    nodes.forEach(
-        node ->
-            (node.kind() == Node.Kind.SOURCE ? sources : others).put(node.id(), describe(node)));
+    nodes.stream()
+        .filter(node -> node.kind() != Node.Kind.UNIT_TEST)
+        .forEach(
+            node ->
+                (node.kind() == Node.Kind.SOURCE ? sources : others)
+                    .put(node.id(), describe(node)));
     return Values.dict(
         "nodes",
         others,
@@ -201,6 +207,34 @@ final class LoadedProject implements Project {
         };
     String first = renderAt.apply(now);
     return !read.isEmpty() && !first.equals(renderAt.apply(now.plus(ANOTHER_TIME)));
+  }
+
+  @Override
+  public UnitTest unitTest(Node test) {
+    return UnitTest.read(this, test);
+  }
+
+  @Override
+  public SqlText renderUnitTest(Node test, Map<Node, String> inputs, WarehouseAccess warehouse) {
+    return compilation(new Style(dialect(), false, null), warehouse)
+        .selectFrom(
+            parents(test).get(0), inputs, Overrides.of(test.properties().mapping("overrides")));
+  }
+
+  @Override
+  public void runMacro(String name, Mapping arguments, WarehouseAccess warehouse) {
+    for (DbtPackage owner : setup.packages()) {
+      Macro macro = setup.macros.find(name, owner.name());
+      if (macro != null) {
+        Map<String, Object> named = new LinkedHashMap<>();
+        arguments.forEach((key, value) -> named.put(key, Values.of(value)));
+        compilation(new Style(target().dialect(), true, null), warehouse)
+            .context(operation(owner, macro.location()), false, false)
+            .call(macro, new Arguments(List.of(), named));
+        return;
+      }
+    }
+    throw setup.macros.missing(name, name()).failure();
   }
 
   @Override

@@ -44,12 +44,17 @@ public record Node(
     SEED,
     SOURCE,
     TEST,
+    /** A test of a model's SQL on given rows. Its one parent is that model. */
+    UNIT_TEST,
     /** Compiled, never run. */
     ANALYSIS,
-    /** Never built here; the table that dbt built serves the models below. */
     SNAPSHOT,
     /** Never built here; the table that dbt built serves the models below. */
     PYTHON_MODEL;
+
+    public boolean isTest() {
+      return this == TEST || this == UNIT_TEST;
+    }
 
     /** dbt's {@code resource_type}. */
     public String resourceType() {

@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one node's templates see, and their rendering. For one thread. */
@@ -53,6 +54,10 @@ final class NodeContext implements Globals {
     Map<Object, Object> graph();
 
     default void configure(Mapping settings) {}
+
+    default Overrides overrides() {
+      return Overrides.NONE;
+    }
 
     default @Nullable Period period() {
       return null;
@@ -88,7 +93,12 @@ final class NodeContext implements Globals {
     this.dialect = dialect;
     this.incremental = incremental;
     blank = Relation.blank(setup.naming, dialect);
-    base = new BaseContext(setup.options.environment(), false, around.clock(), warehouse);
+    base =
+        new BaseContext(
+            around.overrides().environment(setup.options.environment()),
+            false,
+            around.clock(),
+            warehouse);
     adapter =
         new Adapter(
             blank, dialect, around.executes() ? warehouse : null, this::here, this::dispatch);
@@ -159,7 +169,7 @@ final class NodeContext implements Globals {
         Arguments.of(arguments));
   }
 
-  private Object call(Macro macro, Arguments arguments) {
+  Object call(Macro macro, Arguments arguments) {
     try {
       return rendering.call(macro, arguments);
     } catch (AccrueException e) {
@@ -181,7 +191,7 @@ final class NodeContext implements Globals {
     Object value = known.get(name);
     if (value == null) {
       Macro macro = setup.macros.find(name, node.packageName());
-      value = macro != null ? rendering.bind(macro) : builtIn(name);
+      value = around.overrides().apply(name, macro != null ? rendering.bind(macro) : builtIn(name));
       if (value != null) {
         known.put(name, value);
       }
@@ -195,7 +205,13 @@ final class NodeContext implements Globals {
       case "execute" -> around.executes();
       case "target" -> setup.describeTarget(dialect);
       case "config" -> new ConfigObject(node.config(), around::configure, this::here);
-      case "var" -> new Var(setup.vars(node.packageName()), () -> rendering, around.executes());
+      case "var" ->
+          new Var(
+              Stream.concat(
+                      Stream.of(around.overrides().vars()), setup.vars(node.packageName()).stream())
+                  .toList(),
+              () -> rendering,
+              around.executes());
       case "adapter" -> adapter;
       case "api" -> Values.dict("Relation", blank, "Column", new RelationColumn.Factory(dialect));
       case "model" -> model();

@@ -55,6 +55,7 @@ final class NodeFiles {
     owner.files("test-paths", "tests", "sql").stream()
         .filter(file -> !Setup.isGenericTest(file) && file.folders().indexOf("fixtures") != 0)
         .forEach(file -> addSql(Kind.TEST, "data_tests", file));
+    properties.unitTests().forEach(this::addUnitTest);
     properties.warnOfUnused(drafts.stream().map(draft -> draft.node().name()).toList());
     return drafts;
   }
@@ -116,6 +117,54 @@ final class NodeFiles {
             code,
             Template.parse(code, entry.values().location("relation")));
       }
+    }
+  }
+
+  /** Of a model with versions, each gets a test of its own. */
+  private void addUnitTest(Properties.Entry entry) {
+    Mapping test =
+        entry
+            .values()
+            .allowOnly(
+                List.of(
+                    "name",
+                    "description",
+                    "model",
+                    "given",
+                    "expect",
+                    "overrides",
+                    "config",
+                    "versions"));
+    String model = test.requiredText("model");
+    List<@Nullable String> versions = new ArrayList<>();
+    properties.all("models").stream()
+        .map(Properties.Entry::values)
+        .filter(described -> model.equals(described.text("name")))
+        .forEach(
+            described ->
+                described
+                    .mappings("versions")
+                    .forEach(version -> versions.add(version.requiredText("v"))));
+    Mapping chosen = test.mapping("versions").allowOnly(List.of("include", "exclude"));
+    if (versions.isEmpty()) {
+      versions.add(null);
+    } else if (chosen.containsKey("include")) {
+      versions.retainAll(chosen.texts("include"));
+    }
+    versions.removeAll(chosen.texts("exclude"));
+    for (String version : versions) {
+      String name = test.requiredText("name") + (version == null ? "" : "_v" + version);
+      Node node =
+          drafting.outline(
+              Kind.UNIT_TEST,
+              fqn(owner, entry.file(), model, name),
+              model + "." + name,
+              test.location(),
+              "",
+              test,
+              Properties.configLayers(test));
+      Reference tested = new Reference(false, null, model, version, test.location("model"));
+      drafts.add(new Draft(node.with(name, List.of()), null, List.of(tested), List.of()));
     }
   }
 

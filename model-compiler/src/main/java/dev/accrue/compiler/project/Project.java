@@ -5,6 +5,7 @@ import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.yaml.Mapping;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -93,6 +94,17 @@ public interface Project {
 
   /** Whether the model's plain SELECT has the time or the id of the run written into it. */
   boolean variesByRun(Node node, WarehouseAccess warehouse);
+
+  /** A unit test's inputs and fixtures. */
+  UnitTest unitTest(Node test);
+
+  /**
+   * The SELECT of a unit test's model with the test's overrides, reading a query for each input.
+   */
+  SqlText renderUnitTest(Node test, Map<Node, String> inputs, WarehouseAccess warehouse);
+
+  /** Calls a macro, bare or as {@code package.name}. Like a hook, it writes the target's SQL. */
+  void runMacro(String name, Mapping arguments, WarehouseAccess warehouse);
 
   /** SQL that belongs to no node, in which {@code ref()} and macros work; quoted for a dialect. */
   SqlText renderQuery(String template, Dialect quoting, WarehouseAccess warehouse);

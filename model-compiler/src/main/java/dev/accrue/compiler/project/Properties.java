@@ -62,6 +62,7 @@ final class Properties {
   private final Map<String, Entry> entries = new LinkedHashMap<>();
   private final Set<String> used = new HashSet<>();
   private final List<Entry> sources = new ArrayList<>();
+  private final List<Entry> unitTests = new ArrayList<>();
 
   Properties(Setup setup, DbtPackage owner, Map<String, String> docs) {
     this.setup = setup;
@@ -83,13 +84,9 @@ final class Properties {
             .mappings(section)
             .forEach(e -> add(section, new Entry(checked(templates.render(e)), file)));
       }
-      if (document.containsKey("unit_tests")) {
-        setup.warnings.add(
-            new Diagnostic(
-                "unit tests are skipped: Accrue doesn't run them",
-                document.location("unit_tests"),
-                null));
-      }
+      document
+          .mappings("unit_tests")
+          .forEach(test -> unitTests.add(new Entry(templates.render(test), file)));
     }
   }
 
@@ -137,6 +134,10 @@ final class Properties {
 
   List<Entry> sources() {
     return sources;
+  }
+
+  List<Entry> unitTests() {
+    return unitTests;
   }
 
   List<Entry> all(String section) {

@@ -36,6 +36,7 @@ public record Selection(List<String> select, List<String> exclude) {
           "resource_type",
           "test_type",
           "test_name",
+          "unit_test",
           "group");
 
   /** The selected nodes, parents first. A test comes with any node that it reads. */
@@ -92,7 +93,7 @@ public record Selection(List<String> select, List<String> exclude) {
     found.addAll(
         found.stream()
             .flatMap(node -> project.children(node).stream())
-            .filter(node -> node.kind() == Node.Kind.TEST)
+            .filter(node -> node.kind().isTest())
             .toList());
     return found;
   }
@@ -154,8 +155,15 @@ public record Selection(List<String> select, List<String> exclude) {
           node -> node.check() != null && like.test(node.check().test().replaceFirst(".*\\.", ""));
       case "test_type" ->
           node ->
-              node.kind() == Node.Kind.TEST
-                  && List.of("data", node.check() == null ? "singular" : "generic").contains(value);
+              node.kind() == Node.Kind.UNIT_TEST
+                  ? value.equals("unit")
+                  : node.kind() == Node.Kind.TEST
+                      && List.of("data", node.check() == null ? "singular" : "generic")
+                          .contains(value);
+      case "unit_test" ->
+          node ->
+              node.kind() == Node.Kind.UNIT_TEST
+                  && (like.test(node.name()) || like.test(node.packageName() + "." + node.name()));
       default ->
           throw new AccrueException("selecting by '" + method + ":' is not supported")
               .withHelp(

@@ -49,6 +49,7 @@ final class Setup {
           "sources",
           "tests",
           "data_tests",
+          "unit_tests",
           "analyses",
           "vars",
           "dispatch",

@@ -85,7 +85,7 @@
 {# The id of a snapshot's row. It has to be dbt's, because either tool may take the next snapshot. #}
 {% macro snapshot_hash_arguments(args) %}{{ adapter.dispatch('snapshot_hash_arguments', 'dbt')(args) }}{% endmacro %}
 {% macro default__snapshot_hash_arguments(args) -%}
-  {% set type = 'string' if target.type == 'bigquery' else 'varchar' -%}
+  {% set type = {'bigquery': 'string', 'redshift': 'varchar(256)'}.get(target.type, 'varchar') -%}
   {% set joined -%}
     {% for value in args %}{{ " || '|' || " if not loop.first }}coalesce(cast({{ value }} as {{ type }}), ''){% endfor -%}
   {% endset -%}

@@ -57,6 +57,12 @@ final class CsvRows implements Closeable {
     parser.setSchema(CsvSchema.emptySchema().withColumnSeparator(separator));
   }
 
+  CsvRows(String text, String name) throws IOException {
+    this.path = Path.of(name);
+    this.name = name;
+    parser = CSV.createParser(text);
+  }
+
   int line() {
     return line;
   }
