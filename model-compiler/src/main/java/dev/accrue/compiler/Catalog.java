@@ -2,6 +2,7 @@ package dev.accrue.compiler;
 
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
+import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -12,4 +13,9 @@ public interface Catalog {
 
   /** The schema of an Avro topic: that in the file, else the registry's latest. */
   AvroSchema avroSchema(@Nullable Path schemaFile, String topic);
+
+  /** Whether SQL is to read no rows in the place of a streamed source's table, which is missing. */
+  default boolean isReadAsEmpty(TableName rawTable) {
+    return false;
+  }
 }

@@ -10,6 +10,7 @@ import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.flatten.StreamPlanner;
+import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.LossyFilter;
 import dev.accrue.compiler.model.InformationSchema;
@@ -49,6 +50,7 @@ public final class CompiledProject {
               + "|on|using|pivot|unpivot|tablesample|select)\\b)");
 
   private final Project project;
+  private final Catalog catalog;
   private final ModelPlans plans;
   private final JobPlanner jobs;
   private final Placements placements;
@@ -57,6 +59,7 @@ public final class CompiledProject {
 
   private CompiledProject(Project project, Catalog catalog) {
     this.project = project;
+    this.catalog = catalog;
     plans =
         new ModelPlans(
             project, catalog.warehouse(), new StreamedSources(project, catalog::avroSchema));
@@ -151,6 +154,19 @@ public final class CompiledProject {
    */
   public String targetSql(SqlText sql) {
     Dialect target = project.target().dialect();
+    String text = inTargetDialect(sql);
+    for (Node source : sourceNodes.get()) {
+      if (catalog.isReadAsEmpty(source.table())) {
+        text =
+            reading(
+                text, source.table(), noRows(plans.sources().of(source).columns(), target), target);
+      }
+    }
+    return text;
+  }
+
+  private String inTargetDialect(SqlText sql) {
+    Dialect target = project.target().dialect();
     if (project.dialect() != target || readsTableSuffix(sql.text())) {
       return SqlWriter.write(
           SqlCompiler.plan(sql, project.dialect(), tables()),
@@ -204,6 +220,18 @@ public final class CompiledProject {
         && sql.toLowerCase(Locale.ROOT).contains("_table_suffix");
   }
 
+  /** A query in parentheses that has these columns and no rows. */
+  public static String noRows(List<Column> columns, Dialect dialect) {
+    return columns.stream()
+        .map(
+            column ->
+                "cast(null as "
+                    + TypeNames.write(dialect, column.type())
+                    + ") as "
+                    + dialect.quote(column.name()))
+        .collect(joining(", ", "(select ", " from (select 1 as one) as one where false)"));
+  }
+
   /** Hides the raw table's own columns from {@code select *}. */
   private static String withoutOffsets(String sql, StreamedSource source, Dialect dialect) {
     if (!source.land()) {
@@ -214,18 +242,18 @@ public final class CompiledProject {
         source.columns().stream()
             .map(column -> dialect.quote(column.name()))
             .collect(joining(", "));
-    return Pattern.compile("(?<![.'])" + Pattern.quote(table) + "(?![.'])")
+    return reading(sql, source.table(), "(select " + columns + " from " + table + ")", dialect);
+  }
+
+  /** The SQL with a query in parentheses in the table's place. */
+  private static String reading(String sql, TableName table, String query, Dialect dialect) {
+    return Pattern.compile("(?<![.'])" + Pattern.quote(dialect.quote(table)) + "(?![.'])")
         .matcher(sql)
         .replaceAll(
             use -> {
               boolean unnamed = NO_ALIAS.matcher(sql).region(use.end(), sql.length()).lookingAt();
               return Matcher.quoteReplacement(
-                  "(select "
-                      + columns
-                      + " from "
-                      + table
-                      + ")"
-                      + (unnamed ? " as " + dialect.quote(source.table().name()) : ""));
+                  query + (unnamed ? " as " + dialect.quote(table.name()) : ""));
             });
   }
 }

@@ -58,7 +58,7 @@ final class DeadLettersCommand extends ProjectCommand {
     ResultPrinter printer = format.printer(context.out());
     AtomicLong shown = new AtomicLong();
     DeadLetters.read(
-        workspace,
+        workspace.control(),
         source == null ? null : workspace.project().node(source).name(),
         most,
         batch -> {

@@ -1,6 +1,8 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.engine.land.Recovery;
+import dev.accrue.engine.land.StartPosition;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.RunRequest;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,13 @@ abstract class ModelsCommand extends NodesCommand {
   private boolean acceptLostEvents;
 
   @Option(
+      names = "--start-at",
+      paramLabel = "WHERE",
+      description =
+          "With --full-refresh: where the new events begin in a topic that was made again or mirrored: earliest, latest, a time, or offsets such as 0:120,1:97.")
+  private @Nullable String startAt;
+
+  @Option(
       names = "--event-time-start",
       paramLabel = "TIME",
       description = "The first moment (UTC) that microbatch models cover.")
@@ -31,10 +40,12 @@ abstract class ModelsCommand extends NodesCommand {
   private @Nullable String eventTimeEnd;
 
   final RunRequest request(RunRequest.Task task) {
-    if (acceptLostEvents && !fullRefresh) {
-      throw new AccrueException("--accept-lost-events needs --full-refresh");
+    Recovery recovery =
+        new Recovery(acceptLostEvents, startAt == null ? null : StartPosition.parse(startAt));
+    if (!recovery.equals(Recovery.NONE) && !fullRefresh) {
+      throw new AccrueException(
+          (acceptLostEvents ? "--accept-lost-events" : "--start-at") + " needs --full-refresh");
     }
-    return request(
-        task, fullRefresh, BatchWindow.parse(eventTimeStart, eventTimeEnd), acceptLostEvents);
+    return request(task, fullRefresh, BatchWindow.parse(eventTimeStart, eventTimeEnd), recovery);
   }
 }

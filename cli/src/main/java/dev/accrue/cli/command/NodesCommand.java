@@ -4,6 +4,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Target;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.Outcome;
 import dev.accrue.engine.run.RunRequest;
@@ -39,7 +40,7 @@ abstract class NodesCommand extends ProjectCommand {
   abstract RunRequest request();
 
   final RunRequest request(
-      RunRequest.Task task, boolean fullRefresh, BatchWindow window, boolean acceptLostEvents) {
+      RunRequest.Task task, boolean fullRefresh, BatchWindow window, Recovery recovery) {
     if (threads != null && (threads < 1 || threads > Target.MAX_THREADS)) {
       throw new AccrueException("--threads must be between 1 and " + Target.MAX_THREADS);
     }
@@ -50,7 +51,7 @@ abstract class NodesCommand extends ProjectCommand {
         threads == null ? 0 : threads,
         failFast,
         window,
-        acceptLostEvents);
+        recovery);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.accrue.cli.command;
 
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.RunRequest;
 import picocli.CommandLine.Command;
@@ -17,6 +18,6 @@ final class SeedCommand extends NodesCommand {
 
   @Override
   RunRequest request() {
-    return request(RunRequest.Task.SEED, fullRefresh, BatchWindow.RECENT, false);
+    return request(RunRequest.Task.SEED, fullRefresh, BatchWindow.RECENT, Recovery.NONE);
   }
 }

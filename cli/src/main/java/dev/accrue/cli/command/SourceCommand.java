@@ -1,5 +1,6 @@
 package dev.accrue.cli.command;
 
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.RunRequest;
 import picocli.CommandLine.Command;
@@ -17,7 +18,7 @@ final class SourceCommand {
   static final class Freshness extends NodesCommand {
     @Override
     RunRequest request() {
-      return request(RunRequest.Task.FRESHNESS, false, BatchWindow.RECENT, false);
+      return request(RunRequest.Task.FRESHNESS, false, BatchWindow.RECENT, Recovery.NONE);
     }
   }
 }

@@ -1,7 +1,6 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.cli.console.Words;
-import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
@@ -22,6 +21,7 @@ final class StatusCommand extends ProjectCommand {
   private record Status(
       boolean running,
       List<String> troubles,
+      List<String> stale,
       List<StreamStatus.Source> sources,
       List<StreamStatus.Table> tables,
       List<JobStatus> jobs) {}
@@ -39,7 +39,13 @@ final class StatusCommand extends ProjectCommand {
     List<JobStatus> jobs = stream.sources().isEmpty() ? List.of() : new Jobs(workspace).status();
     if (format.isJson()) {
       context.printJson(
-          new Status(stream.running(), stream.troubles(), stream.sources(), stream.tables(), jobs));
+          new Status(
+              stream.running(),
+              stream.troubles(),
+              stream.stale(),
+              stream.sources(),
+              stream.tables(),
+              jobs));
       return ExitCode.OK;
     }
     // Only Kafka knows of instances elsewhere, and there is no lag unless it has answered.
@@ -65,12 +71,15 @@ final class StatusCommand extends ProjectCommand {
         List.of("warehouse job", "state", "pending", "finished", "last job", "took", "note"),
         jobs.stream()
             .filter(job -> !job.job().equals("view") || job.message() != null)
-            .map(StatusCommand::jobRow)
+            .map(job -> jobRow(job, stream.stale().contains(job.model())))
             .toList());
-    context.out().flush();
-    stream
-        .troubles()
-        .forEach(trouble -> context.reporter().warn(new Diagnostic(trouble, null, null)));
+    if (!stream.troubles().isEmpty()) {
+      context.out().println();
+      stream.troubles().forEach(context.out()::println);
+    }
+    if (!stream.stale().isEmpty()) {
+      context.out().println("Stale because of that: " + String.join(", ", stream.stale()));
+    }
     return ExitCode.OK;
   }
 
@@ -95,7 +104,7 @@ final class StatusCommand extends ProjectCommand {
     StreamStatus.Publish last = table.last();
     return Arrays.asList(
         table.model(),
-        Words.of(table.phase()),
+        table.held() ? "held" : Words.of(table.phase()),
         table.lag(),
         table.setAside(),
         ago(table.publishedAt()),
@@ -104,11 +113,11 @@ final class StatusCommand extends ProjectCommand {
         last == null ? null : Words.time(last.took()));
   }
 
-  private static List<?> jobRow(JobStatus job) {
+  private static List<?> jobRow(JobStatus job, boolean isStale) {
     JobStatus.Run last = job.last();
     return Arrays.asList(
         job.model(),
-        Words.of(job.phase()),
+        isStale && job.phase() == JobStatus.Phase.CURRENT ? "stale" : Words.of(job.phase()),
         job.pending(),
         ago(last == null ? null : last.finishedAt()),
         last == null ? null : last.job(),

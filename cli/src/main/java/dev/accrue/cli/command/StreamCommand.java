@@ -4,14 +4,15 @@ import dev.accrue.cli.console.Words;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.run.TemplateInputs;
+import dev.accrue.engine.stream.RemoteStream;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.StreamStatus;
 import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,6 +37,18 @@ final class StreamCommand extends ProjectCommand {
       description = "Go on even if nearly all events become dead letters.")
   private boolean allowInvalid;
 
+  @Option(
+      names = "--new-deployment",
+      description =
+          "If the warehouse is a copy: start a stream of its own, and leave the original's alone.")
+  private boolean newDeployment;
+
+  @Option(
+      names = "--moved",
+      description =
+          "If the warehouse has taken the place of the one that it was copied or restored from: go on with that one's stream.")
+  private boolean moved;
+
   @Mixin private WebOptions web = new WebOptions();
 
   /** A stream that will end by itself is waited for, and then this one takes its place. */
@@ -49,6 +62,16 @@ final class StreamCommand extends ProjectCommand {
     if (context.guestOf() != null) {
       return joinRunning(context.guestOf(), workspace, context);
     }
+    StreamOptions options = options();
+    if (untilIdle && !workspace.exclusive()) {
+      AtomicBoolean hasWaited = new AtomicBoolean(true);
+      int code =
+          Failures.asExitCode(
+              () -> hasWaited.set(RemoteStream.awaitIdle(workspace, options)), context.reporter());
+      if (hasWaited.get()) {
+        return code == ExitCode.OK ? sayCaughtUp(workspace, context) : code;
+      }
+    }
     try (RunningStream stream = new RunningStream(host(), workspace, !untilIdle)) {
       if (!untilIdle || web.namesPort()) {
         Address address = web.address(context);
@@ -57,7 +80,7 @@ final class StreamCommand extends ProjectCommand {
       }
       TemplateInputs.provide(workspace);
       SqlCheck.require(workspace);
-      stream.start(new StreamOptions(allowInvalid));
+      stream.start(options);
       if (untilIdle) {
         int code = catchUp(stream, context);
         stream.awaitGuests();
@@ -74,18 +97,38 @@ final class StreamCommand extends ProjectCommand {
     }
   }
 
+  private StreamOptions options() {
+    if (moved && newDeployment) {
+      throw new AccrueException("--moved and --new-deployment exclude each other");
+    }
+    return new StreamOptions(
+        allowInvalid,
+        moved
+            ? StreamOptions.ForeignLedger.MOVED
+            : newDeployment
+                ? StreamOptions.ForeignLedger.NEW_DEPLOYMENT
+                : StreamOptions.ForeignLedger.REFUSE);
+  }
+
   private int joinRunning(RunningStream stream, Workspace workspace, Context context)
       throws InterruptedException {
     if (!untilIdle) {
       throw alreadyRunning();
     }
     Workspace running = stream.workspace();
-    if (!running.project().target().equals(workspace.project().target())
-        || !Generations.pendingRebuilds(workspace).isEmpty()) {
-      throw new AccrueException("the running stream has another target, or older models")
+    if (!running.project().target().equals(workspace.project().target())) {
+      throw new AccrueException("the running stream has another target")
           .withHelp("stop it, and run this command again");
     }
-    return catchUp(stream, context);
+    if (allowInvalid) {
+      stream.service().acceptInvalidEvents();
+    }
+    boolean differs = RemoteStream.warnIfRollupsDiffer(workspace);
+    int code = catchUp(stream, context);
+    if (!differs) {
+      RemoteStream.warnIfJobsDiffer(workspace);
+    }
+    return code;
   }
 
   static AccrueException alreadyRunning() {
@@ -95,25 +138,26 @@ final class StreamCommand extends ProjectCommand {
 
   /** Waits until the warehouse is current, and says what it then holds. */
   static int catchUp(RunningStream stream, Context context) throws InterruptedException {
-    return Failures.asExitCode(
-        () -> {
-          stream.service().awaitIdle();
-          for (StreamStatus.Source source : StreamStatus.read(stream.workspace()).sources()) {
-            context
-                .reporter()
-                .line(
-                    "Caught up with "
-                        + source.name()
-                        + ": "
-                        + Words.count(source.events())
-                        + " events"
-                        + (source.invalid() == 0
-                            ? ""
-                            : ", and "
-                                + Words.count(source.invalid())
-                                + " invalid (see 'accrue dead-letters')"));
-          }
-        },
-        context.reporter());
+    int code = Failures.asExitCode(stream.service()::awaitIdle, context.reporter());
+    return code == ExitCode.OK ? sayCaughtUp(stream.workspace(), context) : code;
+  }
+
+  private static int sayCaughtUp(Workspace workspace, Context context) {
+    for (StreamStatus.Source source : StreamStatus.read(workspace).sources()) {
+      String invalid =
+          source.invalid() == 0
+              ? ""
+              : ", and " + Words.count(source.invalid()) + " invalid (see 'accrue dead-letters')";
+      context
+          .reporter()
+          .line(
+              "Caught up with "
+                  + source.name()
+                  + ": "
+                  + Words.count(source.events())
+                  + " events"
+                  + invalid);
+    }
+    return ExitCode.OK;
   }
 }

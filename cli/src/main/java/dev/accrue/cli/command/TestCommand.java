@@ -1,5 +1,6 @@
 package dev.accrue.cli.command;
 
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.RunRequest;
 import picocli.CommandLine.Command;
@@ -11,6 +12,6 @@ import picocli.CommandLine.Command;
 final class TestCommand extends NodesCommand {
   @Override
   RunRequest request() {
-    return request(RunRequest.Task.TEST, false, BatchWindow.RECENT, false);
+    return request(RunRequest.Task.TEST, false, BatchWindow.RECENT, Recovery.NONE);
   }
 }

@@ -3,6 +3,7 @@ package dev.accrue.cli.command;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.refresh.FullRefresh;
 import dev.accrue.engine.verify.Verdict;
 import dev.accrue.engine.verify.Verifier;
@@ -55,7 +56,7 @@ final class VerifyCommand extends ProjectCommand {
             .collect(Collectors.toCollection(TreeSet::new));
     if (repair && !differing.isEmpty()) {
       context.reporter().line("Repairing " + String.join(", ", differing));
-      FullRefresh.run(workspace, differing, false);
+      FullRefresh.run(workspace, differing, Recovery.NONE);
       Jobs jobs = new Jobs(workspace);
       jobs.ownedModels().stream()
           .filter(differing::contains)

@@ -42,6 +42,7 @@ public final class Host implements Services, AutoCloseable {
   private final Map<Object, Warehouse> warehouses = new ConcurrentHashMap<>();
   private final Supplier<String> broker = Suppliers.memoize(this::startBroker);
   private final Supplier<String> registry = Suppliers.memoize(this::startRegistry);
+  private final Map<Object, Object> shared = new ConcurrentHashMap<>();
   private final Closer started = Closer.create();
   private volatile boolean locked;
   private int pauses;
@@ -129,6 +130,11 @@ public final class Host implements Services, AutoCloseable {
           closeLater(opened::close);
           return opened;
         });
+  }
+
+  @Override
+  public Map<Object, Object> shared() {
+    return shared;
   }
 
   @Override

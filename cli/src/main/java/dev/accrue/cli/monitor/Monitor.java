@@ -167,12 +167,14 @@ public final class Monitor implements Closeable {
         lag == null
             ? null
             : arrivals
-                .computeIfAbsent(table.generation(), id -> new Arrivals())
+                .computeIfAbsent(
+                    table.generation() + (table.held() ? " " + table.model() : ""),
+                    id -> new Arrivals())
                 .freshness(now, table.events(), table.events() + lag);
     return new Report.Rollup(
         table.model(),
-        Words.of(table.phase()),
-        table.phase() == Phase.SERVING,
+        table.held() ? "held" : Words.of(table.phase()),
+        table.phase() == Phase.SERVING || table.phase() == Phase.BROKEN,
         table.events(),
         lag,
         freshness,
@@ -225,7 +227,7 @@ public final class Monitor implements Closeable {
     }
     List<Report.DeadLetter> letters = new ArrayList<>();
     DeadLetters.read(
-        workspace,
+        workspace.control(),
         null,
         KEPT_DEAD_LETTERS,
         batch ->

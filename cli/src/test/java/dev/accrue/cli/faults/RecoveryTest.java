@@ -57,7 +57,8 @@ class RecoveryTest extends Scenario {
     Machine deployed = machine().start();
     machine().start();
     awaitProgress();
-    for (Phase phase : List.of(Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.RETIRED)) {
+    for (Phase phase :
+        List.of(Phase.BACKFILLING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.RETIRED)) {
       String column = "until_" + phase.name().toLowerCase(Locale.ROOT);
       String model =
           ROLLUP.formatted("", "1").replace("as cents", "as cents, max(cents) as " + column);

@@ -1,25 +1,25 @@
 package dev.accrue.engine.backfill;
 
+import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
-import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.GenerationState;
+import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.OvertakenException;
+import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
-import dev.accrue.engine.generation.Revision;
-import dev.accrue.engine.generation.Standing;
-import dev.accrue.engine.publish.Handover;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Reporter;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.topology.seed.Seeder;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
@@ -30,144 +30,139 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import java.util.function.BooleanSupplier;
 
 /**
- * Makes one generation: the warehouse computes its shadow tables and its first state from the raw
+ * Fills a new generation: the warehouse computes its shadow tables and its first state from the raw
  * events before the cut, and the stream is set to read on from there.
  */
 public final class Backfill {
-  /** Enough to spread over a few instances; each costs a store and a share of every batch. */
-  private static final int REDUCERS = 4;
-
-  private final Workspace workspace;
-  private final Warehouse warehouse;
   private final Control control;
+  private final Warehouse warehouse;
   private final Topics topics;
+  private final Project project;
+  private final CompiledProject compiled;
+  private final Reporter reporter;
   private final Order order;
   private final Generation generation;
+  private final RawEvents raw;
 
-  public Backfill(Workspace workspace, Topics topics, Order order) {
-    this.workspace = workspace;
+  public Backfill(
+      Control control,
+      Topics topics,
+      Project project,
+      CompiledProject compiled,
+      Reporter reporter,
+      Order order,
+      Generation generation) {
+    this.control = control;
     this.topics = topics;
+    this.project = project;
+    this.compiled = compiled;
+    this.reporter = reporter;
     this.order = order;
-    warehouse = workspace.warehouse();
-    control = new Control(workspace);
-    Family family = order.family();
-    String id = Generation.newId(family);
-    generation =
-        new Generation(
-            id,
-            control.openRoster().deployment() + "-" + id,
-            family,
-            order.source().key(),
-            order.source().definition().topic(),
-            order.landed().topicId(),
-            order.source().history(),
-            family.shuffleKeys() == 0 ? 1 : REDUCERS,
-            order.guarded(),
-            order.mustReach());
+    this.generation = generation;
+    warehouse = control.warehouse();
+    raw = new RawEvents(control, order.source().state());
   }
 
-  /**
-   * Leaves the generation catching up, or serving already if there is nothing to catch up with. A
-   * failure retires it, and leaves the tables as they were.
-   *
-   * @param othersRun whether older generations are being run, and so should serve a while longer
-   */
-  public Generation run(boolean othersRun) {
-    workspace.reporter().line("Building " + generation.models() + " (" + order.reason() + ")");
-    StreamSettings settings =
-        generation.settings(topics.properties(), workspace.stateDirectory(), "seed");
-    Revision<Published> seeded;
-    try (Claim claim = new Claim(control, generation, order.cut())) {
-      GenerationTopics.create(topics.admin(), settings, order.cut().byPartition());
-      Map<String, String> topicIds = new TreeMap<>();
-      for (String name : settings.ownTopics()) {
-        topicIds.put(name, topics.awaitCreated(name).id());
-      }
-      if (order.hasHistory()) {
-        fillFromHistory(claim, settings);
-      } else {
-        createEmptyShadows();
-      }
-      seeded = claim.seeded(topicIds);
+  /** Leaves the generation catching up. It can't be repeated, and it touches none of the tables. */
+  public void run(StreamSettings settings, BooleanSupplier goesOn) {
+    reporter.line("Building " + generation.models() + " (" + order.reason() + ")");
+    // A change of the source fences only the generations that were registered before it.
+    if (!control
+        .source(generation.source())
+        .require()
+        .value()
+        .definition()
+        .equals(order.source().state().definition())) {
+      throw OvertakenException.byNewerBuildOf(generation.models());
     }
-    if (!othersRun
-        || control.predecessors(generation).stream().noneMatch(other -> other.phase().streams())) {
-      try {
-        new Handover(workspace, control, generation).tryToServe(seeded);
-      } catch (OvertakenException e) {
-        // The generation's publisher has started, and takes it from here.
-      }
-    }
-    return generation;
+    GenerationTopics.create(topics.admin(), settings, order.cut().byPartition());
+    Map<String, String> topicIds = new TreeMap<>();
+    settings.ownTopics().forEach(name -> topicIds.put(name, topics.awaitCreated(name).id()));
+    long missingRows =
+        Order.hasHistory(order.source()) ? fillFromHistory(settings, goesOn) : createEmptyShadows();
+    control.published(generation).update(published -> published.backfilled(topicIds, missingRows));
   }
 
-  private void createEmptyShadows() {
-    String nulls =
-        order.source().definition().columns().stream()
-            .map(
-                column ->
-                    "cast(null as "
-                        + TypeNames.write(warehouse.dialect(), column.type())
-                        + ") as "
-                        + warehouse.dialect().quote(column.name()))
-            .collect(Collectors.joining(", "));
-    for (Rollup rollup : generation.family().rollups()) {
+  private long createEmptyShadows() {
+    String noEvents =
+        CompiledProject.noRows(
+            order.source().state().definition().columnsWithPlace(), warehouse.dialect());
+    for (Rollup rollup : generation.rollups()) {
       if (rollup.keyColumns().isEmpty()) {
-        fill(rollup, "(select " + nulls + " from (select 1 as one) as one where false)", Map.of());
+        fill(rollup, noEvents, Map.of());
       } else {
         warehouse.create(generation.shadow(rollup));
       }
     }
+    return 0;
   }
 
-  private void fillFromHistory(Claim claim, StreamSettings settings) {
-    RawEvents raw = new RawEvents(workspace, order.source());
-    Screening screening = new Screening(workspace, generation, claim, raw, order.cut());
-    for (Standing old : control.predecessors(generation)) {
-      if (old.published().setAside() > 0) {
-        screening.examine(raw.setAsideBy(old.generation()));
+  /** Returns how many rows the raw table was missing. */
+  private long fillFromHistory(StreamSettings settings, BooleanSupplier goesOn) {
+    try (Seeder seeder = new Seeder(generation.plans().get(0), settings)) {
+      for (int position = 0; position < generation.families().size(); position++) {
+        int family = position;
+        requireWanted(goesOn);
+        long rows = fillShadowsOrScreen(family);
+        try (Reporter.Progress progress = reporter.progress("Loading the stream's state", rows)) {
+          warehouse.query(
+              seeder.sql(warehouse.dialect(), events(family) + " as events"),
+              batch -> {
+                requireWanted(goesOn);
+                seeder.accept(batch);
+                progress.advance(batch.size());
+              });
+        }
+      }
+      seeder.finish();
+    }
+    // Counted last, so that rows which were deleted meanwhile are noticed too.
+    long missingRows = raw.missingRows(order.source().landed());
+    LedgerState ledger = control.read();
+    order.families().stream()
+        .filter(family -> !order.refreshed().contains(family))
+        .forEach(family -> Admission.requireRawRows(ledger, family, () -> missingRows));
+    return missingRows;
+  }
+
+  private long fillShadowsOrScreen(int family) {
+    Screening screening = new Screening(control, reporter, () -> state(family), raw, order.cut());
+    for (FamilyState old : control.read().predecessors(state(family))) {
+      if (old.setAside() > 0) {
+        screening.examine(raw.setAsideBy(old));
       }
     }
-    Supplier<String> events =
-        () -> raw.countedBy(generation, claim.setAside(), RawEvents.before(order.cut()));
-    long rows;
     try {
-      rows = fillShadows(events.get());
-    } catch (OutageException e) {
+      return fillShadows(family);
+    } catch (OutageException | OvertakenException e) {
       throw e;
     } catch (AccrueException e) {
       screening.examineAllAfter(e);
-      rows = fillShadows(events.get());
-    }
-    try (Seeder seeder = new Seeder(generation.family(), settings);
-        Reporter.Progress progress = workspace.reporter().progress("Seeding the stream", rows)) {
-      warehouse.query(
-          seeder.sql(warehouse.dialect(), events.get() + " as events"),
-          batch -> {
-            claim.requireHeld();
-            seeder.accept(batch);
-            progress.advance(batch.size());
-          });
-      seeder.finish();
+      return fillShadows(family);
     }
   }
 
-  /** Returns the number of groups, which is about as many rows as the seed has. */
-  private long fillShadows(String events) {
-    List<Node> parentsFirst = workspace.project().nodes();
+  /** Returns the number of groups, which is about as many rows as the state has. */
+  private long fillShadows(int family) {
+    String events = events(family);
+    List<Node> parentsFirst = project.nodes();
     List<Rollup> rollups =
-        generation.family().rollups().stream()
-            .sorted(Comparator.comparing(rollup -> parentsFirst.indexOf(node(rollup))))
+        generation.plans().get(family).rollups().stream()
+            .sorted(
+                Comparator.comparing(
+                    rollup ->
+                        project
+                            .nodeOf(rollup.table().name())
+                            .map(parentsFirst::indexOf)
+                            .orElse(parentsFirst.size())))
             .toList();
     // A rollup of a rollup reads that one's shadow, and spares a scan of the events.
     Map<TableName, String> filled = new HashMap<>();
     Map<Integer, Long> groups = new HashMap<>();
-    try (Reporter.Progress progress =
-        workspace.reporter().progress("Building tables", rollups.size())) {
+    try (Reporter.Progress progress = reporter.progress("Building tables", rollups.size())) {
       for (Rollup rollup : rollups) {
         warehouse.drop(generation.shadow(rollup).name());
         groups.merge(rollup.grouping(), fill(rollup, events, filled), Math::max);
@@ -178,20 +173,10 @@ public final class Backfill {
     return groups.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  private String allRowsOf(TableSpec table) {
-    Dialect dialect = warehouse.dialect();
-    return "(select * from %s where %s)"
-        .formatted(dialect.quote(table.name()), Partitions.everyRow(dialect, table, ""));
-  }
-
-  private Node node(Rollup rollup) {
-    return workspace.project().nodeOf(rollup.table().name()).orElseThrow();
-  }
-
   private long fill(Rollup rollup, String events, Map<TableName, String> filled) {
     TableSpec shadow = generation.shadow(rollup);
     warehouse.create(shadow);
-    String select = workspace.compiled().plainSelect(rollup.model(), source -> events, filled);
+    String select = compiled.plainSelect(rollup.model(), source -> events, filled);
     try {
       return warehouse
           .execute(
@@ -201,8 +186,32 @@ public final class Backfill {
                   + select
                   + "\n) as model")
           .rows();
+    } catch (OutageException e) {
+      throw e;
     } catch (AccrueException e) {
-      throw e.at(node(rollup).location());
+      throw project.nodeOf(rollup.table().name()).map(node -> e.at(node.location())).orElse(e);
+    }
+  }
+
+  private String allRowsOf(TableSpec table) {
+    Dialect dialect = warehouse.dialect();
+    return "(select * from %s where %s)"
+        .formatted(dialect.quote(table.name()), Partitions.everyRow(dialect, table, ""));
+  }
+
+  private String events(int family) {
+    return raw.countedBy(state(family), RawEvents.before(order.cut()));
+  }
+
+  private FamilyState state(int family) {
+    Published published =
+        control.published(generation).require().value().require(Phase.BACKFILLING);
+    return new FamilyState(new GenerationState(generation, published), family);
+  }
+
+  private void requireWanted(BooleanSupplier goesOn) {
+    if (!goesOn.getAsBoolean()) {
+      throw OvertakenException.byNewerBuildOf(generation.models());
     }
   }
 }

@@ -7,15 +7,21 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
-import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.generation.Phase;
+import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
-import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.engine.generation.Revision;
+import dev.accrue.engine.generation.TypedEntry;
+import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.topology.fold.Feeds;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Writer;
 import java.util.List;
+import java.util.function.Supplier;
 
 /**
  * Sets aside the raw events that make one of a family's expressions fail, as the stream would have.
@@ -25,17 +31,22 @@ final class Screening {
   /** Beyond this the fault is the model's, and tables without those events would mislead. */
   private static final double MOST_SET_ASIDE = 0.1;
 
-  private final Workspace workspace;
-  private final Generation generation;
-  private final Claim claim;
+  private final Control control;
+  private final Reporter reporter;
+  private final Supplier<FamilyState> family;
   private final RawEvents raw;
   private final String beforeCut;
   private long failing;
 
-  Screening(Workspace workspace, Generation generation, Claim claim, RawEvents raw, Offsets cut) {
-    this.workspace = workspace;
-    this.generation = generation;
-    this.claim = claim;
+  Screening(
+      Control control,
+      Reporter reporter,
+      Supplier<FamilyState> family,
+      RawEvents raw,
+      Offsets cut) {
+    this.control = control;
+    this.reporter = reporter;
+    this.family = family;
     this.raw = raw;
     beforeCut = RawEvents.before(cut);
   }
@@ -43,7 +54,9 @@ final class Screening {
   /** Examines the events that meet a condition. */
   void examine(String condition) {
     examine(
-        condition, Long.MAX_VALUE, new AccrueException(generation.models() + " can't be built"));
+        condition,
+        Long.MAX_VALUE,
+        new AccrueException(family.get().planned().models() + " can't be built"));
   }
 
   /**
@@ -55,23 +68,23 @@ final class Screening {
     if (failing == 0) {
       throw failure;
     }
-    workspace
-        .reporter()
-        .warn(
-            new Diagnostic(
-                failing
-                    + " events make an expression of "
-                    + generation.models()
-                    + " fail, and are set aside",
-                null,
-                "`accrue dead-letters` lists them"));
+    reporter.warn(
+        new Diagnostic(
+            failing
+                + " events make an expression of "
+                + family.get().planned().models()
+                + " fail, and are set aside",
+            null,
+            "`accrue dead-letters` lists them"));
   }
 
   private void examine(String condition, long most, AccrueException tooMany) {
-    List<Column> inputs = generation.family().inputs();
+    FamilyState state = family.get();
+    TypedEntry<Published> entry = control.published(state.generation());
+    List<Column> inputs = state.planned().family().inputs();
     int place = inputs.size();
-    Feeds feeds = new Feeds(generation.family());
-    DeadLetters letters = DeadLetters.setAsideBy(generation);
+    Feeds feeds = new Feeds(state.planned().family());
+    DeadLetters letters = DeadLetters.setAsideBy(state);
     String columns =
         raw.names(inputs)
             + (inputs.isEmpty() ? "" : ", ")
@@ -79,13 +92,13 @@ final class Screening {
             + ", "
             + OFFSET_COLUMN;
     failing = 0;
-    try (Writer writer = claim.writer(new Destination.Appended(DeadLetters.table(workspace)))) {
-      workspace
+    try (Writer writer =
+        entry.writer(List.of(new Destination.Appended(DeadLetters.table(control))))) {
+      control
           .warehouse()
           .query(
               raw.select(
-                  columns,
-                  beforeCut + " and " + condition + " and not " + raw.setAsideBy(generation)),
+                  columns, beforeCut + " and " + condition + " and not " + raw.setAsideBy(state)),
               rows -> {
                 feeds
                     .evaluate(new Batch(inputs, rows.vectors().subList(0, place), rows.size()))
@@ -106,7 +119,12 @@ final class Screening {
                         });
                 letters.stage(writer, 0);
               });
-      claim.commitSetAside(writer, failing);
+      Revision<Published> current = entry.require();
+      entry.commit(
+          writer,
+          current,
+          current.value().require(Phase.BACKFILLING).withSetAside(state.position(), failing),
+          List.of());
     }
   }
 }

@@ -1,116 +1,121 @@
 package dev.accrue.engine.generation;
 
-import dev.accrue.engine.workspace.Workspace;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Ledger;
+import dev.accrue.warehouse.Warehouse;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
+import java.util.Optional;
 
-/** A deployment's ledger entries. Safe for many threads. */
+/** A deployment's control schema, and the ledger entries in it. Safe for many threads. */
 public final class Control {
-  private final Workspace workspace;
+  private final Warehouse warehouse;
+  private final String schema;
   private final Ledger ledger;
-  private final Map<String, Generation> plans = new ConcurrentHashMap<>();
 
-  public Control(Workspace workspace) {
-    this.workspace = workspace;
-    this.ledger = workspace.warehouse().ledger(workspace.controlSchema());
+  /** By id and version of the project: only a new version changes a plan's settings. */
+  private final Cache<List<String>, Generation> plans =
+      CacheBuilder.newBuilder().expireAfterAccess(Duration.ofMinutes(10)).build();
+
+  public Control(Warehouse warehouse, String schema) {
+    this.warehouse = warehouse;
+    this.schema = schema;
+    this.ledger = warehouse.ledger(schema);
+  }
+
+  public Warehouse warehouse() {
+    return warehouse;
+  }
+
+  public String schema() {
+    return schema;
+  }
+
+  public TableName table(String name) {
+    return TableName.of(schema, name);
+  }
+
+  public <T> TypedEntry<T> entry(String name, Class<T> type) {
+    return new TypedEntry<>(ledger, name, type);
   }
 
   public TypedEntry<Roster> roster() {
-    return new TypedEntry<>(ledger, "roster", Roster.class);
+    return entry("roster", Roster.class);
   }
 
   public TypedEntry<SourceState> source(String key) {
-    return new TypedEntry<>(ledger, "source_" + key, SourceState.class);
+    return entry("source_" + key, SourceState.class);
   }
 
   public TypedEntry<Landed> landed(String sourceKey) {
-    return new TypedEntry<>(ledger, "landed_" + sourceKey, Landed.class);
+    return entry("landed_" + sourceKey, Landed.class);
   }
 
   public TypedEntry<Published> published(Generation generation) {
-    return new TypedEntry<>(ledger, "published_" + generation.id(), Published.class);
+    return entry("published_" + generation.id(), Published.class);
   }
 
-  private TypedEntry<Generation> plan(String id) {
-    return new TypedEntry<>(ledger, "plan_" + id, Generation.class);
+  public TypedEntry<Generation> plan(String id) {
+    return entry("plan_" + id, Generation.class);
   }
 
-  /** The roster, which the first call creates. */
-  public Roster openRoster() {
-    String deployment =
-        "accrue-" + workspace.deploymentName() + "-" + UUID.randomUUID().toString().substring(0, 6);
-    return roster()
-        .value()
-        .orElseGet(
-            () -> roster().create(new Roster(deployment, List.of(), List.of(), List.of())).value());
-  }
-
-  /** Oldest first. */
-  public List<Standing> generations() {
-    List<Standing> all = new ArrayList<>();
-    for (String id : roster().value().map(Roster::generations).orElse(List.of())) {
-      Generation generation =
-          plans.computeIfAbsent(id, unknown -> plan(unknown).value().orElse(null));
-      if (generation != null) {
-        published(generation)
-            .value()
-            .ifPresent(published -> all.add(new Standing(generation, published)));
-      }
+  /** All that the lifecycle goes by. */
+  public LedgerState read() {
+    Roster roster = roster().value().orElse(Roster.NONE);
+    Map<String, LedgerState.Source> sources = new LinkedHashMap<>();
+    for (String key : roster.sources()) {
+      sources.put(key, readSource(key));
     }
-    return all;
+    List<GenerationState> generations = new ArrayList<>();
+    for (String id : roster.generations()) {
+      List<String> version = List.of(id, roster.version());
+      Optional<Generation> plan =
+          Optional.ofNullable(plans.getIfPresent(version)).or(plan(id)::value);
+      plan.ifPresent(found -> plans.put(version, found));
+      plan.flatMap(this::state).ifPresent(generations::add);
+    }
+    return new LedgerState(roster, sources, generations);
   }
 
-  /** The older generations that write, or wrote, any of this one's tables. */
-  public List<Standing> predecessors(Generation generation) {
-    return generations().stream()
-        .takeWhile(other -> !other.generation().id().equals(generation.id()))
-        .filter(other -> other.generation().sharesATableWith(generation.family()))
-        .toList();
+  public LedgerState.Source readSource(String key) {
+    return new LedgerState.Source(source(key).require().value(), landed(key).require().value());
   }
 
-  /** Enters a new generation, before anything of it exists that would have to be cleaned up. */
-  public Revision<Published> register(Generation generation, Offsets cut) {
+  /** Nothing once the generation has been cleaned up. */
+  public Optional<GenerationState> state(Generation generation) {
+    return published(generation)
+        .value()
+        .map(published -> new GenerationState(generation, published));
+  }
+
+  /**
+   * Enters a new generation, before anything of it exists that would have to be cleaned up.
+   *
+   * @param seen the roster that it was planned by
+   */
+  public void register(Generation generation, Published published, Roster seen) {
     plan(generation.id()).create(generation);
-    Revision<Published> published =
-        published(generation).create(Published.seeding(generation.reducers(), cut));
-    roster().update(roster -> roster.withGeneration(generation.id()));
-    return published;
-  }
-
-  /** Fences the generation's publisher for good. */
-  public void retire(Generation generation) {
-    retireIf(generation, phase -> true);
-  }
-
-  /** Retires the generation unless it has begun to take over the tables. */
-  public void abandon(Generation generation) {
-    retireIf(generation, phase -> phase == Phase.SEEDING || phase == Phase.CATCHING_UP);
-  }
-
-  private void retireIf(Generation generation, Predicate<Phase> condition) {
+    published(generation).create(published);
     try {
-      published(generation)
-          .update(now -> condition.test(now.phase()) ? now.in(Phase.RETIRED) : now);
+      roster().update(roster -> roster.withGeneration(generation.id(), seen));
     } catch (OvertakenException e) {
-      // It has been cleaned up already.
+      deleteEntries(generation);
+      throw e;
     }
   }
 
   public void forget(Generation generation) {
     roster().update(roster -> roster.withoutGeneration(generation.id()));
-    refreshView();
-    published(generation).delete();
-    plan(generation.id()).delete();
-    plans.remove(generation.id());
+    deleteEntries(generation);
   }
 
-  /** Makes the freshness view show the generations that now serve. */
-  public void refreshView() {
-    FreshnessView.replace(workspace, this);
+  private void deleteEntries(Generation generation) {
+    published(generation).delete();
+    plan(generation.id()).delete();
   }
 }

@@ -6,9 +6,7 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Writer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,51 +38,53 @@ public final class DeadLetters {
   private static final int BYTES_TO_STAGE = 8 << 20;
 
   private final String source;
-  private final @Nullable Generation generation;
+  private final @Nullable String models;
+  private final @Nullable String owner;
   private final List<List<@Nullable Object>> rows = new ArrayList<>();
   private long bytes;
 
-  private DeadLetters(String source, @Nullable Generation generation) {
+  private DeadLetters(String source, @Nullable String models, @Nullable String owner) {
     this.source = source;
-    this.generation = generation;
+    this.models = models;
+    this.owner = owner;
   }
 
   public static DeadLetters invalidIn(StreamedSource source) {
-    return new DeadLetters(source.name(), null);
+    return new DeadLetters(source.name(), null, null);
   }
 
-  public static DeadLetters setAsideBy(Generation generation) {
-    return new DeadLetters(generation.family().source(), generation);
+  public static DeadLetters setAsideBy(FamilyState family) {
+    return new DeadLetters(
+        family.planned().family().source(), family.planned().models(), family.id());
   }
 
-  public static TableSpec table(Workspace workspace) {
-    return new TableSpec(
-        TableName.of(workspace.controlSchema(), "dead_letters"), COLUMNS, Layout.NONE);
+  public static TableSpec table(Control control) {
+    return new TableSpec(control.table("dead_letters"), COLUMNS, Layout.NONE);
   }
 
   /** The table as SQL names it. */
-  public static String sql(Workspace workspace) {
-    return workspace.warehouse().dialect().quote(table(workspace).name());
+  public static String sql(Control control) {
+    return control.warehouse().dialect().quote(table(control).name());
   }
 
   /** A condition on the table's rows: that the column has this value. */
-  public static String where(Workspace workspace, String column, String value) {
-    return column + " = " + Literals.write(workspace.warehouse().dialect(), SqlType.STRING, value);
+  public static String where(Control control, String column, String value) {
+    return column + " = " + Literals.write(control.warehouse().dialect(), SqlType.STRING, value);
   }
 
   /** Hands over the dead letters, of one source or of all, newest first. */
   public static void read(
-      Workspace workspace, @Nullable String source, long limit, Consumer<Batch> rows) {
-    if (workspace.warehouse().describe(table(workspace).name()).isEmpty()) {
+      Control control, @Nullable String source, long limit, Consumer<Batch> rows) {
+    if (control.warehouse().describe(table(control).name()).isEmpty()) {
       rows.accept(Batch.ofRows(COLUMNS, List.of()));
       return;
     }
-    workspace
+    control
         .warehouse()
         .query(
             "select * from "
-                + sql(workspace)
-                + (source == null ? "" : " where " + where(workspace, "source", source))
+                + sql(control)
+                + (source == null ? "" : " where " + where(control, "source", source))
                 + " order by recorded_at desc, source, kafka_partition, kafka_offset desc"
                 + (limit < Integer.MAX_VALUE ? " limit " + limit : ""),
             rows);
@@ -92,27 +92,22 @@ public final class DeadLetters {
 
   public void add(
       int partition, long offset, String reason, byte @Nullable [] key, byte @Nullable [] event) {
-    // No warehouse but DuckDB holds a NUL or half a surrogate pair in a string.
-    String storable =
-        reason
-            .codePoints()
-            .limit(LONGEST_REASON)
-            .map(c -> c == 0 || Character.getType(c) == Character.SURROGATE ? '?' : c)
-            .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-            .toString();
+    String storable = storable(reason);
     rows.add(
         Arrays.asList(
-            source,
-            partition,
-            offset,
-            storable,
-            generation == null ? null : generation.models(),
-            generation == null ? null : generation.id(),
-            key,
-            event,
-            Instant.now()));
+            source, partition, offset, storable, models, owner, key, event, Instant.now()));
     bytes +=
         storable.length() + (key == null ? 0 : key.length) + (event == null ? 0 : event.length);
+  }
+
+  /** No warehouse but DuckDB holds a NUL or half a surrogate pair in a string. */
+  public static String storable(String reason) {
+    return reason
+        .codePoints()
+        .limit(LONGEST_REASON)
+        .map(c -> c == 0 || Character.getType(c) == Character.SURROGATE ? '?' : c)
+        .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+        .toString();
   }
 
   /** Whether the collected rows should leave the heap. */

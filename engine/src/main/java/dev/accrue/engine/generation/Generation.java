@@ -1,6 +1,5 @@
 package dev.accrue.engine.generation;
 
-import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.TableSpec;
@@ -8,69 +7,80 @@ import dev.accrue.topology.stream.StreamSettings;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 
 /**
- * One family's Kafka Streams application, with all that an instance needs to run it. It never
- * changes; {@link Published} says how far it has come.
+ * One Kafka Streams application: the families of a source that were built together, with all that
+ * an instance needs to run them. What it computes never changes; {@link Published} says how far it
+ * has come.
  *
- * @param source the key of the family's source
  * @param history that of the source when the generation was made
  * @param guarded models whose tables someone else built, and that must not lose history
+ * @param builder the process that backfills it
+ * @param isRefresh whether someone asked for it
  * @param mustReach how far it has to read before it may serve, whatever its predecessors have read
  */
 public record Generation(
     String id,
     String applicationId,
-    Family family,
-    String source,
+    List<PlannedFamily> families,
     String topic,
     String topicId,
     int history,
     int reducers,
     List<String> guarded,
+    String builder,
+    boolean isRefresh,
     Offsets mustReach) {
-  /** Comments and formatting don't reach a family, so they don't change this. */
-  public static String fingerprint(Family family) {
-    return StoredJson.fingerprint(family);
+
+  /** The key of its source. */
+  public String source() {
+    return families.get(0).source();
   }
 
-  /** The fingerprint of all that a project streams. */
-  public static String version(CompiledProject project) {
-    return StoredJson.fingerprint(
-        List.of(
-            project.families(),
-            project.sources().stream().map(SourceState::withoutSchemaFile).toList()));
+  /** The families as the topology takes them. */
+  public List<Family> plans() {
+    return families.stream().map(PlannedFamily::family).toList();
   }
 
-  public static String newId(Family family) {
-    return fingerprint(family).substring(0, 8) + "_" + UUID.randomUUID().toString().substring(0, 6);
+  /** Those of all families, in order. */
+  public List<Rollup> rollups() {
+    return families.stream().flatMap(each -> each.family().rollups().stream()).toList();
   }
 
-  /** Whether this is the generation that the project asks for. */
-  public boolean runs(Family wanted, SourceState state) {
-    return fingerprint(family).equals(fingerprint(wanted))
-        && source.equals(state.key())
-        && history == state.history();
+  public int positionOf(Rollup rollup) {
+    return rollups().stream().map(Rollup::model).toList().indexOf(rollup.model());
   }
 
-  public boolean sharesATableWith(Family other) {
-    return family.rollups().stream()
-        .anyMatch(
-            mine ->
-                other.rollups().stream()
-                    .anyMatch(its -> its.table().name().equals(mine.table().name())));
+  /** What a family's set-aside events are filed under. */
+  public String idOf(int family) {
+    return family == 0 ? id : id + "." + family;
   }
 
   /** Where a rollup's rows are kept until the generation serves. */
   public TableSpec shadow(Rollup rollup) {
     return rollup
         .table()
-        .named(
-            rollup
-                .table()
-                .name()
-                .sibling("_accrue_" + id + "_" + family.models().indexOf(rollup.model())));
+        .named(rollup.table().name().sibling("_accrue_" + id + "_" + positionOf(rollup)));
+  }
+
+  /** With the settings that change no row, such as a pinned job, taken from these families. */
+  public Generation withSettingsOf(List<PlannedFamily> newer) {
+    List<PlannedFamily> updated =
+        families.stream()
+            .map(old -> newer.stream().filter(old::meansTheSameAs).findFirst().orElse(old))
+            .toList();
+    return new Generation(
+        id,
+        applicationId,
+        updated,
+        topic,
+        topicId,
+        history,
+        reducers,
+        guarded,
+        builder,
+        isRefresh,
+        mustReach);
   }
 
   public StreamSettings settings(
@@ -80,6 +90,6 @@ public record Generation(
 
   /** For messages. */
   public String models() {
-    return String.join(", ", family.models());
+    return PlannedFamily.modelsOf(families);
   }
 }

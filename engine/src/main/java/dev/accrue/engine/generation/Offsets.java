@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongBinaryOperator;
@@ -15,6 +16,10 @@ public record Offsets(@JsonValue Map<Integer, Long> byPartition) {
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public Offsets {
     byPartition = Collections.unmodifiableMap(new TreeMap<>(byPartition));
+  }
+
+  public static Offsets lowest(List<Offsets> all) {
+    return all.stream().reduce(Offsets::min).orElseThrow();
   }
 
   public long get(int partition) {

@@ -16,8 +16,16 @@ public final class OvertakenException extends AccrueException {
     this("another process changed the ledger entry " + entry + " at the same time", "try again");
   }
 
-  public static OvertakenException byNewerRefreshOf(Generation generation) {
+  static OvertakenException inPhase(Phase actual, Phase wanted) {
+    return new OvertakenException("a generation that is " + actual + " can't be " + wanted, null);
+  }
+
+  public static OvertakenException byNewerLeader() {
+    return new OvertakenException("another instance has taken the lead", null);
+  }
+
+  public static OvertakenException byNewerBuildOf(String models) {
     return new OvertakenException(
-        "a newer build of " + generation.models() + " has taken this one's place", null);
+        "a newer build of " + models + " has taken this one's place", null);
   }
 }

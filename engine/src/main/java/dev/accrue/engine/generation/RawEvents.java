@@ -3,31 +3,36 @@ package dev.accrue.engine.generation;
 import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
 import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * SQL for parts of a raw table. Imported rows have no partition, and those of a former topic a
  * negative one; both come before every offset.
  */
 public final class RawEvents {
-  private final Workspace workspace;
+  private final Control control;
   private final Dialect dialect;
   private final TableSpec table;
   private final List<Column> columns;
+  private final List<Column> columnsWithPlace;
+  private final @Nullable Long importedRows;
 
-  public RawEvents(Workspace workspace, SourceState source) {
-    this.workspace = workspace;
-    this.dialect = workspace.warehouse().dialect();
+  public RawEvents(Control control, SourceState source) {
+    this.control = control;
+    this.dialect = control.warehouse().dialect();
     this.table = RawTable.spec(source);
     this.columns = source.definition().columns();
+    this.columnsWithPlace = source.definition().columnsWithPlace();
+    this.importedRows = source.importedRows();
   }
 
   /** The condition that an event comes before the cut. */
@@ -57,12 +62,12 @@ public final class RawEvents {
     };
   }
 
-  /** The condition that the generation has set an event aside. */
-  public String setAsideBy(Generation generation) {
+  /** The condition that the family has set an event aside. */
+  public String setAsideBy(FamilyState family) {
     return "exists (select 1 from "
-        + DeadLetters.sql(workspace)
+        + DeadLetters.sql(control)
         + " as dead where "
-        + DeadLetters.where(workspace, "dead.generation", generation.id())
+        + DeadLetters.where(control, "dead.generation", family.id())
         + " and dead.kafka_partition = raw_events."
         + PARTITION_COLUMN
         + " and dead.kafka_offset = raw_events."
@@ -75,10 +80,13 @@ public final class RawEvents {
     return "(" + select(names(columns), condition) + ")";
   }
 
-  /** A relation of the events that meet a condition and that count for the generation. */
-  public String countedBy(Generation generation, long setAside, String condition) {
-    if (setAside == 0) {
-      return relation(condition);
+  /**
+   * A relation of the events that meet a condition and that count for the family, with their
+   * places.
+   */
+  public String countedBy(FamilyState family, String condition) {
+    if (family.setAside() == 0) {
+      return "(" + select(names(columnsWithPlace), condition) + ")";
     }
     // Without the fence, a planner may try a model's filter on an event before it leaves that out.
     String fence =
@@ -86,13 +94,28 @@ public final class RawEvents {
             ? ""
             : " limit " + (dialect == Dialect.REDSHIFT ? "all" : "4000000000000000000");
     return "("
-        + select(names(columns), condition + " and not " + setAsideBy(generation))
+        + select(names(columnsWithPlace), condition + " and not " + setAsideBy(family))
         + fence
         + ")";
   }
 
+  /** How many of the rows that were landed or imported someone has deleted since. */
+  public long missingRows(Landed landed) {
+    Batch counts =
+        control
+            .warehouse()
+            .query(
+                select(
+                    "count(" + PARTITION_COLUMN + ") as landed, count(*) as total",
+                    before(landed.kept())));
+    long landedRows = counts.vector(0).getLong(0);
+    long imported = counts.vector(1).getLong(0) - landedRows;
+    return Math.max(0, landed.rows() - landedRows)
+        + (importedRows == null ? 0 : Math.max(0, importedRows - imported));
+  }
+
   public long count(String condition) {
-    return workspace.warehouse().query(select("count(*)", condition)).vector(0).getLong(0);
+    return control.warehouse().query(select("count(*)", condition)).vector(0).getLong(0);
   }
 
   public String select(String what, String condition) {

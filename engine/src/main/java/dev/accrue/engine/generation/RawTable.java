@@ -8,7 +8,6 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import java.util.LinkedHashMap;
@@ -31,54 +30,29 @@ public final class RawTable {
   }
 
   /**
-   * Gives models a raw table with the source's columns. If there is one, the source stays as the
-   * running instances know it.
+   * Gives this deployment's raw table the source's new columns, so that models can read them. The
+   * source stays as the running instances know it, until a start can fence them.
    */
-  public static void provide(Workspace workspace, StreamedSource source) {
-    Optional<SourceState> known = new Control(workspace).source(SourceState.keyOf(source)).value();
-    boolean fits =
-        known.filter(state -> state.rawColumns().containsAll(source.columns())).isPresent();
-    if (!fits || workspace.warehouse().describe(source.table()).isEmpty()) {
-      // Reading new columns waits for the next start, which has the broker to screen the change.
-      ensure(
-          workspace,
-          source,
-          known
-              .filter(state -> state.isExtendedBy(source) && state.definition().land())
-              .map(SourceState::definition)
-              .orElseGet(() -> SourceState.withoutSchemaFile(source)));
+  public static void addColumns(Control control, StreamedSource source) {
+    SourceState known = control.source(SourceState.keyOf(source)).require().value();
+    if (known.definition().land() && !known.rawColumns().containsAll(source.columns())) {
+      ensure(control, source);
     }
   }
 
-  /** Records the source as the project now defines it, and creates or extends its raw table. */
-  public static SourceState ensure(Workspace workspace, StreamedSource source) {
-    return ensure(workspace, source, SourceState.withoutSchemaFile(source));
-  }
-
-  private static SourceState ensure(
-      Workspace workspace, StreamedSource source, StreamedSource definition) {
-    Warehouse warehouse = workspace.warehouse();
-    Control control = new Control(workspace);
+  /**
+   * Creates or extends the source's raw table, and records its columns. A source that the ledger
+   * has already keeps its definition.
+   */
+  public static SourceState ensure(Control control, StreamedSource source) {
+    Warehouse warehouse = control.warehouse();
     TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
-
     // The table is looked at first: whoever creates it has recorded its columns before.
     Optional<TableInfo> table =
         source.land() ? warehouse.describe(source.table()) : Optional.empty();
-    SourceState before =
-        entry.value().orElse(new SourceState(definition, List.of(), 0, false, false));
+    SourceState before = entry.value().orElse(SourceState.of(source));
     if (table.isPresent() && before.rawColumns().isEmpty()) {
-      throw new AccrueException(
-              "the table "
-                  + source.table()
-                  + " of the source "
-                  + source.name()
-                  + " exists, and Accrue didn't create it")
-          .withHelp(
-              "give the source another `identifier` and bring the old rows in with `accrue import "
-                  + source.name()
-                  + " --from "
-                  + source.table()
-                  + " --before TIME`, or set `land: false`");
+      throw notOurs(source, table.get());
     }
     if (source.land()
         && table.isEmpty()
@@ -95,24 +69,40 @@ public final class RawTable {
     List<Column> columns =
         source.land() ? rawColumns(before.rawColumns(), source) : before.rawColumns();
     if (table.isPresent() && !columns.equals(before.rawColumns())) {
-      alter(workspace, before, columns, table.get());
+      alter(control, before, columns, table.get());
     }
-    entry.create(new SourceState(definition, columns, 0, false, false));
-    SourceState state =
-        entry
-            .update(
-                now ->
-                    new SourceState(
-                        definition,
-                        columns,
-                        now.history() + (now.isReinterpretedBy(source) ? 1 : 0),
-                        now.imported(),
-                        now.suspect()))
-            .value();
+    entry.create(before.withRawColumns(columns));
+    SourceState state = entry.update(now -> now.withRawColumns(columns)).value();
     if (source.land() && table.isEmpty()) {
-      warehouse.create(spec(state));
+      warehouse.create(new TableSpec(source.table(), columns, source.layout()));
+    } else if (source.land() && state.importedRows() == null) {
+      long imported =
+          new RawEvents(control, state).count(StreamedSource.PARTITION_COLUMN + " is null");
+      state = entry.update(now -> now.withImportedRows(imported)).value();
     }
     return state;
+  }
+
+  /** Whether a deployment, this or another, has made the table to land events in. */
+  public static boolean isRaw(TableInfo table) {
+    return table.columns().stream()
+        .anyMatch(column -> column.name().equalsIgnoreCase(StreamedSource.OFFSET_COLUMN));
+  }
+
+  private static AccrueException notOurs(StreamedSource source, TableInfo table) {
+    String name = "the table " + source.table() + " of the source " + source.name();
+    return isRaw(table)
+        ? new AccrueException(
+                name + " is the raw table of another target, and only that one may write it")
+            .withHelp(
+                "`run` and `build` read it as it is; to stream here too, give the source another schema or `identifier` for this target")
+        : new AccrueException(name + " exists, and Accrue didn't create it")
+            .withHelp(
+                "give the source another `identifier` and bring the old rows in with `accrue import "
+                    + source.name()
+                    + " --from "
+                    + source.table()
+                    + " --before TIME`, or set `land: false`");
   }
 
   private static boolean hasHeldEvents(Control control, SourceState state) {
@@ -134,8 +124,8 @@ public final class RawTable {
   }
 
   private static void alter(
-      Workspace workspace, SourceState before, List<Column> columns, TableInfo table) {
-    Warehouse warehouse = workspace.warehouse();
+      Control control, SourceState before, List<Column> columns, TableInfo table) {
+    Warehouse warehouse = control.warehouse();
     Dialect dialect = warehouse.dialect();
     TableName raw = before.definition().table();
     String alter = "alter table " + dialect.quote(raw);
@@ -152,7 +142,7 @@ public final class RawTable {
       }
       if (widens(old.get(), column.type())) {
         warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
-      } else if (new RawEvents(workspace, before).count(name + " is not null") == 0) {
+      } else if (new RawEvents(control, before).count(name + " is not null") == 0) {
         warehouse.alter(
             raw,
             List.of(alter + " drop column " + name, alter + " add column " + name + " " + type));

@@ -2,26 +2,63 @@ package dev.accrue.engine.generation;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the instances of a deployment are to run.
  *
  * @param deployment random, so that two deployments never share a name in Kafka
+ * @param owner where the deployment belongs; null until a release that knows of owners has run it
+ * @param epoch grows each time that an instance takes the lead
  * @param sources the keys of the sources that are landed
  * @param generations the ids of all that haven't been cleaned up, oldest first
  * @param versions fingerprints of the project's recent versions, the current one last
  */
 public record Roster(
-    String deployment, List<String> sources, List<String> generations, List<String> versions) {
+    String deployment,
+    @Nullable Owner owner,
+    long epoch,
+    List<String> sources,
+    List<String> generations,
+    List<String> versions) {
+
+  /** A deployment that has never run. */
+  public static final Roster NONE = new Roster("", null, 0, List.of(), List.of(), List.of());
+
   private static final int REMEMBERED_VERSIONS = 50;
 
-  public Roster withGeneration(String id) {
-    return new Roster(deployment, sources, moveToEnd(generations, id), versions);
+  /** A copy of the ledger in another database, or under another target, names another owner. */
+  public record Owner(String database, String target) {}
+
+  public Roster ownedBy(Owner newOwner, String newDeployment) {
+    return new Roster(newDeployment, newOwner, epoch, sources, generations, versions);
+  }
+
+  public Roster withNextEpoch() {
+    return new Roster(deployment, owner, epoch + 1, sources, generations, versions);
+  }
+
+  /**
+   * With a new generation, unless there is a version or a generation that its maker hadn't seen. So
+   * of instances that start together, one builds.
+   */
+  public Roster withGeneration(String id, Roster seen) {
+    if (generations.contains(id)) {
+      return this;
+    }
+    if (!deployment.equals(seen.deployment)
+        || !version().equals(seen.version())
+        || !seen.generations.containsAll(generations)) {
+      throw new OvertakenException("roster");
+    }
+    return new Roster(deployment, owner, epoch, sources, moveToEnd(generations, id), versions);
   }
 
   public Roster withoutGeneration(String id) {
     return new Roster(
         deployment,
+        owner,
+        epoch,
         sources,
         generations.stream().filter(other -> !other.equals(id)).toList(),
         versions);
@@ -31,9 +68,21 @@ public record Roster(
     List<String> all = moveToEnd(versions, version);
     return new Roster(
         deployment,
+        owner,
+        epoch,
         itsSources,
         generations,
         all.subList(Math.max(0, all.size() - REMEMBERED_VERSIONS), all.size()));
+  }
+
+  public Roster withMoreSources(List<String> more) {
+    return new Roster(
+        deployment,
+        owner,
+        epoch,
+        Stream.concat(sources.stream(), more.stream()).distinct().toList(),
+        generations,
+        versions);
   }
 
   /** The version that instances run; empty before the first. */
@@ -44,6 +93,15 @@ public record Roster(
   /** Whether this version of the project once ran, and another has since taken its place. */
   public boolean hasReplaced(String version) {
     return versions.contains(version) && !version.equals(version());
+  }
+
+  /** Whether the generation's topics and group are this deployment's, and not the original's. */
+  public boolean owns(Generation generation) {
+    return generation.applicationId().equals(applicationId(generation.id()));
+  }
+
+  public String applicationId(String generationId) {
+    return deployment + "-" + generationId;
   }
 
   private static List<String> moveToEnd(List<String> list, String last) {

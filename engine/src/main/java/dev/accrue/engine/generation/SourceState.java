@@ -4,6 +4,7 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.schemas.SourceSchemas;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A streamed source as every instance has to read it.
@@ -12,21 +13,31 @@ import java.util.List;
  * @param rawColumns the raw table's columns, former ones included; none before there is a table
  * @param history grows whenever the events that count change, other than by new ones in the topic;
  *     a generation from an earlier history has to be rebuilt
- * @param suspect whether the lander stopped because nearly all events were invalid
+ * @param importedRows how many of the raw table's rows were imported, if that is known
  */
 public record SourceState(
     StreamedSource definition,
     List<Column> rawColumns,
     int history,
     boolean imported,
-    boolean suspect) {
+    @Nullable Long importedRows,
+    @Nullable Extension extension) {
+
+  /**
+   * The source has gained columns, and it isn't known yet whether all readers agree on the events
+   * that were in flight.
+   *
+   * @param from where the rearmost reader stood
+   */
+  public record Extension(StreamedSource former, Offsets from) {}
+
+  public static SourceState of(StreamedSource source) {
+    return new SourceState(source.withoutSchemaFile(), List.of(), 0, false, 0L, null);
+  }
+
   /** A source is known by its table, so that renaming it in the project keeps its events. */
   public static String keyOf(StreamedSource source) {
     return StoredJson.fingerprint(List.of(source.table().schema(), source.table().name()));
-  }
-
-  static StreamedSource withoutSchemaFile(StreamedSource source) {
-    return source.withoutSchemaFile();
   }
 
   public String key() {
@@ -47,19 +58,45 @@ public record SourceState(
     return next.columns().size() > definition.columns().size() && !isReinterpretedBy(next);
   }
 
-  public SourceState withEventsJudgedAnew() {
-    return new SourceState(definition, rawColumns, history + 1, imported, suspect);
+  /** With the next definition, while no reader is behind {@code rearmost}. */
+  public SourceState definedAs(StreamedSource next, Offsets rearmost) {
+    boolean reinterpreted = isReinterpretedBy(next);
+    Extension pending =
+        extension == null && isExtendedBy(next) ? new Extension(definition, rearmost) : extension;
+    return new SourceState(
+        next.withoutSchemaFile(),
+        rawColumns,
+        history + (reinterpreted ? 1 : 0),
+        imported,
+        importedRows,
+        reinterpreted ? null : pending);
   }
 
-  public SourceState withImport() {
-    return new SourceState(definition, rawColumns, history + 1, true, suspect);
+  /** Once the events in flight have been looked at. */
+  public SourceState screened(boolean readersDisagreed) {
+    return new SourceState(
+        definition, rawColumns, history + (readersDisagreed ? 1 : 0), imported, importedRows, null);
+  }
+
+  public SourceState withRawColumns(List<Column> columns) {
+    return new SourceState(definition, columns, history, imported, importedRows, extension);
+  }
+
+  public SourceState withImport(long rows) {
+    return new SourceState(
+        definition,
+        rawColumns,
+        history + 1,
+        true,
+        importedRows == null ? null : importedRows + rows,
+        extension);
+  }
+
+  public SourceState withImportedRows(long rows) {
+    return new SourceState(definition, rawColumns, history, imported, rows, extension);
   }
 
   public SourceState withNewHistory() {
-    return new SourceState(definition, rawColumns, history + 1, imported, false);
-  }
-
-  public SourceState asSuspect() {
-    return new SourceState(definition, rawColumns, history, imported, true);
+    return new SourceState(definition, rawColumns, history + 1, imported, importedRows, extension);
   }
 }

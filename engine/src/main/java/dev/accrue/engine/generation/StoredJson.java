@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The stored form of ledger entries: JSON with a format version, compressed when it is long. */
 final class StoredJson {
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
 
   /** Redshift's strings end at 65,535 bytes. */
   private static final int LONGEST_PLAIN = 60_000;
@@ -68,13 +68,14 @@ final class StoredJson {
   static <T> T read(Ledger.Entry entry, Class<T> type) {
     try {
       JsonNode tree = JSON.readTree(entry.state());
-      if (tree.path("format").asInt() != FORMAT) {
+      int format = tree.path("format").asInt();
+      if (format < 1 || format > FORMAT) {
         throw new AccrueException(
                 "the ledger entry "
                     + entry.name()
                     + " has format "
                     + tree.path("format")
-                    + ", and this release reads "
+                    + ", and this release reads up to "
                     + FORMAT)
             .withHelp("upgrade Accrue");
       }
@@ -84,10 +85,21 @@ final class StoredJson {
                 new GZIPInputStream(new ByteArrayInputStream(tree.get("gzip").binaryValue())));
       }
       ((ObjectNode) tree).remove("format");
-      return JSON.treeToValue(tree, type);
+      if (format == 1) {
+        FormatOne.upgrade(type, (ObjectNode) tree);
+      }
+      return value(tree, type);
     } catch (IOException e) {
       throw new AccrueException("the ledger entry " + entry.name() + " is damaged", e);
     }
+  }
+
+  static ObjectNode tree(Object value) {
+    return JSON.valueToTree(value);
+  }
+
+  static <T> T value(JsonNode tree, Class<T> type) throws IOException {
+    return JSON.treeToValue(tree, type);
   }
 
   /** Equal for equal values, in every process. */

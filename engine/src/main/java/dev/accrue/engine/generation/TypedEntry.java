@@ -55,6 +55,15 @@ public final class TypedEntry<T> {
     }
   }
 
+  /** Gives the entry a new revision, so that whoever holds an earlier one has to read it again. */
+  public void touch() {
+    Ledger.Entry current = require().entry();
+    // If it has moved meanwhile, a holder may have moved it.
+    while (ledger.move(current, current.state()).isEmpty()) {
+      current = require().entry();
+    }
+  }
+
   public Writer writer(List<Destination> destinations) {
     return ledger.writer(name, destinations);
   }

@@ -6,9 +6,7 @@ import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.OvertakenException;
-import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.JobState.History;
 import dev.accrue.engine.workspace.Workspace;
@@ -147,12 +145,7 @@ final class Job {
 
   /** What the stream has kept so far holds nothing that the events lack. */
   private boolean wasRollup() {
-    return new Control(workspace)
-        .generations().stream()
-            .anyMatch(
-                standing ->
-                    standing.phase() == Phase.SERVING
-                        && standing.generation().family().models().contains(plan.model().name()));
+    return workspace.control().read().writerOf(plan.model().table()).isPresent();
   }
 
   /** Whether a stream has started this job as the project now defines it. */

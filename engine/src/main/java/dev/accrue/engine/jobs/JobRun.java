@@ -133,7 +133,7 @@ final class JobRun {
         || (!state.isBuiltAsDefined() && state.setAside() + events.size() > most)) {
       return false;
     }
-    warehouse.create(DeadLetters.table(workspace));
+    warehouse.create(DeadLetters.table(workspace.control()));
     List<String> statements =
         new ArrayList<>(List.of(setAside.record(notes.name(), model.name(), events)));
     List<WarehouseJob.Input> joined =

@@ -63,7 +63,7 @@ final class SetAside {
         not exists (select 1 from %s as dead where dead.generation in (%s) and dead.source = %s \
         and dead.kafka_partition = input.%s and dead.kafka_offset = input.%s)"""
             .formatted(
-                DeadLetters.sql(workspace),
+                DeadLetters.sql(workspace.control()),
                 jobs.stream().map(job -> text(filedUnder(job))).collect(joining(", ")),
                 text(source.get().name()),
                 PARTITION_COLUMN,
@@ -117,16 +117,16 @@ final class SetAside {
             joining(
                 ",\n",
                 "insert into "
-                    + DeadLetters.sql(workspace)
+                    + DeadLetters.sql(workspace.control())
                     + " (source, kafka_partition, kafka_offset, reason, models, generation, recorded_at) values\n",
                 ""));
   }
 
   static String forget(Workspace workspace, TableName notes) {
     return "delete from "
-        + DeadLetters.sql(workspace)
+        + DeadLetters.sql(workspace.control())
         + " where "
-        + DeadLetters.where(workspace, "generation", filedUnder(notes));
+        + DeadLetters.where(workspace.control(), "generation", filedUnder(notes));
   }
 
   private static String filedUnder(TableName notes) {

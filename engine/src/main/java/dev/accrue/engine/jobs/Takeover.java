@@ -79,7 +79,7 @@ final class Takeover {
 
   private Revision<JobRoster> drop(TableName table, Revision<JobRoster> held, Set<String> names) {
     List<String> statements = new ArrayList<>();
-    if (names.contains(DeadLetters.table(workspace).name().name())) {
+    if (names.contains(DeadLetters.table(workspace.control()).name().name())) {
       statements.add(SetAside.forget(workspace, table));
     }
     // BigQuery takes no DDL in a transaction. A job whose table goes too late fails and starts

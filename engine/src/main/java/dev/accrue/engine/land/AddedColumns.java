@@ -2,17 +2,18 @@ package dev.accrue.engine.land;
 
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Landed;
+import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.generation.Phase;
+import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
-import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.topic.TopicReader;
 import dev.accrue.engine.topic.Topics;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventDecoder;
-import dev.accrue.schemas.EventDecoders;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -23,81 +24,90 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  * rebuilt.
  */
 public final class AddedColumns {
-  private final Workspace workspace;
   private final Control control;
   private final Topics topics;
-  private final SourceState before;
-  private final StreamedSource after;
-  private final Topics.Topic topic;
-  private final Offsets rearmost;
+  private final Decoders decoders;
+  private final String key;
 
-  private AddedColumns(
-      Workspace workspace,
-      Topics topics,
-      SourceState before,
-      StreamedSource after,
-      Topics.Topic topic) {
-    this.workspace = workspace;
+  public AddedColumns(Control control, Topics topics, Decoders decoders, String sourceKey) {
+    this.control = control;
     this.topics = topics;
-    this.before = before;
-    this.after = after;
-    this.topic = topic;
-    control = new Control(workspace);
-    rearmost = positions().reduce(Offsets::min).orElse(Offsets.NONE).max(topics.beginning(topic));
+    this.decoders = decoders;
+    key = sourceKey;
   }
 
-  /** The change from what the ledger has to this definition, if that only adds columns. */
-  public static Optional<AddedColumns> of(
-      Workspace workspace, Topics topics, StreamedSource source, Topics.Topic topic) {
-    return new Control(workspace)
-        .source(SourceState.keyOf(source))
-        .value()
-        .filter(known -> known.isExtendedBy(source))
-        .map(known -> new AddedColumns(workspace, topics, known, source, topic));
+  /** Where the last of the source's readers stands. */
+  public Offsets rearmost() {
+    return positions().reduce(Offsets::min).orElse(Offsets.NONE);
   }
 
   /**
-   * Looks at the events from the rearmost reader, as it stood at first, to the foremost one now.
+   * Fences every reader that may still have the former columns, and then looks at the events from
+   * the rearmost one to the foremost. Each reads the source's entry anew before it goes on.
    */
   public void screen() {
-    Offsets foremost = positions().reduce(rearmost, Offsets::max).min(topics.end(topic));
-    EventDecoder former = decoder(before.definition());
-    EventDecoder current = decoder(after);
+    Revision<SourceState> state = control.source(key).require();
+    SourceState.Extension extension = state.value().extension();
+    if (extension == null) {
+      return;
+    }
+    TypedEntry<Landed> landed = control.landed(key);
+    landed.touch();
+    generations().forEach(each -> topics.groups().expelMembers(each.generation().applicationId()));
+    boolean disagreed =
+        disagree(extension, state.value().definition(), landed.require().value().topicId());
+    control.source(key).move(state, state.value().screened(disagreed));
+  }
+
+  private boolean disagree(SourceState.Extension extension, StreamedSource source, String topicId) {
+    Topics.Topic topic = SourceTopic.require(topics, source);
+    if (!topic.id().equals(topicId)) {
+      return true;
+    }
+    Offsets from = extension.from().min(rearmost());
+    Offsets foremost = positions().reduce(from, Offsets::max).min(topics.end(topic));
+    EventDecoder former = decoders.of(extension.former(), List.of());
+    EventDecoder current = decoders.of(source, List.of());
     try (TopicReader reader =
-        new TopicReader(topics, topic.name(), topic.id(), rearmost, SourceTopic.REMEDY)) {
+        new TopicReader(
+            topics, topic.name(), topicId, from.max(topics.beginning(topic)), SourceTopic::lost)) {
       while (!reader.position().reached(foremost)) {
         for (ConsumerRecord<byte[], byte[]> event : reader.poll()) {
           if (event.offset() < foremost.get(event.partition())
               && validEvents(event, current) != validEvents(event, former)) {
-            control.source(before.key()).update(SourceState::withEventsJudgedAnew);
-            return;
+            return true;
           }
         }
       }
     }
+    return false;
   }
 
   /** The lander's, and that of each generation's fold. */
   private Stream<Offsets> positions() {
     return Stream.concat(
-        control.landed(before.key()).value().stream()
-            .filter(landed -> landed.topicId().equals(topic.id()))
-            .map(Landed::position),
-        control.generations().stream()
-            .filter(standing -> standing.phase().streams())
-            .map(Standing::generation)
-            .filter(generation -> generation.source().equals(before.key()))
-            .filter(generation -> generation.topicId().equals(topic.id()))
-            .map(generation -> topics.committed(generation.applicationId(), topic)));
+        control.landed(key).value().stream().map(Landed::position),
+        generations()
+            .map(
+                each ->
+                    topics
+                        .groups()
+                        .committed(each.generation().applicationId())
+                        .getOrDefault(each.generation().topic(), Offsets.NONE)
+                        .max(each.published().lowest())));
+  }
+
+  private Stream<GenerationState> generations() {
+    LedgerState ledger = control.read();
+    return ledger.generations().stream()
+        .filter(each -> each.phase() == Phase.BACKFILLING || each.phase().streams())
+        .filter(
+            each ->
+                each.generation().source().equals(key) && ledger.roster().owns(each.generation()));
   }
 
   private static int validEvents(ConsumerRecord<byte[], byte[]> record, EventDecoder decoder) {
     decoder.add(record, new EventDecoder.Listener() {});
     return decoder.take().size();
-  }
-
-  private EventDecoder decoder(StreamedSource source) {
-    return EventDecoders.create(
-        source, List.of(), workspace::registry, workspace.warehouse().dialect());
   }
 }

@@ -1,31 +1,36 @@
 package dev.accrue.engine.land;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
+import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.engine.commit.Cadence;
-import dev.accrue.engine.commit.Shift;
-import dev.accrue.engine.commit.StreamContext;
+import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
+import dev.accrue.engine.generation.Trouble;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.topic.TopicReader;
-import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.engine.topic.Topics;
+import dev.accrue.engine.worker.Cadence;
+import dev.accrue.engine.worker.TaskControl;
 import dev.accrue.schemas.EventDecoder;
-import dev.accrue.schemas.EventDecoders;
 import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.Writer;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -40,61 +45,89 @@ public final class Lander {
   private static final int ROWS_TO_STAGE = 65_536;
   private static final int BYTES_TO_STAGE = 16 << 20;
 
-  private final StreamContext context;
+  /** A topic's settings can change, and it costs a request to ask. */
+  private static final Duration COMPACTION_CHECK_INTERVAL = Duration.ofMinutes(1);
+
+  /**
+   * What the user has allowed.
+   *
+   * @param invalid whether to go on even if nearly all events are invalid
+   * @param compaction whether the topic may be compacted
+   */
+  public record Allowed(boolean invalid, boolean compaction) {}
+
+  private final Control control;
+  private final Topics topics;
+  private final Decoders decoders;
+  private final Cadence cadence;
+  private final Allowed allowed;
   private final SourceState state;
   private final StreamedSource source;
   private final TypedEntry<Landed> entry;
   private final EventDecoder decoder;
   private final DeadLetters deadLetters;
   private final SchemaWatch schemaWatch;
-  private final Cadence cadence;
+  private final Stopwatch sinceCompactionCheck = Stopwatch.createStarted();
 
+  private Revision<Landed> committed;
   private int unstagedRows;
   private long unstagedBytes;
   private long valid;
   private long invalid;
 
-  /** With {@code allowInvalid} it goes on even if nearly all events are invalid. */
-  public Lander(StreamContext context, SourceState state, boolean allowInvalid) {
-    Workspace workspace = context.workspace();
-    this.context = context;
-    this.state = state;
+  /** Fences the lander before, whose last transaction may still be on its way. */
+  public Lander(
+      Control control,
+      Topics topics,
+      Decoders decoders,
+      String sourceKey,
+      long epoch,
+      Cadence cadence,
+      Allowed allowed) {
+    this.control = control;
+    this.topics = topics;
+    this.decoders = decoders;
+    this.cadence = cadence;
+    this.allowed = allowed;
+    entry = control.landed(sourceKey);
+    Revision<Landed> found = entry.require();
+    committed = entry.move(found, found.value().fenced(epoch));
+    // Read second: whoever changes the source later moves the entry, and so ends this run.
+    state = control.source(sourceKey).require().value();
     source = state.definition();
-    entry = context.control().landed(state.key());
-    decoder =
-        EventDecoders.create(
-            source,
-            source.land() ? source.columnsWithPlace() : List.of(),
-            workspace::registry,
-            workspace.warehouse().dialect());
+    decoder = decoders.of(source, source.land() ? source.columnsWithPlace() : List.of());
     deadLetters = DeadLetters.invalidIn(source);
-    schemaWatch = new SchemaWatch(source, allowInvalid);
-    cadence = new Cadence(context, "land " + state.key(), state.key());
+    schemaWatch = new SchemaWatch(source.name(), committed.value().accepted());
   }
 
-  public void run(Shift shift) {
-    Revision<Landed> committed = entry.require();
-    // This fences the lander before, whose last transaction may still be on its way.
-    committed = entry.move(committed, committed.value());
-    if (source.land() && !committed.value().kept().reached(committed.value().position())) {
+  /** {@code notes} gives the statements that tell the jobs about a relation of new events. */
+  public void run(TaskControl task, BiFunction<TableName, String, List<String>> notes) {
+    Landed landed = committed.value();
+    if (source.land() && !landed.kept().reached(landed.position())) {
       // The lander before kept no events. The next run starts where the raw table ends.
-      new SourceTopic(context.workspace(), context.topics(), state).attach(SourceTopic.Leeway.NONE);
+      new SourceTopic(control, topics, state).resume(false);
       return;
     }
+    try (TopicReader reader =
+        new TopicReader(
+            topics, source.topic(), landed.topicId(), landed.position(), SourceTopic::lost)) {
+      if (landed.hold() == null) {
+        land(task, reader, notes);
+      } else {
+        watch(task, reader, landed.hold());
+      }
+    }
+  }
+
+  private void land(
+      TaskControl task, TopicReader reader, BiFunction<TableName, String, List<String>> notes) {
     List<Destination> destinations = new ArrayList<>();
-    destinations.add(new Destination.Appended(DeadLetters.table(context.workspace())));
+    destinations.add(new Destination.Appended(DeadLetters.table(control)));
     if (source.land()) {
       destinations.add(new Destination.Appended(RawTable.spec(state)));
     }
-    try (TopicReader reader =
-            new TopicReader(
-                context.topics(),
-                source.topic(),
-                committed.value().topicId(),
-                committed.value().position(),
-                SourceTopic.REMEDY);
-        Writer writer = entry.writer(destinations)) {
-      while (shift.goesOn()) {
+    try (Writer writer = entry.writer(destinations)) {
+      while (task.goesOn()) {
         for (ConsumerRecord<byte[], byte[]> record : reader.poll()) {
           add(record);
           if (unstagedRows >= ROWS_TO_STAGE
@@ -105,35 +138,91 @@ public final class Lander {
         }
         Offsets from = committed.value().position();
         Offsets to = reader.position();
-        if (!from.reached(to)
-            && (cadence.reachesGoal(from, to)
-                || (cadence.intervalHasPassed() && cadence.budgetAllows()))) {
-          cadence.startRound();
-          reader.check();
-          committed = commit(writer, committed, to);
+        if (isDue(from, to)) {
+          checkTopic(reader);
+          Optional<Trouble> wrongSchema =
+              allowed.invalid() ? Optional.empty() : schemaWatch.judge();
+          if (wrongSchema.isPresent()) {
+            hold(wrongSchema.get(), to);
+            return;
+          }
+          commit(writer, to, notes);
+          if (cadence.reachesGoal(from, to)) {
+            task.madeProgress();
+          }
         }
-        shift.heldUpBy(null);
+        task.heldUpBy(null);
       }
     }
   }
 
+  /** Reads on without landing, until enough valid events show that the others were only a burst. */
+  private void watch(TaskControl task, TopicReader reader, Landed.Hold hold) {
+    EventDecoder judge = decoders.of(source, List.of());
+    for (Offsets judged = hold.upTo(); task.goesOn(); task.heldUpBy(null)) {
+      reader.poll().forEach(record -> judge.add(record, watching(record)));
+      judge.take();
+      Offsets to = reader.position();
+      Optional<Trouble> wrongSchema =
+          to.reached(judged) && !allowed.invalid() ? schemaWatch.judge() : Optional.empty();
+      if (to.reached(judged) && wrongSchema.isEmpty()) {
+        entry.move(committed, committed.value().accepting(to));
+        return;
+      }
+      if (wrongSchema.isPresent() && isDue(judged, to)) {
+        hold(wrongSchema.get(), to);
+        task.madeProgress();
+        judged = to;
+      }
+    }
+  }
+
+  private boolean isDue(Offsets from, Offsets to) {
+    boolean isDue =
+        !from.reached(to)
+            && (cadence.reachesGoal(from, to)
+                || (cadence.intervalHasPassed() && cadence.budgetAllows()));
+    if (isDue) {
+      cadence.startRound();
+    }
+    return isDue;
+  }
+
+  private void hold(Trouble why, Offsets upTo) {
+    committed = entry.move(committed, committed.value().withHold(new Landed.Hold(why, upTo)));
+    cadence.billed(Work.NONE);
+  }
+
+  private void checkTopic(TopicReader reader) {
+    reader.check();
+    if (!allowed.compaction()
+        && sinceCompactionCheck.elapsed().compareTo(COMPACTION_CHECK_INTERVAL) > 0) {
+      SourceTopic.requireUncompacted(topics, source);
+      sinceCompactionCheck.reset().start();
+    }
+  }
+
+  /** Tells the schema watch of a record's events. */
+  private EventDecoder.Listener watching(ConsumerRecord<byte[], byte[]> record) {
+    return schemaWatch.watches(record) ? schemaWatch : new EventDecoder.Listener() {};
+  }
+
   private void add(ConsumerRecord<byte[], byte[]> record) {
+    EventDecoder.Listener watch = watching(record);
     unstagedBytes += Math.max(0, record.serializedValueSize());
     decoder.add(
         record,
         new EventDecoder.Listener() {
           @Override
           public void valid(int index) {
-            schemaWatch.saw(null);
+            watch.valid(index);
             unstagedRows++;
             valid++;
           }
 
           @Override
           public void invalid(int index, String reason, byte @Nullable [] event) {
-            if (event != null) {
-              schemaWatch.saw(reason);
-            }
+            watch.invalid(index, reason, event);
             deadLetters.add(record.partition(), record.offset(), reason, record.key(), event);
             invalid++;
           }
@@ -167,22 +256,16 @@ public final class Lander {
     return new Batch(state.rawColumns(), vectors, events.size());
   }
 
-  private Revision<Landed> commit(Writer writer, Revision<Landed> from, Offsets to) {
-    Optional<AccrueException> wrongSchema = schemaWatch.judge();
-    if (wrongSchema.isPresent()) {
-      context.control().source(state.key()).update(SourceState::asSuspect);
-      throw wrongSchema.get();
-    }
+  private void commit(
+      Writer writer, Offsets to, BiFunction<TableName, String, List<String>> notes) {
     stage(writer);
-    Landed landed = from.value().movedTo(to, source.land(), valid, invalid);
-    List<String> notes =
-        source.land() && valid > 0
-            ? context.jobs().noteChanges(source.table(), writer.staged(RAW))
-            : List.of();
-    Writer.Committed committed = entry.commit(writer, from, landed, notes);
-    cadence.billed(committed.work());
+    Landed landed = committed.value().movedTo(to, source.land(), valid, invalid, Instant.now());
+    List<String> statements =
+        source.land() && valid > 0 ? notes.apply(source.table(), writer.staged(RAW)) : List.of();
+    Writer.Committed done = entry.commit(writer, committed, landed, statements);
+    cadence.billed(done.work());
+    committed = new Revision<>(done.entry(), landed);
     valid = 0;
     invalid = 0;
-    return new Revision<>(committed.entry(), landed);
   }
 }

@@ -1,51 +1,60 @@
 package dev.accrue.engine.land;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.generation.Trouble;
+import dev.accrue.schemas.EventDecoder;
 import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a wrong schema, which would turn a whole topic into dead letters, from some bad events. */
-final class SchemaWatch {
+final class SchemaWatch implements EventDecoder.Listener {
   private static final int FEWEST_TO_JUDGE = 100;
   private static final double MOST_INVALID = 0.95;
 
-  private final StreamedSource source;
-  private final boolean allowInvalid;
+  private final String source;
+  private final Offsets accepted;
   private long seen;
   private long invalid;
   private String example = "";
 
-  SchemaWatch(StreamedSource source, boolean allowInvalid) {
+  /** Events before the accepted offsets have been judged already. */
+  SchemaWatch(String source, Offsets accepted) {
     this.source = source;
-    this.allowInvalid = allowInvalid;
+    this.accepted = accepted;
   }
 
-  void saw(@Nullable String whyInvalid) {
+  /** Whether it is to be told of this record's events. */
+  boolean watches(ConsumerRecord<?, ?> record) {
+    return accepted.byPartition().isEmpty() || record.offset() >= accepted.get(record.partition());
+  }
+
+  @Override
+  public void valid(int index) {
     seen++;
-    if (whyInvalid != null) {
+  }
+
+  /** A tombstone says nothing about the schema. */
+  @Override
+  public void invalid(int index, String reason, byte @Nullable [] event) {
+    if (event != null) {
+      seen++;
       invalid++;
-      example = whyInvalid;
+      example = reason;
     }
   }
 
-  /** Judges the events since the last judgement, once there are enough of them. */
-  Optional<AccrueException> judge() {
-    if (allowInvalid || seen < FEWEST_TO_JUDGE) {
+  /** Judges the events since the last time that it found nothing, once there are enough of them. */
+  Optional<Trouble> judge() {
+    if (seen < FEWEST_TO_JUDGE) {
       return Optional.empty();
     }
     if (invalid >= seen * MOST_INVALID) {
       return Optional.of(
-          new AccrueException(
-                  invalid
-                      + " of the last "
-                      + seen
-                      + " events of "
-                      + source.name()
-                      + " are invalid, so its schema is probably wrong: "
-                      + example)
-              .withHelp(
-                  "correct the source, and these events are read again; or make them dead letters with `accrue stream --allow-invalid`"));
+          new Trouble(
+              "%s is held, as %d of its last %d events are invalid and its schema is probably wrong: %s"
+                  .formatted(source, invalid, seen, example),
+              "correct the source, and these events are read again; or make them dead letters with `accrue stream --allow-invalid`"));
     }
     seen = 0;
     invalid = 0;

@@ -14,53 +14,48 @@ import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
-import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.topic.Topics;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Writer;
 import dev.accrue.warehouse.publish.Partitions;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Ties a source to its topic, and makes sure that no event between the two is missing. */
 public final class SourceTopic {
-  public static final String REMEDY =
-      "if those events are not to be had, `accrue run --full-refresh --accept-lost-events` goes on without them; "
-          + "after a move to a new topic or cluster, `accrue run --full-refresh` keeps the landed events and reads the new topic from its start";
+  private static final String NEW_TOPIC =
+      "`accrue run --full-refresh --start-at WHERE` keeps the landed events and goes on in the new topic; WHERE is "
+          + StartPosition.CHOICES;
+  private static final String LOST_EVENTS =
+      "if those events are not to be had, `accrue run --full-refresh --accept-lost-events` goes on without them";
 
   /** More than any topic has partitions, so that those of former topics stay apart. */
-  private static final int PARTITIONS_AN_EPOCH = 1_000_000;
+  private static final int PARTITIONS_A_TOPIC = 1_000_000;
 
-  /** What may be done about a topic that doesn't continue where the lander left off. */
-  public enum Leeway {
-    NONE,
-    /** A new topic takes the old one's place. */
-    NEW_TOPIC,
-    /** So does a new topic, and events that retention has removed are left out. */
-    LOST_EVENTS
-  }
-
-  private final Workspace workspace;
+  private final Control control;
   private final Topics topics;
   private final SourceState state;
   private final StreamedSource source;
   private final TypedEntry<Landed> entry;
 
-  public SourceTopic(Workspace workspace, Topics topics, SourceState state) {
-    this.workspace = workspace;
+  public SourceTopic(Control control, Topics topics, SourceState state) {
+    this.control = control;
     this.topics = topics;
     this.state = state;
     source = state.definition();
-    entry = new Control(workspace).landed(state.key());
+    entry = control.landed(state.key());
   }
 
-  /** The topic. Only the embedded broker is given one that it lacks: elsewhere that is a typo. */
-  public static Topics.Topic find(Workspace workspace, Topics topics, StreamedSource source) {
-    if (workspace.usesEmbeddedBroker()) {
-      return topics.create(source.topic(), Optional.empty());
-    }
+  /** The failure when a source's topic lacks events, or is another than before. */
+  public static AccrueException lost(String reason) {
+    return new AccrueException(reason)
+        .withHelp(LOST_EVENTS + "; after a move to a new topic or cluster, " + NEW_TOPIC);
+  }
+
+  public static Topics.Topic require(Topics topics, StreamedSource source) {
     return topics
         .describe(source.topic())
         .orElseThrow(
@@ -74,82 +69,96 @@ public final class SourceTopic {
                     .withHelp("create it, or send it events with `accrue produce`"));
   }
 
-  /**
-   * The topic, unless another has fed the source and there is no leeway. It changes no ledger
-   * entry, so a mistyped topic never reaches the instances that run.
-   */
-  public static Topics.Topic require(
-      Workspace workspace, Topics topics, StreamedSource source, Leeway leeway) {
-    Topics.Topic topic = find(workspace, topics, source);
-    if (leeway == Leeway.NONE
-        && new Control(workspace)
-            .landed(SourceState.keyOf(source))
-            .value()
-            .filter(landed -> !landed.topicId().equals(topic.id()))
-            .isPresent()) {
+  /** Compaction removes events without a trace, and at another moment for each reader. */
+  public static void requireUncompacted(Topics topics, StreamedSource source) {
+    if (topics.isCompacted(require(topics, source))) {
       throw new AccrueException(
               "the topic "
-                  + topic.name()
-                  + " is not the one that "
+                  + source.topic()
+                  + " of the source "
                   + source.name()
-                  + " was read from: it was created again, or this is another cluster")
-          .withHelp(REMEDY);
+                  + " is compacted, so Kafka may remove an event before it is counted")
+          .withHelp(
+              "give the topic `cleanup.policy=delete`; or, if no two events share a record key or every model takes only the latest for each, set `allow_compaction: true` under the source's meta.accrue");
     }
-    return topic;
   }
 
-  /** Where the lander stands in the topic, after whatever the leeway allows to be put right. */
-  public Landed attach(Leeway leeway) {
-    Topics.Topic topic = find(workspace, topics, source);
+  /**
+   * Where to go on if the topic is another than the one that was landed. It changes no ledger
+   * entry, so a mistyped topic never reaches the instances that run.
+   */
+  public static Optional<Offsets> startIn(
+      Topics topics,
+      Topics.Topic topic,
+      StreamedSource source,
+      Landed landed,
+      @Nullable Recovery recovery) {
+    if (landed.topicId().equals(topic.id())) {
+      return Optional.empty();
+    }
+    Offsets left = landed.former().get(topic.id());
+    if (recovery != null && left != null) {
+      return Optional.of(left);
+    }
+    if (recovery != null && recovery.startAt() != null) {
+      return Optional.of(recovery.startAt().in(topics, topic));
+    }
+    throw new AccrueException(
+            "the topic "
+                + topic.name()
+                + " is not the one that "
+                + source.name()
+                + " was read from: it was created again, or this is another cluster. Events that were copied into it must not count twice")
+        .withHelp(
+            left == null
+                ? NEW_TOPIC
+                : "`accrue run --full-refresh` goes on where that topic was left");
+  }
+
+  /** Makes sure that the lander can go on where it stands, or where the raw table ends. */
+  public void resume(boolean acceptLostEvents) {
+    Topics.Topic topic = require(topics, source);
     Offsets beginning = topics.beginning(topic);
     Revision<Landed> landed =
         entry.read().orElseGet(() -> entry.create(Landed.startingAt(topic.id(), beginning)));
-    if (!landed.value().topicId().equals(topic.id())) {
-      require(workspace, topics, source, leeway);
-      landed = adopt(landed, topic, beginning);
-    }
+    startIn(topics, topic, source, landed.value(), null);
     Offsets needed = source.land() ? landed.value().kept() : landed.value().position();
     Offsets available = needed.max(beginning).min(topics.end(topic));
-    if (!needed.reached(available) || !available.reached(needed)) {
-      if (leeway != Leeway.LOST_EVENTS) {
-        throw new AccrueException(
-                "the topic "
-                    + topic.name()
-                    + " has lost events of "
-                    + source.name()
-                    + ": Accrue has read up to "
-                    + needed
-                    + ", and the topic can only go on from "
-                    + available)
-            .withHelp(REMEDY);
-      }
-      if (!available.reached(needed)) {
-        throw new AccrueException(
-                "the topic "
-                    + topic.name()
-                    + " ends before the offsets that Accrue has read, so new events would reuse them")
-            .withHelp("move the source to a new topic, then `accrue run --full-refresh`");
-      }
-      return skip(landed, needed, available);
+    if (!available.reached(needed)) {
+      throw new AccrueException(
+              "the topic %s has lost events of %s: it ends at %s, before the offsets %s that Accrue has read, so new events would reuse them"
+                  .formatted(topic.name(), source.name(), available, needed))
+          .withHelp("move the source to a new topic; then " + NEW_TOPIC);
     }
-    return needed.reached(landed.value().position()) ? landed.value() : rewind(landed, needed);
+    if (!needed.reached(available)) {
+      if (!acceptLostEvents) {
+        throw new AccrueException(
+                "the topic %s has lost events of %s: Accrue has read up to %s, and the topic can only go on from %s"
+                    .formatted(topic.name(), source.name(), needed, available))
+            .withHelp(LOST_EVENTS);
+      }
+      skip(landed, needed, available);
+    } else if (!needed.reached(landed.value().position())) {
+      rewind(landed, needed);
+    }
   }
 
   /** The old topic's events become history, under partition numbers that no topic has. */
-  private Revision<Landed> adopt(Revision<Landed> from, Topics.Topic topic, Offsets beginning) {
-    Landed adopted = from.value().inNewTopic(topic.id(), beginning);
-    long shift = (long) adopted.epoch() * PARTITIONS_AN_EPOCH;
-    Dialect dialect = workspace.warehouse().dialect();
-    List<String> statements = new ArrayList<>();
+  public void adopt(Topics.Topic topic, Offsets start, List<String> notes) {
+    Revision<Landed> from = entry.require();
+    Landed adopted = from.value().inNewTopic(topic.id(), start);
+    long shift = (long) adopted.topicNumber() * PARTITIONS_A_TOPIC;
+    Dialect dialect = control.warehouse().dialect();
+    // The jobs' notes name events by their old partitions.
+    List<String> statements = new ArrayList<>(notes);
     statements.add(
         "update "
-            + DeadLetters.sql(workspace)
+            + DeadLetters.sql(control)
             + " set kafka_partition = kafka_partition - "
             + shift
             + " where kafka_partition >= 0 and "
-            + DeadLetters.where(workspace, "source", source.name()));
-    if (!state.rawColumns().isEmpty()
-        && workspace.warehouse().describe(source.table()).isPresent()) {
+            + DeadLetters.where(control, "source", source.name()));
+    if (!state.rawColumns().isEmpty() && control.warehouse().describe(source.table()).isPresent()) {
       statements.add(
           "update "
               + dialect.quote(source.table())
@@ -165,23 +174,12 @@ public final class SourceTopic {
               + Partitions.everyRow(dialect, RawTable.spec(state), ""));
     }
     // First, so that no crash leaves a generation of the old topic looking current.
-    new Control(workspace).source(state.key()).update(SourceState::withNewHistory);
-    workspace
-        .reporter()
-        .line(
-            source.name()
-                + ": the events landed so far become history, and "
-                + topic.name()
-                + (from.value().former().containsKey(topic.id())
-                    ? " is read on from where it was left"
-                    : " is read from its start"));
-    // The jobs' notes name events by their old partitions.
-    new Jobs(workspace).noteReplaced(source.table());
-    return commit(from, adopted, DeadLetters.invalidIn(source), statements);
+    control.source(state.key()).update(SourceState::withNewHistory);
+    commit(from, adopted, DeadLetters.invalidIn(source), statements);
   }
 
   /** Leaves a dead letter for each gap, so that the loss isn't silent. */
-  private Landed skip(Revision<Landed> from, Offsets needed, Offsets available) {
+  private void skip(Revision<Landed> from, Offsets needed, Offsets available) {
     DeadLetters gaps = DeadLetters.invalidIn(source);
     available
         .byPartition()
@@ -198,41 +196,39 @@ public final class SourceTopic {
                     null);
               }
             });
-    new Control(workspace).source(state.key()).update(SourceState::withNewHistory);
-    return commit(
-            from,
-            from.value().movedTo(available, source.land(), 0, 0),
-            gaps,
-            List.of(forgetDeadLetters(available)))
-        .value();
+    control.source(state.key()).update(SourceState::withNewHistory);
+    commit(
+        from,
+        from.value().movedTo(available, source.land(), 0, 0, Instant.now()),
+        gaps,
+        List.of(forgetDeadLetters(available)));
   }
 
   /** After a time of {@code land: false}, the raw table takes up where it left off. */
-  private Landed rewind(Revision<Landed> from, Offsets to) {
-    return commit(
-            from,
-            from.value().movedTo(to, true, 0, 0),
-            DeadLetters.invalidIn(source),
-            List.of(forgetDeadLetters(to)))
-        .value();
+  private void rewind(Revision<Landed> from, Offsets to) {
+    commit(
+        from,
+        from.value().movedTo(to, true, 0, 0, Instant.now()),
+        DeadLetters.invalidIn(source),
+        List.of(forgetDeadLetters(to)));
   }
 
   /** Those that the lander is about to find again. */
   private String forgetDeadLetters(Offsets from) {
     return "delete from "
-        + DeadLetters.sql(workspace)
+        + DeadLetters.sql(control)
         + " where generation is null and "
-        + DeadLetters.where(workspace, "source", source.name())
+        + DeadLetters.where(control, "source", source.name())
         + " and not "
         + RawEvents.before(from, "kafka_partition", "kafka_offset");
   }
 
-  private Revision<Landed> commit(
+  private void commit(
       Revision<Landed> from, Landed to, DeadLetters letters, List<String> statements) {
     try (Writer writer =
-        entry.writer(List.of(new Destination.Appended(DeadLetters.table(workspace))))) {
+        entry.writer(List.of(new Destination.Appended(DeadLetters.table(control))))) {
       letters.stage(writer, 0);
-      return new Revision<>(entry.commit(writer, from, to, statements).entry(), to);
+      entry.commit(writer, from, to, statements);
     }
   }
 }

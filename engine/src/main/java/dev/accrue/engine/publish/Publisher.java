@@ -1,89 +1,95 @@
 package dev.accrue.engine.publish;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.Rollup;
-import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.UpdateJob;
-import dev.accrue.engine.commit.Cadence;
-import dev.accrue.engine.commit.Shift;
-import dev.accrue.engine.commit.Stall;
-import dev.accrue.engine.commit.StreamContext;
+import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.land.SourceTopic;
+import dev.accrue.engine.topic.LossCheck;
 import dev.accrue.engine.topic.TopicReader;
-import dev.accrue.topology.change.ChangeReader;
-import dev.accrue.topology.change.SetAside;
-import dev.accrue.warehouse.Destination;
+import dev.accrue.engine.topic.Topics;
+import dev.accrue.engine.worker.Cadence;
+import dev.accrue.engine.worker.TaskControl;
+import dev.accrue.topology.StateLostException;
+import dev.accrue.topology.stream.StreamSettings;
 import dev.accrue.warehouse.Writer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stages a generation's changed rows as they come, and applies them to all its tables in one
- * transaction with its offsets. One instance serves one run; after a failure, or when the shadows
- * have been swapped in, a new one goes on from the ledger.
+ * transaction with its offsets. One instance serves one run; after a failure, or when a rollup is
+ * held or resumed, a new one goes on from the ledger.
  */
 public final class Publisher {
-  private static final int ROWS_TO_STAGE = 100_000;
-
   /**
    * With this many events still to come, most staged rows will change again before anyone looks.
    */
   private static final long BACKLOG = 250_000;
 
   private static final Duration BACKLOG_PATIENCE = Duration.ofSeconds(15);
-  private static final Duration TABLE_CHECK_INTERVAL = Duration.ofSeconds(10);
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(10);
 
-  private final StreamContext context;
+  /** What reads the tables. */
+  public interface Readers {
+    /** The statements that tell them of a rollup's staged rows. */
+    List<String> noteChanges(Rollup rollup, String stagedRows);
+
+    /** The models that are computed from the rollup's table. */
+    List<String> modelsBelow(Rollup rollup);
+  }
+
+  private final Control control;
+  private final Topics topics;
   private final Generation generation;
-  private final List<Rollup> rollups;
-  private final TypedEntry<Published> entry;
-  private final Handover handover;
-  private final BooleanSupplier stateIsRestored;
+  private final StreamSettings settings;
   private final Cadence cadence;
-  private final ChangeReader changes;
-  private final DeadLetters deadLetters;
+  private final Readers readers;
+  private final TypedEntry<Published> entry;
+  private final LossCheck lossCheck;
   private final Stopwatch sinceCommit = Stopwatch.createStarted();
-  private final Stopwatch sinceTableCheck = Stopwatch.createStarted();
+  private final Stopwatch sinceCheck = Stopwatch.createStarted();
 
-  /** Partitions of the changes topic that stand in the middle of a unit. */
-  private final Set<Integer> unfinished = new HashSet<>();
-
-  private final Set<Integer> changedRollups = new TreeSet<>();
-  private final List<Offsets> reducers = new ArrayList<>();
   private Revision<Published> committed;
   private Published.@Nullable Commit lastCommit;
-  private long setAside;
 
-  /** A generation takes over from another only once {@code stateIsRestored}, and so can keep up. */
-  public Publisher(StreamContext context, Generation generation, BooleanSupplier stateIsRestored) {
-    this.context = context;
+  /** Fences the publisher before, whose last transaction may still be on its way. */
+  public Publisher(
+      Control control,
+      Topics topics,
+      Generation generation,
+      long epoch,
+      StreamSettings settings,
+      Cadence cadence,
+      Readers readers) {
+    this.control = control;
+    this.topics = topics;
     this.generation = generation;
-    this.stateIsRestored = stateIsRestored;
-    rollups = generation.family().rollups();
-    entry = context.control().published(generation);
-    handover = new Handover(context.workspace(), context.control(), generation);
-    cadence = new Cadence(context, jobName(generation), generation.source());
-    changes = new ChangeReader(generation.family());
-    deadLetters = DeadLetters.setAsideBy(generation);
-    committed = entry.require();
+    this.settings = settings;
+    this.cadence = cadence;
+    this.readers = readers;
+    entry = control.published(generation);
+    lossCheck = new LossCheck(topics, settings);
+    Revision<Published> found = entry.require();
+    Phase phase = found.value().phase() == Phase.CATCHING_UP ? Phase.CATCHING_UP : Phase.SERVING;
+    committed = entry.move(found, found.value().require(phase).fenced(epoch));
   }
 
   /** What the budget knows the generation's commits by. */
@@ -91,126 +97,83 @@ public final class Publisher {
     return "publish " + generation.models();
   }
 
-  public void run(Shift shift, String changesTopic) {
-    if (!committed.value().phase().streams()) {
-      return;
-    }
-    // This fences the publisher before, whose last transaction may still be on its way.
-    committed = handover.finish(entry.move(committed, committed.value()));
-    requireOwnTables();
-    if (!serves() && !generation.guarded().isEmpty()) {
-      // Whoever built the old tables may have gone on filling them.
-      handover.waitFor(
-          context
-              .topics()
-              .end(
-                  TopicReader.requireSame(
-                      context.topics(),
-                      generation.topic(),
-                      generation.topicId(),
-                      SourceTopic.REMEDY)));
-    }
-    reducers.addAll(committed.value().reducers());
-    Map<String, String> ownTopics = committed.value().topics();
-    ownTopics.forEach(
-        (name, id) -> TopicReader.requireSame(context.topics(), name, id, Handover.REBUILD));
-    try (TopicReader reader =
-            new TopicReader(
-                context.topics(),
-                changesTopic,
-                ownTopics.getOrDefault(changesTopic, ""),
-                committed.value().changes(),
-                Handover.REBUILD);
-        Writer writer = entry.writer(destinations())) {
+  /** {@code foldsRun} says whether this instance's part of the stream is up. */
+  public void run(TaskControl task, BooleanSupplier foldsRun) {
+    new GenerationTables(control, generation).requireOwn(state());
+    resumeMendedRollups(task);
+    StagedChanges changes = new StagedChanges(control, state());
+    try (TopicReader reader = openChanges();
+        Writer writer = entry.writer(changes.destinations())) {
       if (serves()) {
         // With nothing staged yet, this only makes the live views.
         writer.reveal(committed.entry());
       }
-      while (shift.goesOn()) {
-        read(reader, writer);
-        if (sinceTableCheck.elapsed().compareTo(TABLE_CHECK_INTERVAL) > 0) {
-          requireOwnTables();
-        }
-        boolean awaited =
-            cadence.reachesGoal(committed.value().lowest(), staged())
-                || (!serves() && handover.awaits(committed.value().lowest(), staged()));
-        if (hasStaged() && (awaited || cadence.intervalHasPassed())) {
+      while (task.goesOn() && state().holds().stream().allMatch(hold -> hold.reason() != null)) {
+        changes.add(reader.poll(), writer);
+        boolean hasChanges = changes.moveOn(committed.value());
+        boolean awaited = hasChanges && isAwaited(changes.lowest());
+        if (hasChanges && (awaited || cadence.intervalHasPassed())) {
           cadence.startRound();
-          if (readToEnd(reader, writer, shift) && offer(reader, writer, awaited)) {
-            context.topics().purge(changesTopic, committed.value().changes());
+          if (readToEnd(reader, changes, writer, task)) {
+            changes.stage(writer);
+            if (holdFailingRollups(changes)) {
+              return;
+            }
+            offer(changes, reader, writer, awaited, task);
           }
-        }
-        if (!hasStaged() && cadence.intervalHasPassed()) {
+        } else if (!hasChanges && cadence.intervalHasPassed()) {
           recordLastCommit();
         }
-        if (!serves()
-            && !hasStaged()
-            && stateIsRestored.getAsBoolean()
-            && handover.tryToServe(committed)) {
-          return;
+        if (sinceCheck.elapsed().compareTo(CHECK_INTERVAL) > 0) {
+          check(changes, reader, foldsRun.getAsBoolean());
         }
-        shift.heldUpBy(
-            changes
-                .failure()
-                .map(failure -> failure.diagnostic().reason() + "; the tables stay as they were")
-                .orElse(null));
+        task.heldUpBy(null);
       }
     }
     recordLastCommit();
+  }
+
+  private GenerationState state() {
+    return new GenerationState(generation, committed.value());
   }
 
   private boolean serves() {
     return committed.value().phase() == Phase.SERVING;
   }
 
-  private boolean hasStaged() {
-    return !unfinished.isEmpty() || !reducers.equals(committed.value().reducers());
+  private boolean isAwaited(Offsets staged) {
+    Offsets published = committed.value().lowest();
+    return cadence.reachesGoal(published, staged)
+        || (!serves() && staged.reached(state().goal()) && !published.reached(state().goal()));
   }
 
-  private Offsets staged() {
-    return reducers.stream().reduce(Offsets::min).orElseThrow();
-  }
-
-  /** One for each rollup, in order, and then the dead letters. */
-  private List<Destination> destinations() {
-    List<Destination> all = new ArrayList<>();
-    for (Rollup rollup : rollups) {
-      all.add(
-          new Destination.Keyed(
-              serves() ? rollup.table() : generation.shadow(rollup),
-              rollup.keyColumns(),
-              rollup.job(),
-              rollup.jobIsPinned()));
-    }
-    all.add(new Destination.Appended(DeadLetters.table(context.workspace())));
-    return all;
-  }
-
-  private void read(TopicReader reader, Writer writer) {
-    for (ConsumerRecord<byte[], byte[]> record : reader.poll()) {
-      int reducer = record.partition();
-      unfinished.add(reducer);
-      // A key stays in one partition, so the offset orders its values.
-      changes
-          .add(record.value(), record.offset())
-          .ifPresent(
-              progress -> {
-                unfinished.remove(reducer);
-                reducers.set(
-                    reducer,
-                    reducers
-                        .get(reducer)
-                        .advance(progress.sourcePartition(), progress.nextOffset()));
-              });
-      for (SetAside event : changes.takeSetAside()) {
-        deadLetters.add(
-            event.partition(), event.offset(), event.reason(), event.key(), event.value());
-        setAside++;
-      }
-      if (changes.pendingRows() >= ROWS_TO_STAGE || deadLetters.isLarge()) {
-        stage(writer);
+  private TopicReader openChanges() {
+    Map<String, String> ids = committed.value().topics();
+    for (String name : ids.keySet()) {
+      Topics.Topic topic =
+          TopicReader.requireSame(
+              topics, name, ids.getOrDefault(name, ""), StateLostException::new);
+      if (name.equals(settings.changesTopic())
+          && !committed.value().changes().reached(topics.beginning(topic))) {
+        throw lost(
+            "the ledger is older than the topic "
+                + name
+                + ", as it is when the warehouse has been restored from a backup");
       }
     }
+    return new TopicReader(
+        topics,
+        settings.changesTopic(),
+        ids.getOrDefault(settings.changesTopic(), ""),
+        committed.value().changes(),
+        this::lost);
+  }
+
+  /** Records that a newer publisher has purged are not lost. */
+  private AccrueException lost(String reason) {
+    return entry.require().entry().equals(committed.entry())
+        ? new StateLostException(reason)
+        : OvertakenException.byNewerLeader();
   }
 
   /**
@@ -218,90 +181,76 @@ public final class Publisher {
    * fetched before it. Then reads the rest of each unit, which was committed to Kafka with its
    * start.
    */
-  private boolean readToEnd(TopicReader reader, Writer writer, Shift shift) {
+  private boolean readToEnd(
+      TopicReader reader, StagedChanges changes, Writer writer, TaskControl task) {
     Offsets end = reader.end();
     Stopwatch reading = Stopwatch.createStarted();
     while (!reader.position().reached(end)
         && reading.elapsed().compareTo(BACKLOG_PATIENCE) < 0
-        && shift.goesOn()) {
-      read(reader, writer);
+        && task.goesOn()) {
+      changes.add(reader.poll(), writer);
     }
-    while (!unfinished.isEmpty() && shift.goesOn()) {
-      reader.readOnly(unfinished);
-      read(reader, writer);
+    while (!changes.unfinished().isEmpty() && task.goesOn()) {
+      reader.readOnly(changes.unfinished());
+      changes.add(reader.poll(), writer);
     }
     reader.resume();
-    return unfinished.isEmpty();
+    return changes.unfinished().isEmpty();
   }
 
-  private void stage(Writer writer) {
-    List<Batch> rows = changes.take();
-    for (int rollup = 0; rollup < rows.size(); rollup++) {
-      if (rows.get(rollup).size() > 0) {
-        writer.stage(rollup, rows.get(rollup));
-        changedRollups.add(rollup);
-      }
-    }
-    deadLetters.stage(writer, rollups.size());
-  }
-
-  /** Commits what has been read, unless there is a reason to wait; says whether it did. */
-  private boolean offer(TopicReader reader, Writer writer, boolean awaited) {
-    stage(writer);
-    Optional<AccrueException> failure = changes.failure();
-    if (failure.isPresent()) {
-      if (awaited && !serves()) {
-        throw failure.get();
-      }
-      // A later event may mend the row, so only those who wait for these offsets fail.
-      context.stalls().put(generation.id(), new Stall(staged(), failure.get()));
-      return false;
-    }
-    context.stalls().remove(generation.id());
-    if (!awaited && isInBacklog()) {
-      return false;
+  /** Commits what has been staged, unless there is a reason to wait. */
+  private void offer(
+      StagedChanges changes, TopicReader reader, Writer writer, boolean awaited, TaskControl task) {
+    if (!awaited && isInBacklog(changes.lowest())) {
+      return;
     }
     if (serves() && !awaited && !cadence.budgetAllows()) {
       writer.reveal(committed.entry());
-      return false;
+      return;
     }
-    commit(writer, reader.position());
-    return true;
+    commit(changes, writer, reader.position());
+    topics.purge(settings.changesTopic(), committed.value().changes());
+    if (awaited || !serves()) {
+      task.madeProgress();
+    }
   }
 
-  private boolean isInBacklog() {
+  private boolean isInBacklog(Offsets staged) {
     return sinceCommit.elapsed().compareTo(BACKLOG_PATIENCE) < 0
-        && context
-            .topics()
+        && topics
             .describe(generation.topic())
-            .filter(topic -> staged().distanceTo(context.topics().end(topic)) > BACKLOG)
+            .filter(topic -> staged.distanceTo(topics.end(topic)) > BACKLOG)
             .isPresent();
   }
 
-  private void commit(Writer writer, Offsets position) {
+  private void commit(StagedChanges changes, Writer writer, Offsets position) {
     // The fold looks only now and then, and meanwhile reads a new topic at the old one's offsets.
-    TopicReader.requireSame(
-        context.topics(), generation.topic(), generation.topicId(), SourceTopic.REMEDY);
-
+    TopicReader.requireSame(topics, generation.topic(), generation.topicId(), SourceTopic::lost);
     List<String> notes = new ArrayList<>();
     if (serves()) {
-      changedRollups.forEach(
-          rollup ->
-              notes.addAll(context.jobs().noteChanges(rollups.get(rollup), writer.staged(rollup))));
+      changes
+          .changedTables()
+          .forEach(
+              (destination, rollup) ->
+                  notes.addAll(readers.noteChanges(rollup, writer.staged(destination))));
     }
-    Published next = committed.value().movedTo(position, reducers, setAside);
+    Published next = changes.applyTo(committed.value(), position, writer, this::whyHeld);
     next = lastCommit == null ? next : next.after(lastCommit);
     Stopwatch took = Stopwatch.createStarted();
     Writer.Committed done = entry.commit(writer, committed, next, notes);
     committed = new Revision<>(done.entry(), next);
     cadence.billed(done.work());
     Map<String, UpdateJob> jobs = new TreeMap<>();
-    done.jobs().forEach((rollup, job) -> jobs.put(rollups.get(rollup).model(), job));
+    changes
+        .changedTables()
+        .forEach(
+            (destination, rollup) ->
+                Optional.ofNullable(done.jobs().get(destination))
+                    .ifPresent(job -> jobs.put(rollup.model(), job)));
     lastCommit =
         new Published.Commit(
             jobs, done.work().rows(), done.work().bytesBilled(), took.elapsed().toMillis());
-    changedRollups.clear();
-    setAside = 0;
+    changes.committed();
     sinceCommit.reset().start();
     if (done.work().bytesBilled() > 0) {
       recordLastCommit();
@@ -316,8 +265,59 @@ public final class Publisher {
     }
   }
 
-  private void requireOwnTables() {
-    handover.requireOwnTables(committed.value());
-    sinceTableCheck.reset().start();
+  /** Their staged rows must not reach their tables, so the next run reads them again. */
+  private boolean holdFailingRollups(StagedChanges changes) {
+    Map<Rollup, String> failing = changes.newlyFailing();
+    Published next = committed.value();
+    for (Map.Entry<Rollup, String> each : failing.entrySet()) {
+      new HeldRollup(control, generation, each.getKey()).createTables();
+      next =
+          next.holding(
+              generation.positionOf(each.getKey()), whyHeld(each.getKey(), each.getValue()));
+    }
+    if (!failing.isEmpty()) {
+      committed = entry.move(committed, next);
+    }
+    return !failing.isEmpty();
+  }
+
+  private String whyHeld(Rollup rollup, String failure) {
+    List<String> below = readers.modelsBelow(rollup);
+    String stale =
+        below.isEmpty()
+            ? ""
+            : "; stale below it: " + Ascii.truncate(String.join(", ", below), 500, "...");
+    return Ascii.truncate(DeadLetters.storable(failure), 500, "...") + stale;
+  }
+
+  private void resumeMendedRollups(TaskControl task) {
+    for (Rollup rollup : state().activeRollups()) {
+      int position = generation.positionOf(rollup);
+      Published.Hold hold = committed.value().held().get(position);
+      if (hold == null || hold.reason() != null) {
+        continue;
+      }
+      try (Writer writer = entry.writer(List.of(StagedChanges.tableOf(state(), rollup)))) {
+        List<String> statements =
+            new ArrayList<>(
+                List.of(new HeldRollup(control, generation, rollup).stageWaiting(writer, 0)));
+        statements.addAll(serves() ? readers.noteChanges(rollup, writer.staged(0)) : List.of());
+        Published next = committed.value().withoutHold(position);
+        Writer.Committed done = entry.commit(writer, committed, next, statements);
+        committed = new Revision<>(done.entry(), next);
+        cadence.billed(done.work());
+      }
+      task.madeProgress();
+    }
+  }
+
+  private void check(StagedChanges changes, TopicReader reader, boolean foldsRun) {
+    new GenerationTables(control, generation).requireOwn(state());
+    try {
+      lossCheck.requireNothingLost(changes.lowest(), reader.position(), foldsRun);
+    } catch (StateLostException e) {
+      throw lost(e.diagnostic().reason());
+    }
+    sinceCheck.reset().start();
   }
 }

@@ -2,16 +2,13 @@ package dev.accrue.engine.refresh;
 
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
-import dev.accrue.engine.backfill.Order;
-import dev.accrue.engine.backfill.Rollout;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.Jobs;
-import dev.accrue.engine.land.SourceTopic;
-import dev.accrue.engine.stream.Errand;
+import dev.accrue.engine.stream.StreamSession;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Writer;
 import java.time.Instant;
@@ -41,24 +38,26 @@ public final class Importer {
   public Importer(Workspace workspace, StreamedSource source) {
     this.workspace = workspace;
     this.source = source;
-    control = new Control(workspace);
+    control = workspace.control();
   }
 
   /** Imports the rows, and then rebuilds the source's rollups. */
   public Result run(Request request) {
     ImportedRows rows =
         new ImportedRows(workspace.warehouse(), workspace.controlSchema(), source, request);
-    try (Errand errand = Errand.begin(workspace)) {
-      Rollout rollout = new Rollout(workspace, errand.topics());
-      rollout.attachSources(SourceTopic.Leeway.NONE, errand::meetsAStream);
-      rollout.announceSources();
+    try (StreamSession session = StreamSession.open(workspace)) {
+      session.attachSources();
       Result result;
       try (rows) {
         rows.copy();
-        errand.landAll(SourceState.keyOf(source));
+        session.landAll(SourceState.keyOf(source));
         result = addMissing(rows);
       }
-      rebuildRollups(errand, rollout);
+      // A first start builds those that don't stream yet, and guards their old tables.
+      if (control.read().generations().stream()
+          .anyMatch(state -> state.generation().source().equals(SourceState.keyOf(source)))) {
+        session.rebuildOutdated();
+      }
       return result;
     }
   }
@@ -67,27 +66,14 @@ public final class Importer {
     TypedEntry<SourceState> entry = control.source(SourceState.keyOf(source));
     Revision<SourceState> state = entry.require();
     ImportedRows.Missing missing =
-        rows.missingFrom(new RawEvents(workspace, state.value()), workspace.reporter());
+        rows.missingFrom(new RawEvents(control, state.value()), workspace.reporter());
     if (missing.added() > 0 || !state.value().imported()) {
       List<String> statements = new ArrayList<>(new Jobs(workspace).noteEverything(source.table()));
       statements.add(missing.insert());
       try (Writer writer = entry.writer(List.of())) {
-        entry.commit(writer, state, state.value().withImport(), statements);
+        entry.commit(writer, state, state.value().withImport(missing.added()), statements);
       }
     }
     return new Result(missing.added(), missing.known());
-  }
-
-  /** Those that stream already; a first start builds the others, and guards their old tables. */
-  private void rebuildRollups(Errand errand, Rollout rollout) {
-    if (control.generations().stream()
-        .anyMatch(
-            standing ->
-                standing.phase().streams()
-                    && standing.generation().source().equals(SourceState.keyOf(source)))) {
-      List<Order> orders = rollout.changes();
-      rollout.announce();
-      errand.rebuild(orders);
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.accrue.engine.run;
 
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Selection;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import java.util.Locale;
 
@@ -10,7 +11,7 @@ import java.util.Locale;
  *
  * @param threads 0 for as many as the target says
  * @param failFast whether to start nothing more after a failure
- * @param acceptLostEvents whether a full refresh goes on although events left a topic unread
+ * @param recovery what a full refresh may do about a topic that has changed
  */
 public record RunRequest(
     Task task,
@@ -19,7 +20,7 @@ public record RunRequest(
     int threads,
     boolean failFast,
     BatchWindow window,
-    boolean acceptLostEvents) {
+    Recovery recovery) {
   /** The command. */
   public enum Task {
     SEED,
@@ -47,6 +48,7 @@ public record RunRequest(
   }
 
   public static RunRequest of(Task task, Selection selection, boolean fullRefresh) {
-    return new RunRequest(task, selection, fullRefresh, 0, false, BatchWindow.RECENT, false);
+    return new RunRequest(
+        task, selection, fullRefresh, 0, false, BatchWindow.RECENT, Recovery.NONE);
   }
 }

@@ -4,10 +4,13 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.generation.RawTable;
+import dev.accrue.engine.generation.Roster;
+import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.refresh.FullRefresh;
+import dev.accrue.engine.stream.Generations;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Work;
 import java.util.HashSet;
@@ -39,34 +42,62 @@ final class StreamTables {
       return;
     }
     Set<Node> read = workspace.project().upstream(selected);
-    // Models and tests then work before the first event has arrived.
-    sources.stream()
-        .filter(read::contains)
-        .forEach(source -> ensureRawTable(workspace.compiled().source(source.name())));
+    List<String> landed =
+        workspace.control().roster().value().map(Roster::sources).orElse(List.of());
+    boolean refreshes =
+        request.fullRefresh()
+            && sources.stream().anyMatch(read::contains)
+            && (!landed.isEmpty() || mayBeginToLand());
+    for (Node node : sources.stream().filter(read::contains).toList()) {
+      StreamedSource source = workspace.compiled().source(node.name());
+      if (landed.contains(SourceState.keyOf(source))) {
+        RawTable.addColumns(workspace.control(), source);
+      } else if (!refreshes) {
+        readAsItIs(source);
+      }
+    }
     if (selected.stream()
         .allMatch(node -> node.kind() == Node.Kind.TEST || node.kind() == Node.Kind.SOURCE)) {
       return;
     }
     rollups.addAll(Generations.ownedModels(workspace));
     jobTables.addAll(jobs.ownedModels());
-    if (request.fullRefresh() && sources.stream().anyMatch(read::contains)) {
+    if (refreshes) {
       refreshRollups(selected.stream().map(Node::name).collect(Collectors.toSet()));
     }
   }
 
-  private void ensureRawTable(StreamedSource source) {
-    // A table that something else fills serves a run as it would serve dbt.
-    boolean isForeign =
-        workspace
-            .warehouse()
-            .describe(source.table())
-            .filter(
-                table ->
-                    table.columns().stream()
-                        .noneMatch(column -> column.name().equals(StreamedSource.OFFSET_COLUMN)))
-            .isPresent();
-    if (source.land() && !isForeign) {
-      RawTable.provide(workspace, source);
+  /**
+   * A raw table is the target's that streams into it, so a run takes one only if it is told to, or
+   * if the events are in this directory's own broker and nothing has a table for them yet.
+   */
+  private boolean mayBeginToLand() {
+    return !request.recovery().equals(Recovery.NONE)
+        || (workspace.usesEmbeddedBroker()
+            && workspace.compiled().sources().stream()
+                .noneMatch(
+                    source ->
+                        workspace
+                            .warehouse()
+                            .describe(source.table())
+                            .filter(table -> !isOwn(source))
+                            .isPresent()));
+  }
+
+  private boolean isOwn(StreamedSource source) {
+    return workspace.control().source(SourceState.keyOf(source)).value().isPresent();
+  }
+
+  /** Models and tests then work before any target has streamed the source. */
+  private void readAsItIs(StreamedSource source) {
+    if (source.land() && workspace.warehouse().describe(source.table()).isEmpty()) {
+      workspace.readAsEmpty(source.table());
+      workspace
+          .reporter()
+          .line(
+              source.name()
+                  + " has no events yet: `accrue stream` makes its table "
+                  + source.table());
     }
   }
 
@@ -74,7 +105,7 @@ final class StreamTables {
     TemplateInputs.provide(workspace);
     workspace.compiled().families().forEach(family -> rollups.addAll(family.models()));
     try {
-      refreshed.addAll(FullRefresh.run(workspace, selected, request.acceptLostEvents()));
+      refreshed.addAll(FullRefresh.run(workspace, selected, request.recovery()));
     } catch (AccrueException e) {
       refreshFailure = e;
     }

@@ -58,7 +58,7 @@ public final class TemplateInputs {
         .filter(StreamedSources::isStreamed)
         .map(node -> workspace.compiled().source(node.name()))
         .filter(StreamedSource::land)
-        .forEach(source -> RawTable.provide(workspace, source));
+        .forEach(source -> RawTable.ensure(workspace.control(), source));
     List<Outcome> outcomes = new ArrayList<>();
     try {
       // A workspace of its own, which may find that models can't be planned yet.

@@ -1,162 +1,191 @@
 package dev.accrue.engine.stream;
 
-import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.OutageException;
-import dev.accrue.engine.backfill.Order;
-import dev.accrue.engine.commit.Cadence;
-import dev.accrue.engine.commit.Shift;
-import dev.accrue.engine.commit.Stall;
-import dev.accrue.engine.commit.StreamContext;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Offsets;
-import dev.accrue.engine.generation.Phase;
-import dev.accrue.engine.generation.Published;
-import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.land.SourceTopic;
-import dev.accrue.engine.publish.Publisher;
+import dev.accrue.engine.lifecycle.ProjectVersion;
 import dev.accrue.engine.topic.Pause;
 import dev.accrue.engine.topic.Topics;
+import dev.accrue.engine.worker.Cadence;
+import dev.accrue.engine.worker.Goals;
+import dev.accrue.engine.worker.Worker;
 import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.warehouse.cost.Budget;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One process's part in a deployment: its Kafka clients, its berth, and its workers. */
+/** One process's part in a deployment: its Kafka clients, its directory, and its workers. */
 final class Instance implements AutoCloseable {
-  private static final Duration GLANCE = Duration.ofMillis(50);
+  private static final Duration GLANCE = Duration.ofMillis(10);
+  private static final Duration STOP_PATIENCE = Duration.ofSeconds(30);
 
-  private final Workspace workspace;
   private final Control control;
   private final Topics topics;
-  private final Berth berth;
-  private final Map<String, Offsets> goals = new ConcurrentHashMap<>();
-  private final Map<String, Stall> stalls = new ConcurrentHashMap<>();
-  private final Budget budget;
-  private final List<Worker> workers = new CopyOnWriteArrayList<>();
+  private final InstanceDirectory directory;
+  private final Membership membership;
+  private final Cadence.Limits limits;
+  private final Requests requests;
+  private final Supervisor supervisor;
+  private final AtomicInteger waiting = new AtomicInteger();
   private final CompletableFuture<Optional<RuntimeException>> ended = new CompletableFuture<>();
-  private volatile @Nullable Supervisor supervisor;
-  private volatile BooleanSupplier leads = () -> true;
+  private volatile @Nullable Worker supervising;
+  private volatile @Nullable Worker joining;
 
-  Instance(Workspace workspace) {
-    this.workspace = workspace;
-    control = new Control(workspace);
-    budget = Jobs.budget(workspace);
+  /** Throws if the ledger is another deployment's. It starts no thread yet. */
+  Instance(Workspace workspace, StreamOptions options) {
+    control = workspace.control();
+    limits =
+        new Cadence.Limits(
+            workspace.project().settings().publishInterval(), Jobs.budget(workspace), new Goals());
+    // A broken model is reported before a broker is started for it.
+    LoadedVersion files = load(workspace);
     topics = new Topics(workspace.kafka());
-    berth = Berth.take(workspace);
+    Roster roster;
+    try {
+      roster =
+          Ownership.of(workspace)
+              .claim(
+                  options.foreignLedger(),
+                  original -> new Membership(topics, original, "", false).hasOthers());
+      directory = InstanceDirectory.take(workspace.stateDirectory(), workspace.deploymentName());
+    } catch (RuntimeException e) {
+      topics.close();
+      throw e;
+    }
+    membership = new Membership(topics, roster, directory.instanceId(), workspace.exclusive());
+    requests = new Requests(control, topics, limits.budget(), roster.deployment(), files);
+    ActionRunner runner =
+        new ActionRunner(
+            control, topics, membership, directory, limits, files, options.allowInvalid());
+    supervisor =
+        new Supervisor(
+            control,
+            topics.groups(),
+            membership,
+            directory,
+            runner,
+            limits.goals(),
+            requests,
+            failure -> ended.complete(Optional.of(failure)));
+  }
+
+  LoadedVersion load(Workspace workspace) {
+    return new LoadedVersion(workspace, limits.budget());
+  }
+
+  Control control() {
+    return control;
   }
 
   Topics topics() {
     return topics;
   }
 
-  StreamContext context() {
-    Supervisor running = supervisor;
-    return running != null
-        ? running.context()
-        : new StreamContext(
-            workspace, control, topics, new Jobs(workspace, budget), budget, goals, stalls);
-  }
-
-  /** Waits until this instance leads, or there is another that may. */
-  void awaitALeader() {
-    await(() -> leads.getAsBoolean() || hasOthers());
+  Requests requests() {
+    return requests;
   }
 
   boolean hasOthers() {
-    return !workspace.exclusive()
-        && Election.hasOthers(topics, control.openRoster(), berth.instanceId());
+    return membership.hasOthers();
   }
 
-  /** Starts the workers, unless they run already. */
-  void start(Supervisor.Purpose purpose, StreamOptions options, List<Order> coming) {
-    Supervisor running = supervisor;
-    if (running != null) {
-      if (!coming.isEmpty()) {
-        expect(coming);
-      }
-      running.align();
+  /** Starts to act on the ledger, unless it does already. */
+  synchronized void start() {
+    if (supervising != null) {
+      supervisor.wake();
       return;
     }
-    if (!workspace.exclusive()) {
-      Election election = new Election(topics, control.openRoster(), berth.instanceId());
-      leads = election::leads;
-      run("joining the other instances", election::run);
+    if (!membership.isAlone()) {
+      joining =
+          Worker.start(
+              "joining the other instances",
+              task ->
+                  membership.join(
+                      control
+                          .read()
+                          .sources()
+                          .values()
+                          .iterator()
+                          .next()
+                          .state()
+                          .definition()
+                          .topic(),
+                      task),
+              supervisor.listener(),
+              requests.reporter());
     }
-    for (Standing standing : control.generations()) {
-      Published.Commit last = standing.published().last();
-      if (last != null && standing.phase() == Phase.SERVING) {
-        budget.record(
-            Publisher.jobName(standing.generation()),
-            last.bytesBilled(),
-            standing.published().at());
-      }
-    }
-    Supervisor started = new Supervisor(context(), purpose, options, berth, leads, this::fail);
-    supervisor = started;
-    expect(coming);
-    run(
-        "reading the ledger",
-        shift -> {
-          started.align();
-          shift.heldUpBy(null);
-          Stopwatch waited = Stopwatch.createStarted();
-          while (shift.goesOn()
-              && waited.elapsed().compareTo(Cadence.ledgerInterval(workspace)) < 0) {
-            Pause.of(GLANCE);
-          }
-        });
-  }
-
-  /** Says which families are being built. */
-  void expect(List<Order> coming) {
-    Objects.requireNonNull(supervisor).expectRebuildOf(coming.stream().map(Order::family).toList());
-  }
-
-  /** Acts on a change to the ledger now, rather than at the next look. */
-  void align() {
-    Objects.requireNonNull(supervisor).align();
+    Duration interval = Cadence.ledgerInterval(limits.interval());
+    supervising =
+        Worker.start(
+            "reading the ledger",
+            task ->
+                supervisor.run(task, () -> waiting.get() > 0 ? interval.dividedBy(3) : interval),
+            supervisor.listener(),
+            requests.reporter());
   }
 
   /** Has all that the source's topic now holds committed without delay, and returns its end. */
-  Offsets aimAtEnd(String sourceKey) {
-    Topics.Topic topic =
-        SourceTopic.find(
-            workspace, topics, control.source(sourceKey).require().value().definition());
-    return aimAt(sourceKey, topics.end(topic));
+  Offsets aimAtEnd(String source) {
+    return aimAt(source, endOf(source));
   }
 
-  Offsets aimAt(String sourceKey, Offsets goal) {
-    goals.merge(sourceKey, goal, Offsets::max);
+  /** Ends a hold of the source for the events that its topic has now. */
+  void acceptInvalidEvents(String source) {
+    Offsets end = endOf(source);
+    control.landed(source).update(landed -> landed.accepting(end));
+  }
+
+  private Offsets endOf(String source) {
+    return topics.end(
+        SourceTopic.require(topics, control.source(source).require().value().definition()));
+  }
+
+  Offsets aimAt(String source, Offsets goal) {
+    limits.goals().raise(source, goal);
     return goal;
   }
 
-  /** Waits through outages until the condition holds; throws if the instance fails or is closed. */
-  void await(BooleanSupplier condition) {
-    while (true) {
-      if (ended.isDone()) {
-        throw ended.join().orElseGet(() -> new AccrueException("the stream was stopped"));
-      }
-      try {
-        if (condition.getAsBoolean()) {
-          return;
+  /**
+   * Waits through outages until a look at the ledger that begins after this call meets the
+   * condition; throws if the instance fails or is closed.
+   */
+  void await(Predicate<Supervisor.Look> condition) {
+    start();
+    waiting.incrementAndGet();
+    try {
+      for (long next = supervisor.wake(); ; Pause.of(GLANCE)) {
+        throwIfEnded();
+        Supervisor.Look look = supervisor.latest().orElse(null);
+        if (look != null && look.number() >= next) {
+          if (condition.test(look)) {
+            return;
+          }
+          next = look.number() + 1;
         }
-      } catch (OutageException e) {
-        // The workers report it.
       }
-      Pause.of(Cadence.ledgerInterval(workspace).dividedBy(10));
+    } finally {
+      waiting.decrementAndGet();
+    }
+  }
+
+  boolean hasEnded() {
+    return ended.isDone();
+  }
+
+  void throwIfEnded() {
+    if (ended.isDone()) {
+      throw ended.join().orElseGet(() -> new AccrueException("the stream was stopped"));
     }
   }
 
@@ -172,31 +201,48 @@ final class Instance implements AutoCloseable {
     }
   }
 
+  /** What its workers wait for, and what the ledger said was wrong at the last look. */
   List<String> troubles() {
-    Supervisor running = supervisor;
-    return Stream.concat(
-            workers.stream().flatMap(worker -> worker.trouble().stream()),
-            running == null ? Stream.empty() : running.troubles().stream())
-        .toList();
-  }
-
-  private void run(String name, Consumer<Shift> task) {
-    workers.add(new Worker(name, task, this::fail, workspace.reporter(), true).start());
-  }
-
-  private void fail(RuntimeException failure) {
-    ended.complete(Optional.of(failure));
+    List<String> troubles = new ArrayList<>();
+    Stream.concat(
+            Stream.of(supervising, joining).filter(Objects::nonNull), supervisor.workers().stream())
+        .flatMap(worker -> worker.trouble().stream())
+        .sorted()
+        .forEach(troubles::add);
+    ProjectVersion own = requests.files().version();
+    supervisor
+        .latest()
+        .map(Supervisor.Look::ledger)
+        .ifPresent(
+            ledger -> {
+              troubles.addAll(Troubles.in(ledger, own.streamedTables()));
+              own.contestedTable(ledger)
+                  .filter(table -> !own.isDeployed(ledger))
+                  .ifPresent(
+                      table ->
+                          troubles.add(
+                              "this instance runs no warehouse jobs, as its files have one for "
+                                  + table
+                                  + ", which the deployed version streams; start it from the deployed files"));
+            });
+    return troubles;
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     ended.complete(Optional.empty());
+    Optional.ofNullable(supervising).ifPresent(Worker::stop);
+    supervisor.wake();
+    supervisor.workers().forEach(Worker::stop);
+    boolean allEnded =
+        Worker.stopAll(Optional.ofNullable(supervising).stream().toList(), STOP_PATIENCE);
+    allEnded &= Worker.stopAll(supervisor.workers(), STOP_PATIENCE);
     // The lead is given up last, so that the next to lead finds nothing in flight.
-    int election = workspace.exclusive() ? 0 : Math.min(1, workers.size());
-    Worker.stop(workers.subList(election, workers.size()));
-    Optional.ofNullable(supervisor).ifPresent(Supervisor::stopAll);
-    Worker.stop(workers);
+    Worker.stopAll(Optional.ofNullable(joining).stream().toList(), STOP_PATIENCE);
     topics.close();
-    berth.close();
+    // While a thread may still use the stores, no other instance may have them.
+    if (allEnded) {
+      directory.close();
+    }
   }
 }

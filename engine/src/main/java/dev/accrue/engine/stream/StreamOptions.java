@@ -1,6 +1,19 @@
 package dev.accrue.engine.stream;
 
-/** {@code allowInvalid} keeps the stream going even if nearly all events become dead letters. */
-public record StreamOptions(boolean allowInvalid) {
-  public static final StreamOptions DEFAULT = new StreamOptions(false);
+/**
+ * How a stream starts.
+ *
+ * @param allowInvalid keeps a source going even if nearly all its events become dead letters
+ */
+public record StreamOptions(boolean allowInvalid, ForeignLedger foreignLedger) {
+  public static final StreamOptions DEFAULT = new StreamOptions(false, ForeignLedger.REFUSE);
+
+  /** What to do if the ledger was written in another database, or under another target. */
+  public enum ForeignLedger {
+    REFUSE,
+    /** The original is gone, and this one goes on with its topics. */
+    MOVED,
+    /** The original lives on, and this one gets topics of its own. */
+    NEW_DEPLOYMENT
+  }
 }

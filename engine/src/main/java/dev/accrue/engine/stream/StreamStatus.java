@@ -2,24 +2,28 @@ package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.UpdateJob;
-import dev.accrue.engine.generation.Control;
-import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.FamilyState;
+import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Landed;
+import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
-import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.SourceState;
-import dev.accrue.engine.generation.Standing;
+import dev.accrue.engine.generation.Trouble;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,11 +35,16 @@ import org.jspecify.annotations.Nullable;
  * Where a deployment stands, by the ledger. A lag counts offsets up to the topic's end, and is null
  * where that would take starting the embedded broker, or where Kafka doesn't answer.
  *
+ * @param stale the models that are computed from a table or source which is held or stopped
  * @param troubles what is being waited for, and why
  * @param running whether an instance runs, here or elsewhere
  */
 public record StreamStatus(
-    List<Source> sources, List<Table> tables, List<String> troubles, boolean running) {
+    List<Source> sources,
+    List<Table> tables,
+    List<String> stale,
+    List<String> troubles,
+    boolean running) {
   /**
    * {@code events} counts the valid ones that were read; {@code landed} says whether they are kept.
    */
@@ -54,6 +63,7 @@ public record StreamStatus(
       String table,
       String generation,
       Phase phase,
+      boolean held,
       @Nullable Long lag,
       @Nullable Instant publishedAt,
       @Nullable Publish last,
@@ -62,21 +72,23 @@ public record StreamStatus(
       long events,
       Map<Integer, Long> offsets) {}
 
-  /** Rows, bytes and time are those of the transaction, which serves the model's whole family. */
+  /**
+   * Rows, bytes and time are those of the transaction, which serves the model's whole generation.
+   */
   public record Publish(UpdateJob job, long rows, long bytesBilled, Duration took) {}
 
   public static StreamStatus read(Workspace workspace) {
-    Control control = new Control(workspace);
-    Optional<Instance> local = Residence.of(workspace).stream();
-    Optional<Roster> roster = control.roster().value();
-    List<String> troubles = new ArrayList<>(local.map(Instance::troubles).orElse(List.of()));
+    LedgerState ledger = workspace.control().read();
+    Optional<Instance> local = LocalStream.of(workspace).instance();
+    Set<String> troubles = new LinkedHashSet<>(troubles(workspace));
     List<SourceState> states =
-        roster.map(Roster::sources).orElse(List.of()).stream()
-            .map(key -> control.source(key).require().value())
-            .toList();
+        ledger.sources().values().stream().map(LedgerState.Source::state).toList();
     Map<String, Offsets> ends = new HashMap<>();
     boolean running = local.isPresent();
-    if (roster.isPresent() && (running || !workspace.usesEmbeddedBroker())) {
+    if (!states.isEmpty() && (running || !workspace.usesEmbeddedBroker())) {
+      Optional<AccrueException> foreign =
+          running ? Optional.empty() : Ownership.of(workspace).whyForeign(ledger.roster());
+      foreign.ifPresent(why -> troubles.add(Trouble.of(why).toString()));
       try (Topics topics = new Topics(workspace.kafka(), Duration.ofSeconds(10))) {
         for (SourceState state : states) {
           topics
@@ -84,7 +96,10 @@ public record StreamStatus(
               .ifPresent(topic -> ends.put(state.key(), topics.end(topic)));
         }
         running =
-            running || (!workspace.exclusive() && Election.hasOthers(topics, roster.get(), ""));
+            running
+                || (foreign.isEmpty()
+                    && new Membership(topics, ledger.roster(), "", workspace.exclusive())
+                        .hasOthers());
       } catch (OutageException e) {
         troubles.add(e.diagnostic().reason());
       }
@@ -93,43 +108,64 @@ public record StreamStatus(
       registryTrouble(workspace, states).ifPresent(troubles::add);
     }
     List<Source> sources = new ArrayList<>();
-    for (SourceState state : states) {
-      StreamedSource source = state.definition();
-      Landed landed = control.landed(state.key()).require().value();
-      sources.add(
-          new Source(
-              source.name(),
-              source.topic(),
-              source.land(),
-              landed.events(),
-              landed.invalid(),
-              lag(landed.position(), ends.get(state.key())),
-              landed.at()));
-      if (state.suspect()) {
-        troubles.add(
-            "nearly all events of "
-                + source.name()
-                + " are invalid, so its schema is probably wrong");
+    Set<String> stale = new TreeSet<>();
+    ledger
+        .sources()
+        .forEach(
+            (key, source) -> {
+              StreamedSource definition = source.state().definition();
+              Landed landed = source.landed();
+              sources.add(
+                  new Source(
+                      definition.name(),
+                      definition.topic(),
+                      definition.land(),
+                      landed.events(),
+                      landed.invalid(),
+                      lag(landed.position(), ends.get(key)),
+                      landed.at()));
+              if (landed.hold() != null) {
+                workspace
+                    .project()
+                    .downstream(workspace.project().nodeOf(definition.table()).stream().toList())
+                    .stream()
+                    .filter(node -> node.kind() == Node.Kind.MODEL)
+                    .forEach(node -> stale.add(node.name()));
+              }
+            });
+    Set<TableName> troubled = new HashSet<>();
+    for (TableName table : ledger.tables()) {
+      FamilyState writer = ledger.writerOf(table).orElse(null);
+      // Asked last, since the models needn't compile while all is well.
+      if (writer != null
+          && Troubles.of(ledger, writer, table).isPresent()
+          && isStreamed(workspace, table)) {
+        troubled.add(table);
+        LoadedVersion.below(workspace, table).forEach(node -> stale.add(node.name()));
       }
     }
-    List<Standing> generations = control.generations();
-    troubles.addAll(unfinishedRebuilds(workspace, generations, states));
-    List<Table> tables =
-        generations.stream()
-            .filter(standing -> standing.phase() != Phase.RETIRED)
-            .flatMap(
-                standing ->
-                    standing.generation().family().rollups().stream()
-                        .map(
-                            rollup ->
-                                table(standing, rollup, ends.get(standing.generation().source()))))
-            .toList();
-    return new StreamStatus(sources, tables, troubles, running);
+    troubles.addAll(Troubles.in(ledger, troubled));
+    List<Table> tables = new ArrayList<>();
+    for (GenerationState state : ledger.generations()) {
+      for (FamilyState family : state.activeFamilies()) {
+        family
+            .rollups()
+            .forEach(
+                rollup -> tables.add(table(family, rollup, ends.get(state.generation().source()))));
+      }
+    }
+    return new StreamStatus(sources, tables, List.copyOf(stale), List.copyOf(troubles), running);
+  }
+
+  private static boolean isStreamed(Workspace workspace, TableName table) {
+    return workspace.compiled().families().stream()
+        .flatMap(family -> family.rollups().stream())
+        .anyMatch(rollup -> rollup.table().name().equals(table));
   }
 
   /** What the stream in this process waits for. Unlike the rest, this needs no warehouse. */
   public static List<String> troubles(Workspace workspace) {
-    return Residence.of(workspace).stream().map(Instance::troubles).orElse(List.of());
+    return LocalStream.of(workspace).instance().map(Instance::troubles).orElse(List.of());
   }
 
   /** A stream in another process can't be asked what it waits for, but the registry can. */
@@ -146,36 +182,8 @@ public record StreamStatus(
     }
   }
 
-  /** Names the tables that a failed or interrupted refresh or import has left out of date. */
-  private static List<String> unfinishedRebuilds(
-      Workspace workspace, List<Standing> generations, List<SourceState> sources) {
-    Set<String> behind = new TreeSet<>();
-    for (Standing standing : generations) {
-      Generation generation = standing.generation();
-      List<String> models = generation.family().models();
-      for (SourceState source : sources) {
-        if (!source.key().equals(generation.source())) {
-          continue;
-        }
-        if (standing.phase() != Phase.RETIRED && generation.history() == source.history()) {
-          models.forEach(behind::remove);
-        } else if (!standing.published().tables().isEmpty()) {
-          behind.addAll(models);
-        }
-      }
-    }
-    // A model that has left the project is not waited for.
-    return behind.stream()
-        .filter(
-            model ->
-                workspace.compiled().families().stream()
-                    .anyMatch(family -> family.models().contains(model)))
-        .map(model -> model + " is out of date until a start or a full refresh rebuilds it")
-        .toList();
-  }
-
-  private static Table table(Standing standing, Rollup rollup, @Nullable Offsets end) {
-    Published published = standing.published();
+  private static Table table(FamilyState family, Rollup rollup, @Nullable Offsets end) {
+    Published published = family.state().published();
     Published.Commit commit = published.last();
     UpdateJob job = commit == null ? null : commit.jobs().get(rollup.model());
     Publish last =
@@ -183,17 +191,18 @@ public record StreamStatus(
             ? null
             : new Publish(
                 job, commit.rows(), commit.bytesBilled(), Duration.ofMillis(commit.millis()));
-    Offsets offsets = published.lowest();
+    Offsets offsets = family.lowest(rollup);
     return new Table(
         rollup.model(),
         rollup.table().name().toString(),
-        standing.generation().id(),
-        standing.phase(),
+        family.id(),
+        family.phase(),
+        family.hold(rollup).isPresent(),
         lag(offsets, end),
-        published.at(),
+        family.publishedAt(rollup),
         last,
         published.bytesBilled(),
-        published.setAside(),
+        family.setAside(),
         Offsets.NONE.distanceTo(offsets),
         offsets.byPartition());
   }

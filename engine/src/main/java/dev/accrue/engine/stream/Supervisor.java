@@ -1,329 +1,306 @@
 package dev.accrue.engine.stream;
 
+import com.google.common.base.Ascii;
+import com.google.common.collect.Sets;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.Diagnostic;
-import dev.accrue.compiler.diagnostic.OutageException;
-import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.engine.backfill.Claim;
-import dev.accrue.engine.commit.Shift;
-import dev.accrue.engine.commit.StreamContext;
+import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.GenerationState;
+import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Phase;
-import dev.accrue.engine.generation.Roster;
-import dev.accrue.engine.generation.SourceState;
-import dev.accrue.engine.generation.Standing;
-import dev.accrue.engine.jobs.Jobs;
-import dev.accrue.engine.land.Lander;
-import dev.accrue.engine.publish.Publisher;
-import dev.accrue.engine.topic.Pause;
-import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.schemas.EventDecoder;
-import dev.accrue.schemas.EventDecoders;
-import dev.accrue.topology.stream.FamilyStream;
-import dev.accrue.topology.stream.StreamSettings;
+import dev.accrue.engine.generation.PlannedFamily;
+import dev.accrue.engine.lifecycle.Action;
+import dev.accrue.engine.lifecycle.Demand;
+import dev.accrue.engine.lifecycle.InstanceState;
+import dev.accrue.engine.lifecycle.Lifecycle;
+import dev.accrue.engine.topic.Groups;
+import dev.accrue.engine.worker.Goals;
+import dev.accrue.engine.worker.TaskControl;
+import dev.accrue.engine.worker.Worker;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps an instance's workers in line with the ledger. Every instance folds and reduces; the one
- * that leads also lands, publishes, runs the warehouse jobs and cleans up.
+ * Reads the ledger again and again, asks the {@link Lifecycle} what to do, and keeps a worker for
+ * each action that it names.
  */
 final class Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
-  private static final Duration GLANCE = Duration.ofMillis(100);
 
-  /** Why the instance runs. */
-  enum Purpose {
-    STREAM,
-    /** For a command that waits for the lander or for a new generation, while no stream runs. */
-    ERRAND
-  }
+  /**
+   * The outcome of one look at the ledger.
+   *
+   * @param isSettled whether all that is left to do is to move events
+   */
+  record Look(long number, LedgerState ledger, boolean isSettled) {}
 
-  /** A worker is replaced when what it was started {@code from} changes. */
-  private record Post(String name, Object from) {}
+  private record Task(Action action, Worker worker) {}
 
-  private final Purpose purpose;
-  private final StreamOptions options;
-  private final Berth berth;
-  private final BooleanSupplier leads;
+  private final Control control;
+  private final Groups groups;
+  private final Membership membership;
+  private final InstanceDirectory directory;
+  private final ActionRunner runner;
+  private final Goals goals;
+  private final Requests requests;
   private final Consumer<RuntimeException> onFailure;
-  private final Map<Post, Worker> workers = new ConcurrentHashMap<>();
-  private final Map<String, FamilyStream> streams = new ConcurrentHashMap<>();
-
-  /** Families about to get a new generation, and the ids of the old ones that this will replace. */
-  private record Rebuild(List<Family> families, Set<String> outgoing) {}
-
-  private volatile Rebuild rebuild = new Rebuild(List.of(), Set.of());
-
-  private volatile StreamContext context;
-  private Sweeper sweeper;
-  private String version;
-  private boolean jobsArePrepared;
-  private Set<String> applications = Set.of("");
+  private final Map<String, Task> tasks = new ConcurrentHashMap<>();
+  private final Semaphore wakeUps = new Semaphore(0);
+  private final AtomicLong looks = new AtomicLong();
+  private final Set<String> announced = new HashSet<>();
+  private Set<String> keptStores = Set.of("");
+  private volatile @Nullable Look latest;
 
   Supervisor(
-      StreamContext context,
-      Purpose purpose,
-      StreamOptions options,
-      Berth berth,
-      BooleanSupplier leads,
+      Control control,
+      Groups groups,
+      Membership membership,
+      InstanceDirectory directory,
+      ActionRunner runner,
+      Goals goals,
+      Requests requests,
       Consumer<RuntimeException> onFailure) {
-    this.context = context;
-    this.purpose = purpose;
-    this.options = options;
-    this.berth = berth;
-    this.leads = leads;
+    this.control = control;
+    this.groups = groups;
+    this.membership = membership;
+    this.directory = directory;
+    this.runner = runner;
+    this.goals = goals;
+    this.requests = requests;
     this.onFailure = onFailure;
-    sweeper = new Sweeper(context.workspace(), context.control(), context.topics(), berth);
-    version = context.control().openRoster().version();
   }
 
-  StreamContext context() {
-    return context;
-  }
-
-  void expectRebuildOf(List<Family> families) {
-    rebuild =
-        new Rebuild(
-            families,
-            context.control().generations().stream()
-                .map(Standing::generation)
-                .filter(old -> families.stream().anyMatch(old::sharesATableWith))
-                .map(Generation::id)
-                .collect(Collectors.toSet()));
-  }
-
-  List<String> troubles() {
-    return workers.values().stream().flatMap(worker -> worker.trouble().stream()).sorted().toList();
-  }
-
-  /** Reads the ledger once, and starts and stops workers to match. */
-  synchronized void align() {
-    Roster roster = context.control().openRoster();
-    if (!roster.version().equals(version)) {
-      follow(roster.version());
-    }
-    List<Standing> generations = context.control().generations();
-    boolean leading = leads.getAsBoolean();
-    Map<Post, Supplier<Worker>> wanted = posts(roster, generations, leading);
-    stop(post -> !wanted.containsKey(post));
-    if (leading && !jobsArePrepared) {
-      context.jobs().prepare();
-    }
-    jobsArePrepared = leading;
-    wanted.forEach(
-        (post, worker) -> workers.computeIfAbsent(post, missing -> worker.get().start()));
-    Set<String> live =
-        generations.stream()
-            .filter(standing -> standing.phase() != Phase.RETIRED)
-            .map(standing -> standing.generation().applicationId())
-            .collect(Collectors.toSet());
-    if (!live.equals(applications)) {
-      berth.keepOnly(live);
-      applications = live;
-    }
-    if (leading) {
-      sweeper.sweep(roster, generations);
+  /** Looks at the ledger at the given pace, and whenever it is woken. */
+  void run(TaskControl task, Supplier<Duration> interval) {
+    while (task.goesOn()) {
+      wakeUps.drainPermits();
+      look(task);
+      task.heldUpBy(null);
+      var unused = Uninterruptibles.tryAcquireUninterruptibly(wakeUps, interval.get());
     }
   }
 
-  synchronized void stopAll() {
-    stop(post -> true);
+  /** Has it look again at once, and returns the number of the first look that begins after this. */
+  long wake() {
+    long next = looks.get() + 1;
+    wakeUps.release();
+    return next;
   }
 
-  /**
-   * A refresh has brought another version of the project, whose jobs the files may now describe.
-   */
-  private void follow(String newVersion) {
-    Workspace workspace = context.workspace().reload();
-    try {
-      Generation.version(workspace.compiled());
-      context =
-          new StreamContext(
-              workspace,
-              context.control(),
-              context.topics(),
-              new Jobs(workspace, context.budget()),
-              context.budget(),
-              context.goals(),
-              context.stalls());
-      sweeper = new Sweeper(workspace, context.control(), context.topics(), berth);
-      jobsArePrepared = false;
-    } catch (OutageException e) {
-      throw e;
-    } catch (AccrueException e) {
-      workspace
+  Optional<Look> latest() {
+    return Optional.ofNullable(latest);
+  }
+
+  List<Worker> workers() {
+    return tasks.values().stream().map(Task::worker).toList();
+  }
+
+  /** Hears of workers that aren't an action's. */
+  Worker.Listener listener() {
+    return listener(onFailure);
+  }
+
+  private void look(TaskControl own) {
+    long number = looks.incrementAndGet();
+    // In this order, a worker that has ended is never started again by a ledger from before its
+    // end.
+    tasks.values().removeIf(task -> task.worker().hasEnded());
+    InstanceState.Lead lead = runner.lead();
+    List<Request> open = List.copyOf(requests.all());
+    LedgerState ledger = control.read();
+    requests.observe(ledger);
+    List<Demand> demands = open.stream().map(request -> request.demand(ledger)).toList();
+
+    Set<String> inUse = generationsOf(action -> !(action instanceof Action.Remove));
+    boolean runsJobs =
+        tasks.values().stream().anyMatch(task -> task.action() instanceof Action.RunJobs);
+    BiFunction<Set<String>, Set<String>, List<Action>> decide =
+        (members, used) ->
+            Lifecycle.next(
+                ledger,
+                new InstanceState(
+                    membership.process(),
+                    membership.isElected(),
+                    lead,
+                    demands,
+                    goals.sources(),
+                    members,
+                    runner.restored(),
+                    used,
+                    runsJobs));
+    List<Action> actions =
+        decide.apply(membership.hasJoined() ? Set.of(membership.process()) : Set.of(), inUse);
+    // Kafka is asked only where its answer could prevent an action.
+    if (!membership.isAlone()
+        && actions.stream()
+            .anyMatch(
+                action -> action instanceof Action.Abandon || action instanceof Action.Remove)) {
+      actions = decide.apply(membership.processes(), Sets.union(inUse, usedElsewhere(actions)));
+    }
+    if (own.goesOn()) {
+      reconcile(actions, ledger);
+    }
+    deleteStores(ledger);
+    latest = new Look(number, ledger, membership.hasJoined() && isSettled(actions));
+  }
+
+  private Set<String> usedElsewhere(List<Action> actions) {
+    Set<String> used = new HashSet<>();
+    for (Action action : actions) {
+      if (action instanceof Action.Remove remove
+          && remove.ownsTopics()
+          && !groups.members(remove.generation().applicationId()).isEmpty()) {
+        used.add(remove.generation().id());
+      }
+    }
+    return used;
+  }
+
+  /** An action waits until the worker before it on the same subject has really ended. */
+  private void reconcile(List<Action> actions, LedgerState ledger) {
+    tasks.values().stream()
+        .filter(task -> !actions.contains(task.action()))
+        .forEach(task -> task.worker().stop());
+    int applications = (int) actions.stream().filter(Action.Reduce.class::isInstance).count();
+    for (Action action : actions) {
+      if (!tasks.containsKey(action.subject())) {
+        announce(action, ledger);
+        LoadedVersion files = requests.files();
+        Worker worker =
+            Worker.start(
+                ActionRunner.describe(action, ledger),
+                task -> runner.run(action, files, requests.all(), applications, task),
+                listener(failure -> failed(action, failure)),
+                requests.reporter());
+        tasks.put(action.subject(), new Task(action, worker));
+      }
+    }
+  }
+
+  /** An instance runs the ledger's plans, which may not be those in its own files. */
+  private void announce(Action action, LedgerState ledger) {
+    if (action instanceof Action.Reduce reduce && announced.add(reduce.generation().id())) {
+      Generation generation = reduce.generation();
+      List<PlannedFamily> own = requests.files().version().families();
+      GenerationState state = ledger.generation(generation.id()).orElseThrow();
+      boolean isInFiles =
+          state.activeFamilies().stream()
+              .allMatch(family -> own.stream().anyMatch(family.planned()::meansTheSameAs));
+      requests
           .reporter()
-          .warn(
-              new Diagnostic(
-                  "warehouse jobs go on as they were, since the project no longer compiles: "
-                      + e.getMessage(),
-                  null,
-                  null));
+          .line(
+              "Running plan "
+                  + generation.id()
+                  + " for "
+                  + Ascii.truncate(state.models(), 200, "...")
+                  + (isInFiles ? "" : ", which differs from this instance's files"));
     }
-    version = newVersion;
   }
 
-  private Map<Post, Supplier<Worker>> posts(
-      Roster roster, List<Standing> generations, boolean leading) {
-    StreamContext now = context;
-    Map<Post, Supplier<Worker>> posts = new LinkedHashMap<>();
-    Map<String, SourceState> sources = new HashMap<>();
-    for (String key : roster.sources()) {
-      SourceState source = now.control().source(key).require().value();
-      sources.put(key, source);
-      if (leading && (purpose == Purpose.STREAM || now.goals().containsKey(key))) {
-        want(
-            posts,
-            "landing " + source.definition().name(),
-            List.of(version, source.definition()),
-            onFailure,
-            shift -> new Lander(now, source, options.allowInvalid()).run(shift));
+  private boolean isSettled(List<Action> actions) {
+    return tasks.values().stream().allMatch(task -> task.worker().goesOn())
+        && actions.stream()
+            .allMatch(
+                action ->
+                    action instanceof Action.Reduce
+                        || action instanceof Action.Publish
+                        || action instanceof Action.Land
+                        || action instanceof Action.RunJobs);
+  }
+
+  private void deleteStores(LedgerState ledger) {
+    Set<String> needed = new HashSet<>();
+    ledger.generations().stream()
+        .filter(state -> state.phase() != Phase.RETIRED && state.phase() != Phase.BROKEN)
+        .forEach(state -> needed.add(state.generation().applicationId()));
+    for (Task task : tasks.values()) {
+      if (task.action() instanceof Action.OnGeneration on) {
+        needed.add(on.generation().applicationId());
       }
     }
-    List<Generation> running =
-        generations.stream()
-            .filter(standing -> standing.phase().streams())
-            .filter(standing -> purpose == Purpose.STREAM || (leading && isAwaited(standing)))
-            .map(Standing::generation)
-            .toList();
-    for (Generation generation : running) {
-      SourceState source = sources.get(generation.source());
-      if (source == null) {
-        continue;
-      }
-      StreamSettings settings =
-          generation
-              .settings(now.topics().properties(), berth.stores(), berth.instanceId())
-              .withFamilies(Math.max(1, now.workspace().compiled().families().size()));
-      Consumer<RuntimeException> failed = failure -> generationFailed(generation, failure);
-      want(
-          posts,
-          "streaming " + generation.models(),
-          List.of(generation.id(), source.definition()),
-          failed,
-          shift -> stream(generation, source, settings, shift));
-      if (leading) {
-        want(
-            posts,
-            "publishing " + generation.models(),
-            List.of(generation.id(), version),
-            failed,
-            shift ->
-                new Publisher(now, generation, () -> isRestored(generation))
-                    .run(shift, settings.changesTopic()));
-      }
-    }
-    if (leading && purpose == Purpose.STREAM) {
-      want(
-          posts,
-          "running warehouse jobs",
-          version,
-          onFailure,
-          shift -> {
-            now.jobs().runDue();
-            shift.heldUpBy(null);
-          });
-    }
-    return posts;
-  }
-
-  /** An errand runs only what it has built, so that the trouble it is to mend can't stop it. */
-  private boolean isAwaited(Standing standing) {
-    Rebuild now = rebuild;
-    return standing.published().tables().isEmpty()
-        && !now.outgoing().contains(standing.generation().id())
-        && now.families().stream().anyMatch(standing.generation()::sharesATableWith);
-  }
-
-  private void want(
-      Map<Post, Supplier<Worker>> posts,
-      String name,
-      Object from,
-      Consumer<RuntimeException> failed,
-      Consumer<Shift> task) {
-    Workspace workspace = context.workspace();
-    posts.put(
-        new Post(name, from),
-        () -> new Worker(name, task, failed, workspace.reporter(), workspace.exclusive()));
-  }
-
-  private void stream(
-      Generation generation, SourceState source, StreamSettings settings, Shift shift) {
-    Workspace workspace = context.workspace();
-    StreamedSource definition = source.definition();
-    Supplier<EventDecoder> decoders =
-        () ->
-            EventDecoders.create(
-                definition,
-                generation.family().inputs(),
-                workspace::registry,
-                workspace.warehouse().dialect());
-    try (FamilyStream stream = FamilyStream.start(generation.family(), settings, decoders)) {
-      streams.put(generation.id(), stream);
-      while (shift.goesOn()) {
-        Optional<AccrueException> failure = stream.failure();
-        if (failure.isPresent()) {
-          throw failure.get();
-        }
-        shift.heldUpBy(stream.waitingFor().orElse(null));
-        Pause.of(GLANCE);
-      }
-    } finally {
-      streams.remove(generation.id());
+    if (!needed.equals(keptStores)) {
+      directory.keepOnly(needed);
+      keptStores = needed;
     }
   }
 
-  private boolean isRestored(Generation generation) {
-    FamilyStream stream = streams.get(generation.id());
-    return stream != null && stream.state() == FamilyStream.State.RUNNING;
+  private Set<String> generationsOf(Predicate<Action> which) {
+    return tasks.values().stream()
+        .map(Task::action)
+        .filter(which)
+        .flatMap(
+            action ->
+                action instanceof Action.OnGeneration on
+                    ? Stream.of(on.generation().id())
+                    : Stream.empty())
+        .collect(Collectors.toSet());
   }
 
   /**
-   * A generation that is retired, or about to be, may fail without stopping the instance. Its
-   * worker tries again, so the failure counts if the rebuild comes to nothing.
+   * A failure ends the instance, unless the ledger has moved on, or the generation that failed is
+   * being replaced. Its worker tries again, so the failure counts if the rebuild comes to nothing.
    */
-  private void generationFailed(Generation generation, RuntimeException failure) {
-    if (rebuild.outgoing().contains(generation.id())) {
-      return;
-    }
+  private void failed(Action action, RuntimeException failure) {
     try {
-      List<Standing> fromIt =
-          context.control().generations().stream()
-              .dropWhile(other -> !other.generation().id().equals(generation.id()))
-              .toList();
-      if (fromIt.isEmpty() || fromIt.get(0).phase() == Phase.RETIRED) {
-        return;
-      }
-      if (fromIt.stream()
-          .skip(1)
-          .filter(other -> other.phase().streams() || Claim.isAlive(other))
-          .anyMatch(other -> generation.sharesATableWith(other.generation().family()))) {
+      LedgerState ledger = control.read();
+      boolean isDeposed =
+          ledger.roster().epoch() != runner.lead().epoch()
+              && (action instanceof Action.Land
+                  || action instanceof Action.Publish
+                  || action instanceof Action.RunJobs);
+      if (isDeposed
+          || (action instanceof Action.OnGeneration on
+              && !(action instanceof Action.Remove)
+              && isOutgoing(ledger, on.generation()))) {
         return;
       }
     } catch (AccrueException e) {
-      LOG.warn("can't tell whether {} is still needed", generation.id(), e);
+      LOG.warn("can't tell whether {} is still needed", action.subject(), e);
     }
     onFailure.accept(failure);
   }
 
-  private void stop(Predicate<Post> which) {
-    List<Post> posts = workers.keySet().stream().filter(which).toList();
-    Worker.stop(posts.stream().map(workers::remove).filter(Objects::nonNull).toList());
+  private boolean isOutgoing(LedgerState ledger, Generation generation) {
+    List<FamilyState> active =
+        ledger.generation(generation.id()).map(GenerationState::activeFamilies).orElse(List.of());
+    return active.isEmpty()
+        || active.stream()
+            .anyMatch(
+                family ->
+                    family.phase() == Phase.BROKEN
+                        || !ledger.successors(family).isEmpty()
+                        || requests.willReplace(ledger, family));
+  }
+
+  private Worker.Listener listener(Consumer<RuntimeException> failed) {
+    return new Worker.Listener() {
+      @Override
+      public void changed() {
+        wake();
+      }
+
+      @Override
+      public void failed(RuntimeException failure) {
+        failed.accept(failure);
+      }
+    };
   }
 }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -20,7 +21,7 @@ public final class TopicReader implements AutoCloseable {
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(5);
 
   private final Topics topics;
-  private final String remedy;
+  private final Function<String, AccrueException> lost;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
   private Topics.Topic topic;
@@ -28,18 +29,20 @@ public final class TopicReader implements AutoCloseable {
   /**
    * Opens the topic, if it still is the one with this id.
    *
-   * @param remedy what the user can do if it isn't, or if records are missing
+   * @param lost makes the failure for a reason, if it isn't or if records are missing
    */
-  public TopicReader(Topics topics, String name, String id, Offsets from, String remedy) {
+  public TopicReader(
+      Topics topics, String name, String id, Offsets from, Function<String, AccrueException> lost) {
     this.topics = topics;
-    this.remedy = remedy;
-    topic = requireSame(topics, name, id, remedy);
+    this.lost = lost;
+    topic = requireSame(topics, name, id, lost);
     consumer = topics.consumer(Map.of());
     consumer.assign(topic.all());
     topic.all().forEach(partition -> consumer.seek(partition, from.get(partition.partition())));
   }
 
-  public static Topics.Topic requireSame(Topics topics, String name, String id, String remedy) {
+  public static Topics.Topic requireSame(
+      Topics topics, String name, String id, Function<String, AccrueException> lost) {
     // A broker that has just started may not know all its topics yet.
     Optional<Topics.Topic> found =
         Pause.until(() -> topics.describe(name), POLL, Duration.ofSeconds(3));
@@ -47,13 +50,12 @@ public final class TopicReader implements AutoCloseable {
         .filter(topic -> topic.id().equals(id))
         .orElseThrow(
             () ->
-                new AccrueException(
-                        "the topic "
-                            + name
-                            + (found.isEmpty()
-                                ? " is gone"
-                                : " was deleted and created again, or this is another cluster"))
-                    .withHelp(remedy));
+                lost.apply(
+                    "the topic "
+                        + name
+                        + (found.isEmpty()
+                            ? " is gone"
+                            : " was deleted and created again, or this is another cluster")));
   }
 
   public ConsumerRecords<byte[], byte[]> poll() {
@@ -67,21 +69,19 @@ public final class TopicReader implements AutoCloseable {
       Map.Entry<TopicPartition, Long> at =
           e.offsetOutOfRangePartitions().entrySet().iterator().next();
       long first = topics.beginning(topic).get(at.getKey().partition());
-      throw new AccrueException(
-              "partition %d of the topic %s has lost records: Accrue has read up to offset %d, and the partition now %s"
-                  .formatted(
-                      at.getKey().partition(),
-                      topic.name(),
-                      at.getValue(),
-                      first > at.getValue() ? "starts at " + first : "ends before that"),
-              e)
-          .withHelp(remedy);
+      throw lost.apply(
+          "partition %d of the topic %s has lost records: Accrue has read up to offset %d, and the partition now %s"
+              .formatted(
+                  at.getKey().partition(),
+                  topic.name(),
+                  at.getValue(),
+                  first > at.getValue() ? "starts at " + first : "ends before that"));
     }
   }
 
   /** Makes sure that what was read came from the same topic, and starts any new partition at 0. */
   public void check() {
-    Topics.Topic now = requireSame(topics, topic.name(), topic.id(), remedy);
+    Topics.Topic now = requireSame(topics, topic.name(), topic.id(), lost);
     if (now.partitions() > topic.partitions()) {
       consumer.assign(now.all());
       now.all().stream().skip(topic.partitions()).forEach(partition -> consumer.seek(partition, 0));

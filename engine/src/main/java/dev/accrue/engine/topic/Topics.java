@@ -3,30 +3,33 @@ package dev.accrue.engine.topic;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.topology.stream.GenerationTopics;
+import dev.accrue.topology.stream.KafkaFailures;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.GroupIdNotFoundException;
-import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -34,6 +37,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Asks Kafka about topics. A broker that doesn't answer is an outage; a refusal is an error. */
 public final class Topics implements AutoCloseable {
+  static final String KAFKA = "Kafka";
+
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   /** A topic that is deleted and created again has another id. */
@@ -76,33 +81,54 @@ public final class Topics implements AutoCloseable {
     return properties;
   }
 
+  public Groups groups() {
+    return new Groups(admin);
+  }
+
   public Optional<Topic> describe(String name) {
-    try {
-      TopicDescription topic = await(admin.describeTopics(List.of(name)).allTopicNames()).get(name);
-      return Optional.ofNullable(topic)
-          .map(found -> new Topic(name, found.topicId().toString(), found.partitions().size()));
-    } catch (AccrueException e) {
-      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-        return Optional.empty();
-      }
-      throw e;
-    }
+    var answer = admin.describeTopics(List.of(name)).allTopicNames();
+    return KafkaFailures.succeeds(KAFKA, answer, UnknownTopicOrPartitionException.class)
+        ? Optional.ofNullable(await(answer).get(name))
+            .map(found -> new Topic(name, found.topicId().toString(), found.partitions().size()))
+        : Optional.empty();
   }
 
   /** Creates a topic unless it exists; with the broker's number of partitions if none is given. */
   public Topic create(String name, Optional<Integer> partitions) {
-    Optional<Topic> existing = describe(name);
-    if (existing.isPresent()) {
-      return existing.get();
-    }
-    try {
-      await(admin.createTopics(List.of(new NewTopic(name, partitions, Optional.empty()))).all());
-    } catch (AccrueException e) {
-      if (!(e.getCause() instanceof TopicExistsException)) {
-        throw e;
-      }
-    }
-    return awaitCreated(name);
+    return describe(name).orElseGet(() -> create(new NewTopic(name, partitions, Optional.empty())));
+  }
+
+  /** Creates a topic of one partition unless it exists, replicated as the source topic is. */
+  public Topic createBeside(String sourceTopic, String name) {
+    return describe(name)
+        .orElseGet(
+            () ->
+                create(
+                    new NewTopic(
+                        name, 1, GenerationTopics.replication(admin, properties, sourceTopic))));
+  }
+
+  private Topic create(NewTopic topic) {
+    KafkaFailures.succeeds(
+        KAFKA, admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
+    return awaitCreated(topic.name());
+  }
+
+  /** Whether the broker may remove a record because a later one has the same key. */
+  public boolean isCompacted(Topic topic) {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
+    Config config =
+        Objects.requireNonNull(await(admin.describeConfigs(List.of(resource)).all()).get(resource));
+    BiFunction<String, String, String> setting =
+        (name, absent) ->
+            Optional.ofNullable(config.get(name)).map(ConfigEntry::value).orElse(absent);
+    String policy = setting.apply("cleanup.policy", "delete");
+    long retention =
+        policy.contains("delete") ? Long.parseLong(setting.apply("retention.ms", "-1")) : -1;
+    // A record that retention takes before it is old enough to be compacted is never compacted.
+    return policy.contains("compact")
+        && Long.parseLong(setting.apply("min.compaction.lag.ms", "0"))
+            < (retention < 0 ? Long.MAX_VALUE : retention);
   }
 
   /** A broker hears of a new topic a moment after the controller has made it. */
@@ -132,17 +158,18 @@ public final class Topics implements AutoCloseable {
     return offsets(topic, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
-  /** How far a consumer group has read the topic. */
-  public Offsets committed(String group, Topic topic) {
-    Map<Integer, Long> offsets = new HashMap<>();
-    await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
-        .forEach(
-            (partition, committed) -> {
-              if (committed != null && partition.topic().equals(topic.name())) {
-                offsets.put(partition.partition(), committed.offset());
-              }
-            });
-    return new Offsets(offsets);
+  /** In each partition, the first record with this timestamp or a later one, or else the end. */
+  public Offsets at(Topic topic, Instant time) {
+    Offsets end = end(topic);
+    Map<Integer, Long> found =
+        new HashMap<>(
+            offsets(
+                    topic,
+                    OffsetSpec.forTimestamp(time.toEpochMilli()),
+                    IsolationLevel.READ_UNCOMMITTED)
+                .byPartition());
+    found.replaceAll((partition, offset) -> offset < 0 ? end.get(partition) : offset);
+    return new Offsets(found);
   }
 
   /** Lets the broker delete the records before these offsets, without waiting for it. */
@@ -154,21 +181,6 @@ public final class Topics implements AutoCloseable {
             (p, offset) ->
                 records.put(new TopicPartition(topic, p), RecordsToDelete.beforeOffset(offset)));
     admin.deleteRecords(records);
-  }
-
-  /** The instance ids of a consumer group's members. */
-  public List<String> members(String group) {
-    try {
-      return await(admin.describeConsumerGroups(List.of(group)).all()).values().stream()
-          .flatMap(description -> description.members().stream())
-          .map(member -> member.groupInstanceId().orElse(member.consumerId()))
-          .toList();
-    } catch (AccrueException e) {
-      if (e.getCause() instanceof GroupIdNotFoundException) {
-        return List.of();
-      }
-      throw e;
-    }
   }
 
   /** A consumer of committed records that never moves to another offset by itself. */
@@ -220,14 +232,7 @@ public final class Topics implements AutoCloseable {
 
   /** What a failure of a Kafka client means to the user. */
   public static AccrueException explain(Throwable failure) {
-    Throwable cause = failure;
-    // The client wraps what is wrong with its settings in "Failed to create ...".
-    while (cause.getClass() == KafkaException.class && cause.getCause() != null) {
-      cause = cause.getCause();
-    }
-    return cause instanceof RetriableException
-        ? new OutageException("Kafka doesn't answer: " + cause.getMessage(), cause)
-        : new AccrueException("Kafka: " + cause.getMessage(), cause);
+    return KafkaFailures.explain(KAFKA, failure);
   }
 
   private Offsets offsets(Topic topic, OffsetSpec which, IsolationLevel isolation) {
@@ -254,14 +259,8 @@ public final class Topics implements AutoCloseable {
     return chosen;
   }
 
-  private static <T> T await(KafkaFuture<T> future) {
-    try {
-      return future.get();
-    } catch (ExecutionException e) {
-      throw explain(Objects.requireNonNullElse(e.getCause(), e));
-    } catch (InterruptedException e) {
-      throw Pause.interrupted(e);
-    }
+  static <T> T await(KafkaFuture<T> answer) {
+    return KafkaFailures.await(KAFKA, answer);
   }
 
   @Override

@@ -10,16 +10,15 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Generation;
+import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
-import dev.accrue.engine.generation.Phase;
-import dev.accrue.engine.generation.Published;
+import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.RawEvents;
-import dev.accrue.engine.generation.SourceState;
-import dev.accrue.engine.generation.Standing;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
-import dev.accrue.engine.stream.Errand;
+import dev.accrue.engine.stream.StreamSession;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.Warehouse;
@@ -57,7 +56,7 @@ public final class Verifier {
     this.since = since;
     warehouse = workspace.warehouse();
     dialect = warehouse.dialect();
-    control = new Control(workspace);
+    control = workspace.control();
   }
 
   /** A verdict for each rollup and each warehouse job among these models. */
@@ -80,45 +79,44 @@ public final class Verifier {
   private Verdict verify(Family family, Rollup rollup) {
     String model = rollup.model();
     StreamedSource definition = workspace.compiled().source(family.source());
-    Optional<SourceState> source = control.source(SourceState.keyOf(definition)).value();
-    Optional<Standing> serving =
-        control.generations().stream()
+    LedgerState ledger = control.read();
+    PlannedFamily planned = PlannedFamily.of(family, definition);
+    Optional<FamilyState> serving =
+        ledger
+            .writerOf(rollup.table().name())
             .filter(
-                standing ->
-                    standing.phase() == Phase.SERVING
-                        && source.isPresent()
-                        && standing.generation().runs(family, source.get()))
-            .findFirst();
+                found ->
+                    !found.isReleased()
+                        && found.planned().meansTheSameAs(planned)
+                        && !ledger.isOutdated(found.generation()));
     if (serving.isEmpty()) {
       return Verdict.unchecked(model, "no stream has built this version of it");
     }
     if (!definition.land()) {
       return Verdict.unchecked(model, "its source has `land: false`, so there are no raw events");
     }
-    Generation generation = serving.get().generation();
-    Published before = serving.get().published();
-    RawEvents raw = new RawEvents(workspace, source.orElseThrow());
+    FamilyState before = serving.get();
+    Generation generation = before.generation();
+    RawEvents raw = new RawEvents(control, ledger.source(planned.source()).state());
     RollupColumns columns = new RollupColumns(family, rollup);
-    String settled = RawEvents.before(before.lowest());
-    awaitLanded(generation, before.lowest());
+    String settled = RawEvents.before(before.lowest(rollup));
+    awaitLanded(generation, before.lowest(rollup));
     String expected =
-        workspace
-            .compiled()
-            .plainSelect(model, unused -> raw.countedBy(generation, before.setAside(), settled));
+        workspace.compiled().plainSelect(model, unused -> raw.countedBy(before, settled));
     Supplier<Optional<List<String>>> inFlight =
         () ->
             control
-                .published(generation)
-                .value()
-                .filter(after -> after.phase() == Phase.SERVING)
+                .state(generation)
+                .map(state -> new FamilyState(state, before.position()))
+                .filter(after -> !after.isReleased())
                 .map(
                     after -> {
-                      awaitLanded(generation, after.highest());
-                      String between = RawEvents.before(after.highest()) + " and not " + settled;
-                      return before.lowest().reached(after.highest())
+                      awaitLanded(generation, after.highest(rollup));
+                      String between =
+                          RawEvents.before(after.highest(rollup)) + " and not " + settled;
+                      return before.lowest(rollup).reached(after.highest(rollup))
                           ? List.of()
-                          : columns.keysOf(
-                              dialect, raw.countedBy(generation, after.setAside(), between));
+                          : columns.keysOf(dialect, raw.countedBy(after, between));
                     });
     // A refresh that replaces the table meanwhile has the comparison start again.
     return compare(model, columns.comparison(), expected, inFlight)
@@ -201,8 +199,8 @@ public final class Verifier {
   /** Only a lander that is behind makes this need the broker. */
   private void awaitLanded(Generation generation, Offsets offsets) {
     if (!control.landed(generation.source()).require().value().kept().reached(offsets)) {
-      try (Errand errand = Errand.begin(workspace)) {
-        errand.land(generation.source(), offsets);
+      try (StreamSession session = StreamSession.open(workspace)) {
+        session.land(generation.source(), offsets);
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.accrue.engine.workspace;
 
 import dev.accrue.compiler.project.Project;
 import dev.accrue.warehouse.Warehouse;
+import java.util.Map;
 
 /** What a process starts on first use, shares among its workspaces, and closes when it ends. */
 public interface Services {
@@ -13,4 +14,7 @@ public interface Services {
 
   /** The embedded schema registry's address. */
   String embeddedRegistry();
+
+  /** Where the workspaces keep what else they share. */
+  Map<Object, Object> shared();
 }

@@ -10,7 +10,9 @@ import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.yaml.Mapping;
+import dev.accrue.engine.generation.Control;
 import dev.accrue.schemas.SourceSchemas;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.warehouse.DerivedNames;
@@ -20,6 +22,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +43,7 @@ public final class Workspace {
   private final Supplier<Project> project;
   private final Supplier<CompiledProject> compiled;
   private final Supplier<SchemaRegistry> registry;
+  private final Set<TableName> emptySources = ConcurrentHashMap.newKeySet();
 
   public Workspace(ProjectOptions options, Services services, Reporter reporter) {
     this.options = options;
@@ -105,6 +110,18 @@ public final class Workspace {
     return plainName(project().target().schema() + "_accrue_" + project().name());
   }
 
+  /** The control schema and its ledger. */
+  public Control control() {
+    return new Control(warehouse(), controlSchema());
+  }
+
+  /** What all of this process's workspaces on the same deployment share, made on first use. */
+  public <T> T shared(Class<T> type, Supplier<T> first) {
+    List<Object> key =
+        List.of(type, stateDirectory().toAbsolutePath().normalize(), deploymentName());
+    return type.cast(services.shared().computeIfAbsent(key, unused -> first.get()));
+  }
+
   /** The project and the target, in characters that a topic's name may hold. */
   public String deploymentName() {
     return plainName(project().name()) + "-" + plainName(project().target().name());
@@ -136,6 +153,11 @@ public final class Workspace {
     return usesEmbeddedBroker() || project().target().dialect() == Dialect.DUCKDB;
   }
 
+  /** From now on, SQL reads no rows in the place of this streamed source's missing raw table. */
+  public void readAsEmpty(TableName rawTable) {
+    emptySources.add(rawTable);
+  }
+
   /** What templates may ask of the warehouse. */
   public WarehouseAccess templateAccess() {
     return new TemplateAccess(this);
@@ -145,6 +167,11 @@ public final class Workspace {
     @Override
     public WarehouseAccess warehouse() {
       return templateAccess();
+    }
+
+    @Override
+    public boolean isReadAsEmpty(TableName rawTable) {
+      return emptySources.contains(rawTable);
     }
 
     @Override

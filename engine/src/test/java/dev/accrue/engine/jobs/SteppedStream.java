@@ -56,7 +56,7 @@ public final class SteppedStream implements AutoCloseable {
     warehouse = workspace.warehouse();
     compiled = workspace.compiled();
     ledger = warehouse.ledger(workspace.controlSchema());
-    compiled.sources().forEach(source -> RawTable.ensure(workspace, source));
+    compiled.sources().forEach(source -> RawTable.ensure(workspace.control(), source));
     jobs = new Jobs(workspace);
     jobs.prepare();
     compiled.families().forEach(family -> families.add(new Rollups(family)));

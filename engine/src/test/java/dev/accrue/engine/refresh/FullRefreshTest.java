@@ -6,7 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.land.Recovery;
+import dev.accrue.engine.land.StartPosition;
 import dev.accrue.engine.stream.Intercepted;
 import dev.accrue.engine.stream.StreamService;
 import dev.accrue.engine.stream.StreamStatus;
@@ -41,8 +42,13 @@ class FullRefreshTest {
   @TempDir Path directory;
 
   private static void refresh(Visits visits) {
-    assertThat(FullRefresh.run(visits.workspace(), Set.of("total"), false))
+    assertThat(FullRefresh.run(visits.workspace(), Set.of("total"), Recovery.NONE))
         .isEqualTo(Visits.MODELS);
+  }
+
+  private static void refresh(Visits visits, String startAt) {
+    FullRefresh.run(
+        visits.workspace(), Visits.MODELS, new Recovery(false, StartPosition.parse(startAt)));
   }
 
   /** Sends events and reads snapshots until it is closed, and then tells what it saw go wrong. */
@@ -119,7 +125,7 @@ class FullRefreshTest {
         visits.catchUp();
         for (String step :
             List.of(
-                "move .*SERVING.*RETIRED",
+                "move .*RETIRED.*released.:..0.:..phase.:.SERVING",
                 "move .*SWAPPING",
                 "swap ",
                 "replace .*freshness",
@@ -211,7 +217,10 @@ class FullRefreshTest {
           TestKafka.shared()
               .admin()
               .deleteTopics(
-                  new Control(visits.workspace())
+                  visits
+                      .workspace()
+                      .control()
+                      .read()
                       .generations()
                       .get(0)
                       .published()
@@ -219,7 +228,8 @@ class FullRefreshTest {
                       .keySet())
               .all());
       visits.send(100);
-      assertThatThrownBy(visits::catchUp).hasMessageContaining("--full-refresh");
+      visits.catchUp();
+      visits.assertExact();
 
       visits.execute(
           "create or replace table {{ ref('total') }} as select * from {{ ref('total') }} limit 1");
@@ -230,7 +240,8 @@ class FullRefreshTest {
       visits.moveToANewTopic();
       visits.send(200);
       assertThatThrownBy(visits::catchUp).hasMessageContaining("is not the one");
-      refresh(visits);
+      assertThatThrownBy(() -> refresh(visits)).hasMessageContaining("--start-at");
+      refresh(visits, "earliest");
       visits.send(100);
       visits.catchUp();
       visits.assertExact();
@@ -238,6 +249,24 @@ class FullRefreshTest {
       visits.execute(
           "create or replace table {{ ref('total') }} as select * from {{ ref('total') }} limit 1");
       assertThatThrownBy(visits::catchUp).hasMessageContaining("someone else has replaced");
+    }
+  }
+
+  @Test
+  void eventsThatWereMirroredIntoANewTopicCountOnce() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.send(100);
+      visits.catchUp();
+      List<Visits.Visit> copied = List.copyOf(visits.sent);
+      visits.sent.clear();
+      visits.moveToANewTopic();
+      visits.send(copied);
+      String copiesEnd = visits.topicEnd().toString().replace('=', ':').replaceAll("[{}]", "");
+      visits.send(50);
+      assertThatThrownBy(() -> refresh(visits, "0:1"))
+          .hasMessageContaining("an offset for each partition");
+      refresh(visits, copiesEnd);
+      visits.assertExact();
     }
   }
 
@@ -253,7 +282,7 @@ class FullRefreshTest {
           .extracting(StreamStatus.Source::topic)
           .containsExactly(right);
 
-      refresh(visits);
+      refresh(visits, "earliest");
       visits.moveTo(right);
       visits.send(100);
       refresh(visits);
@@ -276,7 +305,7 @@ class FullRefreshTest {
       List<Visits.Visit> later = visits.invent(50);
       visits.send(later);
       counted.addAll(later);
-      FullRefresh.run(visits.workspace(), Visits.MODELS, true);
+      FullRefresh.run(visits.workspace(), Visits.MODELS, new Recovery(true, null));
       visits.assertCounts(counted);
       assertThat(visits.deadLetters("reason"))
           .hasSize(Visits.PARTITIONS)

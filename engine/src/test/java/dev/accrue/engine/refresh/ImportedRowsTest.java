@@ -131,7 +131,7 @@ class ImportedRowsTest {
     workspace = project.workspace();
     warehouse = workspace.warehouse();
     source = workspace.compiled().source("site.visits");
-    raw = new RawEvents(workspace, RawTable.ensure(workspace, source));
+    raw = new RawEvents(workspace.control(), RawTable.ensure(workspace.control(), source));
     warehouse.execute(
         """
         create table truth as select n as id, 'note ' || (n % 7) as note, cast(n as float8) / 7 + 0.01 as score,

@@ -47,11 +47,11 @@ final class Released implements AutoCloseable {
   }
 
   Control control() {
-    return new Control(workspace);
+    return workspace.control();
   }
 
   Generation generation(String id) {
-    return control().generations().stream()
+    return control().read().generations().stream()
         .map(standing -> standing.generation())
         .filter(generation -> generation.id().equals(id))
         .findFirst()

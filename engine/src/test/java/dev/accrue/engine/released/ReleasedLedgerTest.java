@@ -9,9 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.stream.Generations;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -64,6 +64,7 @@ class ReleasedLedgerTest {
     assertThat(landed.position().byPartition()).isEqualTo(Map.of(0, 4L, 1, 4L));
     assertThat(landed.kept()).isEqualTo(landed.position());
     assertThat(landed.events()).isEqualTo(7);
+    assertThat(landed.rows()).isEqualTo(7);
     assertThat(landed.invalid()).isEqualTo(1);
     assertThat(landed.at()).isEqualTo(Instant.parse("2027-01-02T12:44:42.485240517Z"));
   }
@@ -78,13 +79,13 @@ class ReleasedLedgerTest {
     assertThat(serving.phase()).isEqualTo(Phase.SERVING);
     assertThat(serving.lowest().byPartition()).isEqualTo(Map.of(0, 4L, 1, 4L));
     assertThat(serving.changes().byPartition()).isEqualTo(Map.of(0, 2L, 1, 2L, 2, 2L, 3, 2L));
-    assertThat(serving.setAside()).isEqualTo(1);
+    assertThat(serving.setAside()).isEqualTo(Map.of(0, 1L));
     assertThat(serving.tables()).containsEntry("by_day", "7bfd7d5f15eb");
     assertThat(serving.topics())
         .containsEntry(generation.applicationId() + "-changes", "uXZB3D39RcqQuXe6b4b5hQ");
 
     // At revision 3 the swap is done, and the tables' identities aren't recorded yet.
-    Phase[] phases = {Phase.SEEDING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.SERVING};
+    Phase[] phases = {Phase.BACKFILLING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.FINISHING};
     for (int revision = 0; revision < phases.length; revision++) {
       released.rewind("published_" + BY_SHOP, revision);
       var published = entry.value().orElseThrow();
@@ -97,6 +98,7 @@ class ReleasedLedgerTest {
     released.rewind("published_" + FORMER_BY_SHOP, 12);
     var retired = released.control().published(released.generation(FORMER_BY_SHOP));
     assertThat(retired.value().orElseThrow().phase()).isEqualTo(Phase.RETIRED);
+    assertThat(retired.value().orElseThrow().released().get(0).phase()).isEqualTo(Phase.SERVING);
   }
 
   @Test

@@ -49,8 +49,8 @@ class ReleasedRecordsTest {
   @BeforeAll
   static void readPlans(@TempDir Path project) throws IOException {
     try (Released released = new Released(project)) {
-      byShop = released.generation(Released.BY_SHOP).family();
-      byItem = released.generation(Released.BY_ITEM).family();
+      byShop = released.generation(Released.BY_SHOP).plans().get(0);
+      byItem = released.generation(Released.BY_ITEM).plans().get(0);
       source = released.control().source(Released.SOURCE).value().orElseThrow().definition();
     }
   }

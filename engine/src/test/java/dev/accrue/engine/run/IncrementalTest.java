@@ -3,6 +3,7 @@ package dev.accrue.engine.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.project.Selection;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.materialize.BatchWindow;
 import dev.accrue.engine.run.DbtProject.Setting;
 import dev.accrue.engine.run.RunRequest.Task;
@@ -159,7 +160,7 @@ class IncrementalTest {
             0,
             false,
             BatchWindow.parse(null, "2024-01-05"),
-            false);
+            Recovery.NONE);
     seed("t,n 2024-01-01T23:59:59,1 2024-01-02T00:00:00,2 2024-01-03T12:00:00,3 2024-01-05T00:00:00,4")
         .succeed(untilTheFifth);
     assertThat(project.query("select n from {{ ref('m') }}")).containsExactlyInAnyOrder("2", "3");

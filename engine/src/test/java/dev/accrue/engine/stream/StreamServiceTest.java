@@ -10,8 +10,6 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
-import dev.accrue.engine.generation.Control;
-import dev.accrue.engine.generation.Generations;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.workspace.Workspace;
@@ -127,7 +125,8 @@ class StreamServiceTest {
       assertThat(visits.deadLetters("reason")).hasSize(1);
 
       try (StreamService stream =
-          StreamService.start(visits.workspace(), new StreamOptions(true))) {
+          StreamService.start(
+              visits.workspace(), new StreamOptions(true, StreamOptions.ForeignLedger.REFUSE))) {
         visits.send(10);
         stream.awaitIdle();
       }
@@ -178,7 +177,7 @@ class StreamServiceTest {
                 "models/sources.yml",
                 source.replace("pages, data_type: int64", "pages, data_type: '" + type + "'"));
             Workspace workspace = visits.workspace();
-            RawTable.ensure(workspace, workspace.compiled().source("site.visits"));
+            RawTable.ensure(workspace.control(), workspace.compiled().source("site.visits"));
           };
       pagesAs.accept("int64");
       visits.execute("create view on_top as select pages from site.visits");
@@ -204,8 +203,8 @@ class StreamServiceTest {
       if (heldUp.equals("lander")) {
         foldWithoutLanding(visits, 101);
       } else {
-        try (Errand errand = Errand.begin(visits.workspace())) {
-          errand.landAll(SourceState.keyOf(visits.workspace().compiled().source("site.visits")));
+        try (StreamSession session = StreamSession.open(visits.workspace())) {
+          session.landAll(SourceState.keyOf(visits.workspace().compiled().source("site.visits")));
         }
       }
 
@@ -263,15 +262,16 @@ class StreamServiceTest {
   @Test
   void aRunAddsANewColumnAndLeavesReadingItToTheNextStart() throws IOException {
     try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
-      RawTable.ensure(visits.workspace(), visits.workspace().compiled().source("site.visits"));
+      RawTable.ensure(
+          visits.workspace().control(), visits.workspace().compiled().source("site.visits"));
       addScore(visits);
       StreamedSource source = visits.workspace().compiled().source("site.visits");
 
-      RawTable.provide(visits.workspace(), source);
+      RawTable.addColumns(visits.workspace().control(), source);
 
       assertThat(visits.number("select count(score) from site.visits")).isZero();
       SourceState known =
-          new Control(visits.workspace()).source(SourceState.keyOf(source)).require().value();
+          visits.workspace().control().source(SourceState.keyOf(source)).require().value();
       assertThat(known.definition().columns()).hasSize(3);
     }
   }

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
+import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.TestWorkspace;
@@ -160,6 +160,12 @@ public final class Visits implements AutoCloseable {
                 .toList());
   }
 
+  public Offsets topicEnd() {
+    try (Topics topics = new Topics(TestKafka.shared().settings())) {
+      return topics.end(topics.describe(topic).orElseThrow());
+    }
+  }
+
   /** As retention would. */
   public void emptyTheTopic() {
     try (Topics topics = new Topics(TestKafka.shared().settings())) {
@@ -207,14 +213,13 @@ public final class Visits implements AutoCloseable {
         "select "
             + columns
             + " from "
-            + DeadLetters.sql(workspace())
+            + DeadLetters.sql(workspace().control())
             + " order by kafka_partition, kafka_offset");
   }
 
   /** The ids of the generations that haven't been cleaned up, oldest first. */
   public List<String> generations() {
-    return new Control(workspace())
-        .generations().stream().map(standing -> standing.generation().id()).toList();
+    return workspace().control().read().generations().stream().map(GenerationState::id).toList();
   }
 
   public void assertExact() {

@@ -3,6 +3,7 @@ package dev.accrue.engine.verify;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.refresh.FullRefresh;
 import dev.accrue.engine.stream.Visits;
 import java.nio.file.Path;
@@ -65,7 +66,7 @@ class VerifierTest {
                   List.of(Map.of("visits", "2")),
                   List.of(Map.of("visits", "1"))));
 
-      FullRefresh.run(visits.workspace(), Set.of("total"), false);
+      FullRefresh.run(visits.workspace(), Set.of("total"), Recovery.NONE);
       visits.send(List.of(new Visits.Visit(77, LocalDate.of(2020, 5, 5), 1)));
       visits.catchUp();
       assertThat(differing(visits, null)).isEmpty();

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
 /**
@@ -19,6 +20,7 @@ import java.util.function.UnaryOperator;
  * profile says: without one, DuckDB.
  */
 public final class TestWorkspace implements Services, AutoCloseable {
+  private final Map<Object, Object> shared = new ConcurrentHashMap<>();
   private final Path directory;
   private final RecordingReporter reporter = new RecordingReporter();
   private UnaryOperator<Warehouse> wrapper = UnaryOperator.identity();
@@ -84,6 +86,11 @@ public final class TestWorkspace implements Services, AutoCloseable {
           Warehouses.open(project.target().dialect(), project.target().settings(), directory);
     }
     return warehouse;
+  }
+
+  @Override
+  public Map<Object, Object> shared() {
+    return shared;
   }
 
   @Override

@@ -8,7 +8,9 @@ import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Slice;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Turns records of the changes topic into rows of the family's tables. For one thread. */
@@ -80,5 +82,15 @@ public final class ChangeReader {
    */
   public Optional<AccrueException> failure() {
     return rollups.stream().flatMap(rollup -> rollup.failure().stream()).findFirst();
+  }
+
+  /** By key, why each of a rollup's groups has no row. */
+  public Map<String, String> failing(int rollup) {
+    return Collections.unmodifiableMap(rollups.get(rollup).failing());
+  }
+
+  /** Takes what {@link #failing} gave an earlier reader, before the first record. */
+  public void restoreFailing(int rollup, Map<String, String> groups) {
+    rollups.get(rollup).failing().putAll(groups);
   }
 }

@@ -13,8 +13,8 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.ValueCodec;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,8 +33,9 @@ final class RollupRows {
   private final Evaluator having;
   private final List<Evaluator> outputs;
   private final BitSet columnsRead = new BitSet();
-  private final Map<ByteBuffer, String> failing = new LinkedHashMap<>();
-  private boolean isBeyondMending;
+  private static final String BEYOND_MENDING = "*";
+
+  private final Map<String, String> failing = new LinkedHashMap<>();
 
   RollupRows(Rollup rollup) {
     this.rollup = rollup;
@@ -120,7 +121,7 @@ final class RollupRows {
   }
 
   private void noteFailures(ChangedGroups.Taken taken, Failures failures) {
-    if (isBeyondMending || (failing.isEmpty() && failures.isEmpty())) {
+    if (failing.containsKey(BEYOND_MENDING) || (failing.isEmpty() && failures.isEmpty())) {
       return;
     }
     List<Vector> keys = taken.groups().vectors().subList(0, taken.keys());
@@ -130,14 +131,23 @@ final class RollupRows {
       for (int column = 0; column < codecs.length; column++) {
         codecs[column].write(keys.get(column), row, key);
       }
-      ByteBuffer group = ByteBuffer.wrap(key.take());
+      String group = Base64.getEncoder().encodeToString(key.take());
       if (failures.contains(row)) {
-        failing.put(group, describe(keys, row) + ": " + failures.reasons().get(row));
+        failing.put(
+            group,
+            "model "
+                + rollup.model()
+                + " can't be computed"
+                + describe(keys, row)
+                + ": "
+                + failures.reasons().get(row));
       } else {
         failing.remove(group);
       }
     }
-    isBeyondMending = failing.size() > MAX_FAILING;
+    if (failing.size() > MAX_FAILING) {
+      failing.put(BEYOND_MENDING, failing.values().iterator().next());
+    }
   }
 
   private static String describe(List<Vector> keys, int row) {
@@ -149,12 +159,16 @@ final class RollupRows {
     return text.toString();
   }
 
+  Map<String, String> failing() {
+    return failing;
+  }
+
   Optional<AccrueException> failure() {
     return failing.values().stream()
         .findFirst()
         .map(
             reason ->
-                new AccrueException("model " + rollup.model() + " can't be computed" + reason)
+                new AccrueException(reason)
                     .withHelp("cast to a wider type or guard the expression, then start again"));
   }
 }

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
@@ -41,8 +41,9 @@ public final class GenerationTopics {
    */
   public static void create(Admin admin, StreamSettings settings, Map<Integer, Long> startOffsets) {
     String what = "can't create the topics of " + settings.applicationId();
+    short copies = replication(admin, settings.kafka(), settings.sourceTopic());
     List<NewTopic> topics =
-        settings.ownTopics().stream().map(name -> topic(name, settings)).toList();
+        settings.ownTopics().stream().map(name -> topic(name, settings, copies)).toList();
     admin
         .createTopics(topics)
         .values()
@@ -68,10 +69,24 @@ public final class GenerationTopics {
     }
   }
 
-  private static NewTopic topic(String name, StreamSettings settings) {
-    Optional<Short> copies =
-        Optional.ofNullable(settings.kafka().get("replication.factor"))
-            .map(factor -> Short.valueOf(factor.toString()));
+  /** How many replicas a topic of Accrue's gets: as many as the source has, unless it is set. */
+  public static short replication(Admin admin, Map<String, Object> kafka, String sourceTopic) {
+    Object set = kafka.get("replication.factor");
+    if (set != null) {
+      return Short.parseShort(set.toString());
+    }
+    var source = admin.describeTopics(List.of(sourceTopic)).topicNameValues().get(sourceTopic);
+    // While partitions are being moved, some list their old replicas and their new ones.
+    return (short)
+        await("can't describe the topic " + sourceTopic, Objects.requireNonNull(source))
+            .partitions()
+            .stream()
+            .mapToInt(partition -> partition.replicas().size())
+            .min()
+            .orElseThrow();
+  }
+
+  private static NewTopic topic(String name, StreamSettings settings, short copies) {
     Map<String, String> configs = new HashMap<>();
     configs.put("segment.bytes", String.valueOf(SEGMENT_BYTES));
     settings
@@ -86,7 +101,7 @@ public final class GenerationTopics {
     configs.put("retention.ms", "-1");
     configs.put("retention.bytes", "-1");
     configs.put("max.message.bytes", String.valueOf(Format.MAX_RECORD_BYTES));
-    return new NewTopic(name, Optional.of(settings.reducers()), copies).configs(configs);
+    return new NewTopic(name, settings.reducers(), copies).configs(configs);
   }
 
   /** Removes the topics, the consumer group and this machine's state. */

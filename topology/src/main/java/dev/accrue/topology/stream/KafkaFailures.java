@@ -15,9 +15,10 @@ import org.apache.kafka.common.errors.InvalidSessionTimeoutException;
 import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
 
 /** Tells the failures that pass from those that someone has to mend. */
-final class KafkaFailures {
+public final class KafkaFailures {
   /** Refused credentials, permissions and versions are invalid configurations too. */
   private static final List<Class<?>> LASTING =
       List.of(
@@ -32,7 +33,7 @@ final class KafkaFailures {
   private KafkaFailures() {}
 
   /** The failure for the user: an {@link OutageException} if trying again may help. */
-  static AccrueException explain(String what, Throwable failure) {
+  public static AccrueException explain(String what, Throwable failure) {
     List<Throwable> causes = new ArrayList<>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof AccrueException known) {
@@ -42,7 +43,10 @@ final class KafkaFailures {
     }
     Throwable root = causes.get(causes.size() - 1);
     boolean isKafkas = root instanceof KafkaException || root instanceof IOException;
-    String reason = what + ": " + (isKafkas ? root.getMessage() : root);
+    String reason =
+        what
+            + (root instanceof TimeoutException ? ": no answer: " : ": ")
+            + (isKafkas ? root.getMessage() : root);
     boolean lasts = causes.stream().anyMatch(KafkaFailures::lasts);
     return lasts || !(isKafkas || isThrownByKafka(root))
         ? new AccrueException(reason, failure)
@@ -63,7 +67,7 @@ final class KafkaFailures {
   }
 
   /** The answer of an admin call. */
-  static <T> T await(String what, KafkaFuture<T> answer) {
+  public static <T> T await(String what, KafkaFuture<T> answer) {
     try {
       return answer.get();
     } catch (ExecutionException e) {
@@ -75,7 +79,7 @@ final class KafkaFailures {
   }
 
   /** Whether an admin call succeeded; false if it failed in one of the expected ways. */
-  static boolean succeeds(String what, KafkaFuture<?> answer, Class<?>... expected) {
+  public static boolean succeeds(String what, KafkaFuture<?> answer, Class<?>... expected) {
     try {
       await(what, answer);
       return true;

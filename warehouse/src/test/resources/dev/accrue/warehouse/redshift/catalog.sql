@@ -23,7 +23,8 @@ end $$;
 
 create function pg_catalog.from_hex(text) returns bytea return decode($1, 'hex');
 create function pg_catalog.json_parse(text) returns jsonb return $1::jsonb;
-create function pg_catalog.json_extract_path_text(text, text) returns text return $1::json ->> $2;
+create function pg_catalog.json_extract_path_text(text, text, variadic text[] default '{}') returns text
+  return $1::json #>> ($2 || $3);
 create function pg_catalog.getdate() returns timestamp return date_trunc('second', localtimestamp);
 create function pg_catalog.len(text) returns int return length($1);
 

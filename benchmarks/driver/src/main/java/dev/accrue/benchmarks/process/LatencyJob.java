@@ -24,8 +24,7 @@ public final class LatencyJob {
   public static void main(String[] arguments) throws Exception {
     Run run = new Run(arguments);
     try (LocalServices services = new LocalServices(run.directory);
-        StreamService stream =
-            StreamService.start(services.workspace(), new StreamOptions(false))) {
+        StreamService stream = StreamService.start(services.workspace(), StreamOptions.DEFAULT)) {
       Workspace workspace = services.workspace();
       stream.awaitIdle();
       Files.createFile(run.directory.resolve(READY_FILE));

@@ -7,13 +7,17 @@ import dev.accrue.compiler.project.Target;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.engine.workspace.Services;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.topology.change.Progress;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.connect.Warehouses;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Serves a project whose {@code accrue.yml} names its broker and registry, without the CLI. */
 public final class LocalServices implements Services, Reporter, AutoCloseable {
+  private final Map<Object, Object> shared = new ConcurrentHashMap<>();
   private final Workspace workspace;
   private @Nullable Warehouse warehouse;
 
@@ -32,6 +36,11 @@ public final class LocalServices implements Services, Reporter, AutoCloseable {
       warehouse = Warehouses.open(target.dialect(), target.settings(), workspace.options().dir());
     }
     return warehouse;
+  }
+
+  @Override
+  public Map<Object, Object> shared() {
+    return shared;
   }
 
   @Override

@@ -3,7 +3,6 @@ package dev.accrue.engine.stream;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -16,14 +15,14 @@ import java.util.UUID;
 
 /**
  * An instance's own directory for stores, and the id that Kafka knows it by. A restart takes the
- * same berth again, and so needs no rebalance; a second instance on the machine takes the next.
+ * same one again, and so needs no rebalance; a second instance on the machine takes the next.
  */
-final class Berth implements AutoCloseable {
+final class InstanceDirectory implements AutoCloseable {
   private final Path directory;
   private final FileChannel lock;
   private final String instanceId;
 
-  private Berth(Path directory, FileChannel lock) throws IOException {
+  private InstanceDirectory(Path directory, FileChannel lock) throws IOException {
     this.directory = directory;
     this.lock = lock;
     Path idFile = directory.resolve("instance-id");
@@ -34,8 +33,8 @@ final class Berth implements AutoCloseable {
     Files.createDirectories(stores());
   }
 
-  static Berth take(Workspace workspace) {
-    Path all = workspace.stateDirectory().resolve("stream").resolve(workspace.deploymentName());
+  static InstanceDirectory take(Path stateDirectory, String deploymentName) {
+    Path all = stateDirectory.resolve("stream").resolve(deploymentName);
     try {
       for (int number = 0; ; number++) {
         Path directory = Files.createDirectories(all.resolve(Integer.toString(number)));
@@ -43,7 +42,7 @@ final class Berth implements AutoCloseable {
             FileChannel.open(
                 directory.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
         if (tryLock(lock)) {
-          return new Berth(directory, lock);
+          return new InstanceDirectory(directory, lock);
         }
         lock.close();
       }

@@ -1,4 +1,4 @@
-package dev.accrue.engine.publish;
+package dev.accrue.engine.backfill;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
@@ -11,7 +11,6 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.generation.Generation;
-import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.Partitions;
@@ -27,8 +26,8 @@ public final class HistoryGuard {
   private final Warehouse warehouse;
   private final Dialect dialect;
 
-  public HistoryGuard(Workspace workspace) {
-    warehouse = workspace.warehouse();
+  public HistoryGuard(Warehouse warehouse) {
+    this.warehouse = warehouse;
     dialect = warehouse.dialect();
   }
 
@@ -67,13 +66,12 @@ public final class HistoryGuard {
   }
 
   /** Every key of a guarded table must be in its shadow, and no count may be lower there. */
-  void requireNothingLost(Generation generation) {
-    Family family = generation.family();
+  public void requireNothingLost(Generation generation, Family family) {
     for (Rollup rollup : family.rollups()) {
       if (generation.guarded().contains(rollup.model()) && holdsHistory(rollup)) {
         Batch lost;
         try {
-          lost = warehouse.query(lostRows(generation, rollup));
+          lost = warehouse.query(lostRows(generation, family, rollup));
         } catch (OutageException e) {
           throw e;
         } catch (AccrueException e) {
@@ -93,9 +91,9 @@ public final class HistoryGuard {
     }
   }
 
-  private String lostRows(Generation generation, Rollup rollup) {
+  private String lostRows(Generation generation, Family family, Rollup rollup) {
     List<String> keys = rollup.keyColumns().stream().map(dialect::quote).toList();
-    Grouping grouping = generation.family().groupings().get(rollup.grouping());
+    Grouping grouping = family.groupings().get(rollup.grouping());
     List<String> counts = new ArrayList<>();
     for (int column = 0; column < rollup.outputs().size(); column++) {
       if (rollup.outputs().get(column) instanceof Expr.ColumnRef ref

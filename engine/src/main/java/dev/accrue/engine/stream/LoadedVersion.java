@@ -1,0 +1,103 @@
+package dev.accrue.engine.stream;
+
+import com.google.common.collect.Streams;
+import com.google.common.graph.Traverser;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.FreshnessView;
+import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.lifecycle.ProjectVersion;
+import dev.accrue.engine.materialize.ModelRunner;
+import dev.accrue.engine.publish.Publisher;
+import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.cost.Budget;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** A version of the project together with its files, which the ledger doesn't have. */
+final class LoadedVersion implements Publisher.Readers {
+  private final Workspace workspace;
+  private final ProjectVersion version;
+  private final Jobs jobs;
+
+  LoadedVersion(Workspace workspace, Budget budget) {
+    this.workspace = workspace;
+    version = ProjectVersion.of(workspace.project(), workspace.compiled());
+    jobs = new Jobs(workspace, budget);
+  }
+
+  Workspace workspace() {
+    return workspace;
+  }
+
+  ProjectVersion version() {
+    return version;
+  }
+
+  Jobs jobs() {
+    return jobs;
+  }
+
+  /**
+   * Gives a rollup's table its grants and descriptions, and runs its hooks if it was just built.
+   */
+  void finish(Rollup rollup, boolean justBuilt) {
+    workspace
+        .project()
+        .nodeOf(rollup.table().name())
+        .ifPresent(model -> new ModelRunner(workspace).finish(model, justBuilt));
+  }
+
+  /** A source that these files lack was looked at by whoever deployed it. */
+  boolean allowsCompaction(StreamedSource source) {
+    return workspace
+        .project()
+        .nodeOf(source.table())
+        .map(node -> node.config().accrue().flag("allow_compaction", false))
+        .orElse(true);
+  }
+
+  FreshnessView freshnessView(Control control) {
+    return new FreshnessView(
+        control,
+        rollup ->
+            below(workspace, rollup.table().name()).stream()
+                .map(node -> new FreshnessView.Reader(node.name(), node.table(), rollup.model()))
+                .toList());
+  }
+
+  @Override
+  public List<String> noteChanges(Rollup rollup, String stagedRows) {
+    return jobs.noteChanges(rollup, stagedRows);
+  }
+
+  @Override
+  public List<String> modelsBelow(Rollup rollup) {
+    return below(workspace, rollup.table().name()).stream().map(Node::name).toList();
+  }
+
+  /** The models that are computed from a table. A rollup is computed from the events instead. */
+  static List<Node> below(Workspace workspace, TableName table) {
+    Project project = workspace.project();
+    Set<String> rollups =
+        workspace.compiled().families().stream()
+            .flatMap(family -> family.models().stream())
+            .collect(Collectors.toSet());
+    Traverser<Node> readers =
+        Traverser.forGraph(
+            node ->
+                project.children(node).stream()
+                    .filter(
+                        child -> child.kind() == Node.Kind.MODEL && !rollups.contains(child.name()))
+                    .toList());
+    return project.nodeOf(table).stream()
+        .flatMap(node -> Streams.stream(readers.breadthFirst(node)).skip(1))
+        .filter(node -> !node.isEphemeral())
+        .toList();
+  }
+}

@@ -1,0 +1,105 @@
+package dev.accrue.engine.stream;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.project.Target;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.Roster;
+import dev.accrue.engine.generation.TypedEntry;
+import dev.accrue.engine.workspace.Workspace;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
+
+/**
+ * Ties a deployment to its database and its target. A copy of the ledger names the original's
+ * topics and groups, and must neither join nor delete them.
+ */
+final class Ownership {
+  private final Control control;
+  private final String target;
+  private final String namePrefix;
+  private final boolean copiesHaveTheirOwnBroker;
+
+  private Ownership(
+      Control control, String target, String deploymentName, boolean copiesHaveTheirOwnBroker) {
+    this.control = control;
+    this.target = target;
+    this.namePrefix = "accrue-" + deploymentName + "-";
+    this.copiesHaveTheirOwnBroker = copiesHaveTheirOwnBroker;
+  }
+
+  static Ownership of(Workspace workspace) {
+    Target target = workspace.project().target();
+    boolean allInOneDirectory =
+        workspace.usesEmbeddedBroker() && target.dialect() == Dialect.DUCKDB;
+    return new Ownership(
+        workspace.control(), target.name(), workspace.deploymentName(), allInOneDirectory);
+  }
+
+  /**
+   * The roster, which the first call creates, once it is certain to be this deployment's.
+   *
+   * @param isRunning whether any instance of the roster's deployment is
+   */
+  Roster claim(StreamOptions.ForeignLedger choice, Predicate<Roster> isRunning) {
+    Roster.Owner self = self();
+    TypedEntry<Roster> entry = control.roster();
+    Roster roster =
+        entry.value().orElseGet(() -> entry.create(Roster.NONE.ownedBy(self, newName())).value());
+    Optional<AccrueException> foreign = whyForeign(roster, self);
+    if (foreign.isPresent() && choice == StreamOptions.ForeignLedger.REFUSE) {
+      throw foreign.get();
+    }
+    if (foreign.isPresent()
+        && choice == StreamOptions.ForeignLedger.MOVED
+        && isRunning.test(roster)) {
+      throw new AccrueException(
+              "the deployment hasn't moved here: its stream is still running elsewhere")
+          .withHelp("stop that first, or start one of this database's own with --new-deployment");
+    }
+    String name =
+        foreign.isPresent() && choice == StreamOptions.ForeignLedger.NEW_DEPLOYMENT
+            ? newName()
+            : roster.deployment();
+    // Of instances that start together, the first decides.
+    return entry.update(now -> self.equals(now.owner()) ? now : now.ownedBy(self, name)).value();
+  }
+
+  Optional<AccrueException> whyForeign(Roster roster) {
+    return whyForeign(roster, self());
+  }
+
+  private Optional<AccrueException> whyForeign(Roster roster, Roster.Owner self) {
+    Roster.Owner owner = roster.owner();
+    String finding;
+    if (owner != null && !owner.database().equals(self.database()) && !copiesHaveTheirOwnBroker) {
+      finding = "was written in another database, so this is a copy or a restored dump";
+    } else if (owner == null
+        ? !roster.deployment().startsWith(namePrefix)
+        : !owner.target().equals(target)) {
+      finding =
+          "belongs to another target than " + target + (owner == null ? "" : ", " + owner.target());
+    } else {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new AccrueException(
+                "the ledger in "
+                    + control.schema()
+                    + " "
+                    + finding
+                    + "; its topics and groups in Kafka are those of "
+                    + roster.deployment())
+            .withHelp(
+                "for a copy, `accrue stream --new-deployment` starts a stream of its own and leaves the original's alone; if this has taken the original's place, `accrue stream --moved` goes on with them"));
+  }
+
+  private Roster.Owner self() {
+    return new Roster.Owner(control.warehouse().identity(control.schema()), target);
+  }
+
+  private String newName() {
+    return namePrefix + UUID.randomUUID().toString().substring(0, 6);
+  }
+}
