@@ -22,6 +22,7 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.step.StepSql;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -66,7 +67,13 @@ public final class CompiledProject {
     StreamPlanner stream = new StreamPlanner(plans);
     jobs = new JobPlanner(plans, stream);
     placements = new Placements(plans, stream, jobs);
-    families = Suppliers.memoize(stream::families);
+    families =
+        Suppliers.memoize(
+            () -> {
+              // Planning the jobs is what asks for hidden rollups.
+              var unused = jobs.all();
+              return stream.families();
+            });
     sourceNodes = Suppliers.memoize(plans.sources()::nodes);
   }
 
@@ -188,9 +195,10 @@ public final class CompiledProject {
 
   /**
    * A rollup's plain SELECT for the target, with every model above it computed from the given
-   * relation. It is written from the models' own plans, and owes nothing to their flattening.
+   * relation. A family with steps has it written from those, so that it breaks ties as the stream
+   * does.
    *
-   * @param eventsRelation a quoted name, or a query in parentheses
+   * @param eventsRelation a quoted name, or a query in parentheses, with the events' places
    */
   public String plainSelect(String model, Function<StreamedSource, String> eventsRelation) {
     return plainSelect(model, eventsRelation, Map.of());
@@ -198,6 +206,22 @@ public final class CompiledProject {
 
   /** The same, where {@code computed} has relations that hold some models' rows already. */
   public String plainSelect(
+      String model,
+      Function<StreamedSource, String> eventsRelation,
+      Map<TableName, String> computed) {
+    for (Family family : families()) {
+      int position = family.models().indexOf(model);
+      if (family.hasSteps() && position >= 0) {
+        String events = eventsRelation.apply(source(family.source()));
+        return new StepSql(family, project.target().dialect(), events)
+            .select(family.rollups().get(position));
+      }
+    }
+    return fromPlans(model, eventsRelation, computed);
+  }
+
+  /** Written from the models' own plans, so it owes nothing to their flattening. */
+  private String fromPlans(
       String model,
       Function<StreamedSource, String> eventsRelation,
       Map<TableName, String> computed) {

@@ -5,39 +5,42 @@ import dev.accrue.schemas.EventDecoder;
 import dev.accrue.topology.fold.EventBatch;
 import dev.accrue.topology.fold.Fold;
 import dev.accrue.topology.reduce.Reducer;
+import dev.accrue.topology.seed.Seed;
 import dev.accrue.topology.state.MemoryBudget;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Fold, reducers and stores without a broker, where the test decides on every commit and crash. */
 public final class Pipeline implements AutoCloseable {
-  private final Family family;
+  private final StreamPlan plan;
   private final Fold fold;
   private final Tables tables;
-  private final List<Stage> stages;
+  private final List<Stage> stages = new ArrayList<>();
+  private final int reducers;
   private final Map<Integer, Long> nextOffsets = new HashMap<>();
   private final List<byte[]> packs = new ArrayList<>();
   private final List<byte[]> changes = new ArrayList<>();
 
   public Pipeline(Family family, int reducers, Path directory, long budgetBytes) {
-    this(family, reducers, directory, budgetBytes, Sale.decoder());
+    this(StreamPlan.of(family), reducers, directory, budgetBytes, Sale.decoder());
   }
 
   public Pipeline(
-      Family family, int reducers, Path directory, long budgetBytes, EventDecoder decoder) {
-    this.family = family;
-    fold = new Fold(family, reducers, decoder);
-    tables = new Tables(family);
+      StreamPlan plan, int reducers, Path directory, long budgetBytes, EventDecoder decoder) {
+    this.plan = plan;
+    this.reducers = reducers;
+    fold = new Fold(plan, reducers, decoder);
+    tables = new Tables(plan);
     MemoryBudget budget = new MemoryBudget(budgetBytes);
-    stages =
-        IntStream.range(0, reducers)
-            .mapToObj(i -> new Stage(i, new LoggedStore(directory.resolve("r" + i), budget)))
-            .toList();
+    for (int i = 0; i < reducers; i++) {
+      stages.add(new Stage(i, new LoggedStore(directory.resolve("r" + i), budget)));
+    }
   }
 
   /** Processes and commits events of partition 0. */
@@ -53,25 +56,44 @@ public final class Pipeline implements AutoCloseable {
     for (byte[] value : values) {
       batch.add(new ConsumerRecord<>("sales", partition, offset++, null, value));
     }
-    nextOffsets.put(partition, offset);
-    fold.fold(
-        new EventBatch(partition, offset - batch.size(), batch, offset),
-        (pack, to) -> stages.get(to).take(pack));
+    fold(partition, batch, offset);
+  }
+
+  /** Sends records that have their offsets already; those between them hold no events. */
+  public void fold(int partition, List<ConsumerRecord<byte[], byte[]>> records, long nextOffset) {
+    EventBatch batch = new EventBatch(partition, nextOffset(partition), records, nextOffset);
+    nextOffsets.put(partition, nextOffset);
+    fold.fold(batch, (pack, to) -> stages.get(to).take(pack));
   }
 
   public long nextOffset(int partition) {
     return nextOffsets.getOrDefault(partition, 0L);
   }
 
+  /** Commits until all rows have passed all steps. */
   public void commit() {
-    for (Stage stage : stages) {
-      stage.store.commit();
-      stage.changes.forEach(record -> tables.apply(stage.number, record));
-      packs.addAll(stage.packs);
-      changes.addAll(stage.changes);
-      stage.changes.clear();
-      stage.packs.clear();
-    }
+    do {
+      IntStream.range(0, reducers).forEach(this::commit);
+    } while (stages.stream().anyMatch(stage -> !stage.packs.isEmpty()));
+  }
+
+  /** Commits one reducer, whose packs for the next steps then reach the others. */
+  public void commit(int reducer) {
+    Stage stage = stages.get(reducer);
+    stage.store.commit();
+    stage.changes.forEach(record -> tables.apply(reducer, record));
+    packs.addAll(stage.packs);
+    changes.addAll(stage.changes);
+    stage.changes.clear();
+    stage.packs.clear();
+    List<Map.Entry<Integer, byte[]>> sent = List.copyOf(stage.sent);
+    stage.sent.clear();
+    sent.forEach(pack -> stages.get(pack.getKey()).take(pack.getValue()));
+  }
+
+  /** Kafka loses the packs that the reducer is about to commit. */
+  public void loseSentPacks(int reducer) {
+    stages.get(reducer).sent.clear();
   }
 
   /** The reducer loses what it hasn't committed, and reads those packs again. */
@@ -79,8 +101,26 @@ public final class Pipeline implements AutoCloseable {
     Stage stage = stages.get(reducer);
     stage.store.restart(loseDirectory);
     stage.changes.clear();
-    stage.reducer = new Reducer(family, stage.store.store(), stage.changes::add);
+    stage.sent.clear();
+    stage.start();
     stage.packs.forEach(stage.reducer::reduce);
+  }
+
+  /** Before any event is sent, gives the stores what {@code fill} puts in a seed. */
+  public void seed(Path directory, Consumer<Seed> fill) {
+    try (Seed seed =
+        new Seed(
+            plan,
+            stages.stream().map(stage -> stage.store.records()).toList(),
+            directory,
+            new MemoryBudget(256 << 10))) {
+      fill.accept(seed);
+      seed.finish();
+    }
+    for (int reducer = 0; reducer < reducers; reducer++) {
+      store(reducer).append();
+      crash(reducer, true);
+    }
   }
 
   public Tables tables() {
@@ -111,12 +151,24 @@ public final class Pipeline implements AutoCloseable {
     final LoggedStore store;
     final List<byte[]> packs = new ArrayList<>();
     final List<byte[]> changes = new ArrayList<>();
+    final List<Map.Entry<Integer, byte[]>> sent = new ArrayList<>();
     Reducer reducer;
 
     Stage(int number, LoggedStore store) {
       this.number = number;
       this.store = store;
-      reducer = new Reducer(family, store.store(), changes::add);
+      start();
+    }
+
+    void start() {
+      reducer =
+          new Reducer(
+              plan,
+              number,
+              reducers,
+              store.store(),
+              changes::add,
+              (pack, to) -> sent.add(Map.entry(to, pack)));
     }
 
     void take(byte[] pack) {

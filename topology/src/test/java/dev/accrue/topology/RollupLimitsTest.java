@@ -135,7 +135,9 @@ class RollupLimitsTest {
   void eventsThatComeASecondTimeStopTheReducer() {
     Family family = Sales.single(List.of(SHOP), Kind.COUNT, SqlType.INT64);
     start(family).run(List.of(Sale.of(1, 1)));
-    Reducer reducer = new Reducer(family, pipeline.store(0).store(), change -> {});
+    Reducer reducer =
+        new Reducer(
+            StreamPlan.of(family), 0, 1, pipeline.store(0).store(), change -> {}, (pack, to) -> {});
 
     assertThatThrownBy(() -> reducer.reduce(pipeline.packs().get(0)))
         .hasMessageContaining("partition 0 went back to offset 0");
@@ -158,8 +160,9 @@ class RollupLimitsTest {
 
     // Shop 1 is 03. Its one cell is grouping 0 and day 3 (0007), with a count of 2.
     String cells = "0103 05 020007 0102";
-    assertThat(pipeline.packs()).containsExactly(hex("02 00 00 02 00" + cells));
-    assertThat(pipeline.changes()).containsExactly(hex("02 00" + cells + "01 00 02 00"));
+    assertThat(pipeline.packs()).containsExactly(hex("02 00 00 00 02 00 08" + cells));
+    assertThat(pipeline.changes())
+        .containsExactly(hex("02 00 00 00 00" + cells + "01 00 02 00 00"));
     assertThat(pipeline.store(0).log())
         .containsExactly(
             hex("02 0100 0100"),

@@ -3,6 +3,7 @@ package dev.accrue.topology;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.topology.change.SetAside;
@@ -14,7 +15,7 @@ import java.util.Map;
 
 /** A family's tables in memory, kept from its change records as a publisher would. */
 public final class Tables {
-  private final Family family;
+  private final List<Rollup> rollups;
   private final ChangeReader reader;
   private final List<Map<List<Object>, List<Object>>> tables = new ArrayList<>();
   private final Map<List<Integer>, Long> offsets = new HashMap<>();
@@ -23,9 +24,13 @@ public final class Tables {
   private long changedRows;
 
   public Tables(Family family) {
-    this.family = family;
-    reader = new ChangeReader(family);
-    family.rollups().forEach(rollup -> tables.add(new HashMap<>()));
+    this(StreamPlan.of(family));
+  }
+
+  public Tables(StreamPlan plan) {
+    rollups = plan.rollups();
+    reader = new ChangeReader(plan);
+    rollups.forEach(rollup -> tables.add(new HashMap<>()));
   }
 
   public void apply(int reducer, byte[] record) {
@@ -51,7 +56,7 @@ public final class Tables {
     List<Batch> changes = reader.take();
     setAside.addAll(reader.takeSetAside());
     for (int rollup = 0; rollup < tables.size(); rollup++) {
-      int keys = family.rollups().get(rollup).keyColumns().size();
+      int keys = rollups.get(rollup).keyColumns().size();
       for (List<Object> row : changes.get(rollup).rows()) {
         changedRows++;
         if ((Boolean) row.get(row.size() - 2)) {

@@ -20,6 +20,7 @@ import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Reporter;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.seed.Seeder;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
@@ -29,6 +30,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 
@@ -102,17 +104,17 @@ public final class Backfill {
 
   /** Returns how many rows the raw table was missing. */
   private long fillFromHistory(StreamSettings settings, BooleanSupplier goesOn) {
-    try (Seeder seeder = new Seeder(generation.plans().get(0), settings)) {
+    try (Seeder seeder = new Seeder(new StreamPlan(generation.plans(), Set.of()), settings)) {
       for (int position = 0; position < generation.families().size(); position++) {
         int family = position;
         requireWanted(goesOn);
         long rows = fillShadowsOrScreen(family);
         try (Reporter.Progress progress = reporter.progress("Loading the stream's state", rows)) {
           warehouse.query(
-              seeder.sql(warehouse.dialect(), events(family) + " as events"),
+              seeder.sql(family, warehouse.dialect(), events(family)),
               batch -> {
                 requireWanted(goesOn);
-                seeder.accept(batch);
+                seeder.accept(family, batch);
                 progress.advance(batch.size());
               });
         }

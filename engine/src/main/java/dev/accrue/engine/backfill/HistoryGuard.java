@@ -97,9 +97,10 @@ public final class HistoryGuard {
     List<String> counts = new ArrayList<>();
     for (int column = 0; column < rollup.outputs().size(); column++) {
       if (rollup.outputs().get(column) instanceof Expr.ColumnRef ref
-          && ref.id() >= grouping.keys().size()
-          && grouping.accumulators().get(ref.id() - grouping.keys().size()).kind()
-              == Accumulator.Kind.COUNT) {
+          && grouping
+              .accumulatorOf(ref.id())
+              .filter(each -> each.kind() == Accumulator.Kind.COUNT)
+              .isPresent()) {
         counts.add(dialect.quote(rollup.table().columns().get(column).name()));
       }
     }

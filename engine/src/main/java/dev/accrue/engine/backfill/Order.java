@@ -5,7 +5,9 @@ import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.Roster;
+import dev.accrue.topology.StreamPlan;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -44,7 +46,7 @@ public record Order(
         source.state().definition().topic(),
         source.landed().topicId(),
         source.state().history(),
-        families.get(0).family().shuffleKeys() == 0 ? 1 : 4,
+        new StreamPlan(families.stream().map(PlannedFamily::family).toList(), Set.of()).reducers(),
         guarded,
         builder,
         !refreshed.isEmpty(),

@@ -178,8 +178,7 @@ public final class Publisher {
 
   /**
    * Reads all that is there now, since the first poll after a long commit returns only what was
-   * fetched before it. Then reads the rest of each unit, which was committed to Kafka with its
-   * start.
+   * fetched before it. Then reads the rest of each unit.
    */
   private boolean readToEnd(
       TopicReader reader, StagedChanges changes, Writer writer, TaskControl task) {
@@ -191,8 +190,7 @@ public final class Publisher {
       changes.add(reader.poll(), writer);
     }
     while (!changes.unfinished().isEmpty() && task.goesOn()) {
-      reader.readOnly(changes.unfinished());
-      changes.add(reader.poll(), writer);
+      changes.finishUnits(reader, writer);
     }
     reader.resume();
     return changes.unfinished().isEmpty();

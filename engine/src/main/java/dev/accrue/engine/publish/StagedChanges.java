@@ -11,7 +11,9 @@ import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
+import dev.accrue.engine.topic.TopicReader;
 import dev.accrue.topology.StateLostException;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.topology.change.Progress;
 import dev.accrue.topology.change.SetAside;
@@ -28,6 +30,7 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +58,8 @@ final class StagedChanges {
 
   StagedChanges(Control control, GenerationState state) {
     Generation generation = state.generation();
-    reader = new ChangeReader(generation.plans().get(0));
+    reader =
+        new ChangeReader(new StreamPlan(generation.plans(), state.published().released().keySet()));
     reducers = new ArrayList<>(state.published().reducers());
     furthest = state.published().beyond();
 
@@ -89,24 +93,43 @@ final class StagedChanges {
   }
 
   void add(ConsumerRecords<byte[], byte[]> records, Writer writer) {
-    for (ConsumerRecord<byte[], byte[]> record : records) {
-      int reducer = record.partition();
-      unfinished.add(reducer);
-      // A key stays in one partition, so the offset orders its values.
-      reader.add(record.value(), record.offset()).ifPresent(progress -> endUnit(reducer, progress));
-      boolean isLarge = reader.pendingRows() >= ROWS_TO_STAGE;
-      for (SetAside event : reader.takeSetAside()) {
-        DeadLetters letters = deadLetters.get(0);
-        if (letters != null) {
-          letters.add(
-              event.partition(), event.offset(), event.reason(), event.key(), event.value());
-          setAside.merge(0, 1L, Long::sum);
-          isLarge |= letters.isLarge();
+    records.forEach(record -> add(record, writer));
+  }
+
+  /**
+   * Reads on in the unfinished units, and no further. Where steps follow each other a unit stays
+   * open until its rows have passed them all, so under traffic the newest one always is.
+   */
+  void finishUnits(TopicReader topic, Writer writer) {
+    topic.readOnly(unfinished);
+    ConsumerRecords<byte[], byte[]> records = topic.poll();
+    for (TopicPartition partition : records.partitions()) {
+      for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
+        if (!unfinished.contains(partition.partition())) {
+          topic.rewind(partition, record.offset());
+          break;
         }
+        add(record, writer);
       }
-      if (isLarge) {
-        stage(writer);
+    }
+  }
+
+  private void add(ConsumerRecord<byte[], byte[]> record, Writer writer) {
+    int reducer = record.partition();
+    unfinished.add(reducer);
+    // A key stays in one partition, so the offset orders its values.
+    reader.add(record.value(), record.offset()).ifPresent(progress -> endUnit(reducer, progress));
+    boolean isLarge = reader.pendingRows() >= ROWS_TO_STAGE;
+    for (SetAside event : reader.takeSetAside()) {
+      DeadLetters letters = deadLetters.get(event.family());
+      if (letters != null) {
+        letters.add(event.partition(), event.offset(), event.reason(), event.key(), event.value());
+        setAside.merge(event.family(), 1L, Long::sum);
+        isLarge |= letters.isLarge();
       }
+    }
+    if (isLarge) {
+      stage(writer);
     }
   }
 
@@ -121,6 +144,9 @@ final class StagedChanges {
     unfinished.remove(reducer);
     if (progress.nextOffset() > reached) {
       reducers.set(reducer, reducers.get(reducer).advance(partition, progress.nextOffset()));
+    }
+    if (progress.highestOffset() > Math.max(progress.nextOffset(), furthest.get(partition))) {
+      furthest = furthest.advance(partition, progress.highestOffset());
     }
   }
 

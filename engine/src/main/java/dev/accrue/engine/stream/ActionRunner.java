@@ -4,7 +4,6 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generation;
@@ -27,6 +26,7 @@ import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.worker.Cadence;
 import dev.accrue.engine.worker.TaskControl;
 import dev.accrue.topology.StateLostException;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.stream.FamilyStream;
 import dev.accrue.topology.stream.StreamSettings;
 import java.time.Duration;
@@ -260,7 +260,7 @@ final class ActionRunner {
 
   private void reduce(Action.Reduce action, StreamSettings settings, TaskControl task) {
     Generation generation = action.generation();
-    Family plan = generation.plans().get(0);
+    StreamPlan plan = new StreamPlan(generation.plans(), action.released());
     // Each task reads the source's entry when it starts, so expelling it makes it see a change.
     try (FamilyStream stream =
         FamilyStream.start(

@@ -55,7 +55,7 @@ final class Builder {
         .admission()
         .admit(
             ledger,
-            action.families().subList(0, 1),
+            action.families(),
             request.demand()::isRefreshOf,
             (family, why) -> refuse(request, family, why))
         .ifPresent(

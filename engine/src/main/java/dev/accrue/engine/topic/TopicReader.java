@@ -110,6 +110,11 @@ public final class TopicReader implements AutoCloseable {
             .toList());
   }
 
+  /** Has a record that was polled, and those after it, come again. */
+  public void rewind(TopicPartition partition, long offset) {
+    consumer.seek(partition, offset);
+  }
+
   public void resume() {
     consumer.resume(consumer.paused());
   }

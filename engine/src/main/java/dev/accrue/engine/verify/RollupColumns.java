@@ -53,13 +53,9 @@ record RollupColumns(Family family, Rollup rollup) {
   }
 
   private boolean isApproximate(Column column) {
-    int keys = grouping().keys().size();
     return Rewrites.columnsOf(List.of(output(column))).stream()
-        .anyMatch(
-            position ->
-                position >= keys
-                    && grouping().accumulators().get(position - keys).kind()
-                        == Accumulator.Kind.APPROX_DISTINCT);
+        .flatMap(position -> grouping().accumulatorOf(position).stream())
+        .anyMatch(accumulator -> accumulator.kind() == Accumulator.Kind.APPROX_DISTINCT);
   }
 
   private Grouping grouping() {

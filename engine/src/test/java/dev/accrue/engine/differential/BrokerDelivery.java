@@ -10,7 +10,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 /** The whole stream on a real broker, started anew for each delivery. */
 record BrokerDelivery(TestWorkspace project, String topic, Dice dice) implements Delivery {
   @Override
-  public void deliver(List<byte[]> events) {
+  public void deliver(List<Placed> events) {
     int before = dice.between(0, events.size());
     send(events.subList(0, before));
     try (StreamService stream = StreamService.start(project.workspace(), StreamOptions.DEFAULT)) {
@@ -19,14 +19,14 @@ record BrokerDelivery(TestWorkspace project, String topic, Dice dice) implements
     }
   }
 
-  private void send(List<byte[]> events) {
+  private void send(List<Placed> events) {
     TestKafka.shared()
         .send(
             events.stream()
                 .map(
                     event ->
                         new ProducerRecord<byte[], byte[]>(
-                            topic, dice.between(0, PARTITIONS - 1), null, event))
+                            topic, event.partition(), null, event.json()))
                 .toList());
   }
 

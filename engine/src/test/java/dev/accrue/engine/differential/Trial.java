@@ -70,8 +70,15 @@ final class Trial {
           // A late round is small, so that most keys and partitions are out of a job's scope.
           List<Events.Event> sent =
               events.next(round == 1 ? dice.between(1, 60) : dice.between(1, 8));
+          List<Delivery.Placed> placed =
+              sent.stream()
+                  .map(
+                      event ->
+                          new Delivery.Placed(
+                              dice.between(0, Delivery.PARTITIONS - 1), event.json()))
+                  .toList();
           oracle.add(sent);
-          delivery.deliver(sent.stream().map(Events.Event::json).toList());
+          delivery.deliver(placed);
           compare(workspace, oracle, round, round == rounds);
         }
       }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -19,6 +20,7 @@ import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.EventDecoders;
 import dev.accrue.schemas.TestRecords;
 import dev.accrue.topology.Pipeline;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
@@ -46,6 +48,8 @@ public final class SteppedStream implements AutoCloseable {
   private final List<Rollups> families = new ArrayList<>();
   private final Map<String, Long> offsets = new HashMap<>();
   private Jobs jobs;
+  private int restarts;
+  private int pipelines;
 
   SteppedStream(TestWorkspace test) {
     this(test, test.workspace());
@@ -73,23 +77,25 @@ public final class SteppedStream implements AutoCloseable {
   /** Lands and publishes one batch, and runs no job. */
   void send(String sourceName, List<String> events) {
     List<byte[]> values = events.stream().map(event -> event.getBytes(UTF_8)).toList();
-    land(sourceName, values);
+    List<ConsumerRecord<byte[], byte[]>> records = land(sourceName, 0, values);
     for (Rollups each : families) {
       if (each.family.source().equals(sourceName)) {
-        each.pipeline.send(0, values);
+        each.fold(records);
         each.publish(false);
       }
     }
   }
 
-  public void land(String sourceName, List<byte[]> events) {
+  /** Returns the events with their places, for the folds. */
+  public List<ConsumerRecord<byte[], byte[]>> land(
+      String sourceName, int partition, List<byte[]> events) {
+    List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
     StreamedSource source = compiled.source(sourceName);
     EventDecoder decoder = decoder(source, source.columnsWithPlace());
     for (byte[] bytes : events) {
-      long offset = offsets.merge(sourceName, 1L, Long::sum) - 1;
-      assertThat(
-              TestRecords.add(
-                  decoder, new ConsumerRecord<>(source.topic(), 0, offset, null, bytes)))
+      long offset = offsets.merge(sourceName + partition, 1L, Long::sum) - 1;
+      records.add(new ConsumerRecord<>(source.topic(), partition, offset, null, bytes));
+      assertThat(TestRecords.add(decoder, records.get(records.size() - 1)))
           .as("why %s is invalid", new String(bytes, UTF_8))
           .isNull();
     }
@@ -102,10 +108,14 @@ public final class SteppedStream implements AutoCloseable {
           List.of(raw),
           (only, staged) -> jobs.noteChanges(source.table(), staged));
     }
+    return records;
   }
 
   /** Forgets all that is only in memory, and reads the jobs' models again. */
   void restart() {
+    if (restarts++ % 2 == 0) {
+      families.forEach(Rollups::reseed);
+    }
     families.forEach(each -> each.pipeline.crash(0, false));
     restartJobs();
   }
@@ -142,21 +152,64 @@ public final class SteppedStream implements AutoCloseable {
 
   /** One family, from its fold to its tables. */
   public final class Rollups {
-    public final Pipeline pipeline;
+    public Pipeline pipeline;
     private final Family family;
     private final ChangeReader reader;
     private int read;
 
     private Rollups(Family family) {
       this.family = family;
-      Path directory = test.directory().resolve("state-" + families.size());
-      EventDecoder decoder = decoder(compiled.source(family.source()), family.inputs());
-      pipeline = new Pipeline(family, REDUCERS, directory, 1 << 20, decoder);
-      reader = new ChangeReader(family);
+      start();
+      reader = new ChangeReader(StreamPlan.of(family));
       family.rollups().forEach(rollup -> warehouse.create(rollup.table()));
       family.rollups().stream()
           .filter(rollup -> rollup.keyColumns().isEmpty())
           .forEach(this::addRowOfNoEvents);
+    }
+
+    private void start() {
+      Path directory = test.directory().resolve("state-" + pipelines++);
+      StreamPlan plan = StreamPlan.of(family);
+      pipeline =
+          new Pipeline(
+              plan,
+              REDUCERS,
+              directory,
+              1 << 20,
+              decoder(compiled.source(family.source()), plan.inputs()));
+      read = 0;
+    }
+
+    /** Takes records of one partition, in their order. */
+    public void fold(List<ConsumerRecord<byte[], byte[]>> records) {
+      ConsumerRecord<byte[], byte[]> last = records.get(records.size() - 1);
+      pipeline.fold(last.partition(), records, last.offset() + 1);
+    }
+
+    /**
+     * Makes the state anew from the raw table, as a refresh does. All that has landed must be
+     * published, so the query that would fill the new tables has to give the rows that they have.
+     */
+    public void reseed() {
+      StreamedSource source = compiled.source(family.source());
+      if (!source.land()) {
+        return;
+      }
+      Dialect dialect = warehouse.dialect();
+      String events = dialect.quote(source.table());
+      pipeline.close();
+      start();
+      pipeline.seed(
+          test.directory().resolve("seed"),
+          seed -> warehouse.query(seed.sql(0, dialect, events), rows -> seed.accept(0, rows)));
+      for (Rollup rollup : family.hasSteps() ? family.rollups() : List.<Rollup>of()) {
+        if (rollup.outputs().stream().noneMatch(Rewrites::readsClock)) {
+          Bags.assertSame(
+              "the refreshed " + rollup.model(),
+              warehouse.query(compiled.plainSelect(rollup.model(), unused -> events)).rows(),
+              warehouse.query("select * from " + dialect.quote(rollup.table().name())).rows());
+        }
+      }
     }
 
     /** As a first start does, unless the row can't be computed: a ratio of two counts, say. */

@@ -8,6 +8,7 @@ import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.schemas.EventDecoders;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.Tables;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.fold.EventBatch;
@@ -163,7 +164,7 @@ class ReleasedRecordsTest {
       records.add(new ConsumerRecord<>("sales-1", 0, offset++, null, event.getBytes(UTF_8)));
     }
     new Fold(
-            family,
+            StreamPlan.of(family),
             REDUCERS,
             EventDecoders.create(source, family.inputs(), () -> null, Dialect.DUCKDB))
         .fold(
@@ -190,7 +191,13 @@ class ReleasedRecordsTest {
   }
 
   private Reducer reducer(int number, ReducerStore store) {
-    return new Reducer(family, store, record -> tables.apply(number, record));
+    return new Reducer(
+        StreamPlan.of(family),
+        number,
+        REDUCERS,
+        store,
+        record -> tables.apply(number, record),
+        (pack, to) -> {});
   }
 
   private List<String> rows(String model) {

@@ -9,6 +9,7 @@ import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.Kernel;
 import dev.accrue.compiler.function.Row;
+import dev.accrue.compiler.plan.ElementQueries;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import java.time.Instant;
@@ -49,6 +50,9 @@ final class Evaluators {
     }
     if (Functions.readsClock(call)) {
       return (batch, rows, failures) -> Exprs.vectorOf(new Literal(Instant.now(), call.type()));
+    }
+    if (ElementQueries.isQuery(call)) {
+      return Elements.query(call);
     }
     return switch (call.function()) {
       case "and" -> connective(operands(call), 0);

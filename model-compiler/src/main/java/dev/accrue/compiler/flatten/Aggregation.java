@@ -5,11 +5,13 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.ColumnRef;
 import dev.accrue.compiler.expr.Expr.Literal;
+import dev.accrue.compiler.expr.Expr.SortKey;
 import dev.accrue.compiler.flatten.Groups.Intake;
 import dev.accrue.compiler.flatten.Groups.Measure;
 import dev.accrue.compiler.flatten.Groups.Way;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.model.Rewrites;
+import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Accumulator.Kind;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.type.SqlType;
@@ -19,8 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
-/** Groups rows that may be groups already, so that one level of groups over the events remains. */
+/** Groups rows that may be groups already, so that one level of groups over their input remains. */
 final class Aggregation {
   private final Flat input;
   private final List<Way> ways = new ArrayList<>();
@@ -39,6 +42,13 @@ final class Aggregation {
       if (constant.isEmpty()) {
         input.requireTimeless(key, "group key", location);
         requireKeyType(key, location);
+        if (input.branches().stream()
+            .anyMatch(
+                branch -> branch.groups() == null && input.input().isInexact(branch.below(key)))) {
+          throw new Refusal(
+              "it groups by a sum of floats, whose last digits depend on the order of its terms",
+              location);
+        }
         varying.add(key);
       }
       outputs.add(constant.orElse(new ColumnRef(varying.size() - 1, key.type())));
@@ -54,21 +64,101 @@ final class Aggregation {
   /** Adds an aggregate of the input, and returns its column. */
   Expr add(AggregateCall call, Location location) {
     try {
-      outputs.add(measure(call, location));
+      outputs.add(
+          call.function().equals(Picks.FIRST) ? pick(call, location) : measure(call, location));
     } catch (Refusal refusal) {
-      blocked.put(outputs.size(), refusal);
-      outputs.add(new Literal(null, call.type()));
+      block(call, refusal);
     }
     return new ColumnRef(outputs.size() - 1, call.type());
   }
 
-  Flat rows() {
+  /** Adds a column that stands for an aggregate which the stream can't keep. */
+  void block(AggregateCall call, Refusal refusal) {
+    blocked.put(outputs.size(), refusal.withFirstRows(null));
+    outputs.add(new Literal(null, call.type()));
+  }
+
+  /** Whether an aggregate was added that these rows don't give. */
+  boolean hasBlocked() {
+    return !blocked.isEmpty();
+  }
+
+  Flat rows(Location location) {
     Groups groups = new Groups(List.copyOf(ways), List.copyOf(measures));
+    for (Measure measure : groups.isPick() ? List.<Measure>of() : measures) {
+      SqlType type = measure.accumulator().result();
+      if (measure.accumulator().kind() == Kind.PICK && !Rewrites.canBeKey(type)) {
+        throw new Refusal(
+            "the stream has no first value of " + type + " beside other aggregates", location);
+      }
+    }
     return new Flat(
-        input.source(),
+        input.input(),
         input.collation(),
         List.of(new Branch(groups, Literal.TRUE, outputs)),
         blocked);
+  }
+
+  /** Refuses an order that the stream can't keep. */
+  void requireOrder(List<SortKey> order, Location location) {
+    for (SortKey key : order) {
+      input.requireTimeless(key.expr(), "sort key", location);
+      requireKeyType(key.expr(), location);
+      input.requireSameOrder(
+          new AggregateCall("min", List.of(key.expr()), key.expr().type()), location);
+    }
+  }
+
+  /** Ties go to the earlier row, or where the order descends to the later one. */
+  private Expr pick(AggregateCall call, Location location) {
+    if (input.hasGroups()) {
+      throw new Refusal("it picks among groups", location);
+    }
+    requireOrder(call.order(), location);
+    Expr filter = call.filter();
+    Expr value =
+        filter == null ? call.arguments().get(0) : Exprs.when(filter, call.arguments().get(0));
+    input.requireTimeless(value, "value in an aggregate", location);
+    List<Expr> keys = ways.get(0).keys();
+    if (ways.size() == 1 && keys.contains(input.branches().get(0).below(value))) {
+      return new ColumnRef(keys.indexOf(input.branches().get(0).below(value)), value.type());
+    }
+    List<SortKey> order = new ArrayList<>();
+    if (filter != null) {
+      order.add(new SortKey(Exprs.when(filter, Literal.TRUE), false, false));
+    }
+    call.order().stream().filter(key -> !Rewrites.isConstant(key.expr())).forEach(order::add);
+    boolean latest = !call.order().isEmpty() && call.order().get(0).descending();
+    List<Accumulator.Direction> directions = new ArrayList<>();
+    List<Intake> intakes = new ArrayList<>();
+    for (Branch branch : input.branches()) {
+      List<SortKey> own =
+          new ArrayList<>(order.stream().map(key -> key.map(branch::below)).toList());
+      for (Expr column : input.input().identity()) {
+        if (ways.size() > 1 || own.stream().noneMatch(key -> key.expr().equals(column))) {
+          own.add(new SortKey(column, latest, !latest));
+        }
+      }
+      if (ways.size() > 1) {
+        own.add(new SortKey(Literal.of(intakes.size()), latest, !latest));
+      }
+      directions.clear();
+      own.forEach(
+          key -> directions.add(new Accumulator.Direction(key.descending(), key.nullsFirst())));
+      intakes.add(
+          new Intake(
+              null,
+              Stream.concat(own.stream().map(SortKey::expr), Stream.of(branch.below(value)))
+                  .toList()));
+    }
+    return column(Measure.pick(directions, intakes));
+  }
+
+  private Expr column(Measure measure) {
+    if (!measures.contains(measure)) {
+      measures.add(measure);
+    }
+    return new ColumnRef(keyCount + measures.indexOf(measure), measure.accumulator().result());
   }
 
   private void addWays(Branch branch, List<Expr> keys, Location location) {
@@ -98,7 +188,7 @@ final class Aggregation {
   private Expr measure(AggregateCall call, Location location) {
     Kind kind =
         Arrays.stream(Kind.values())
-            .filter(known -> known.name().equalsIgnoreCase(call.function()))
+            .filter(known -> known != Kind.PICK && known.name().equalsIgnoreCase(call.function()))
             .findFirst()
             .orElseThrow(
                 () -> new Refusal("the stream has no aggregate " + call.function(), location));
@@ -106,7 +196,11 @@ final class Aggregation {
     arguments.forEach(
         argument -> input.requireTimeless(argument, "value in an aggregate", location));
     input.requireSameOrder(call, location);
-    boolean distinct = call.distinct() && !Regrouping.ignoresRepeats(kind);
+    // A sketch can't forget a value, so rows that change are counted exactly.
+    boolean distinct =
+        kind == Kind.APPROX_DISTINCT
+            ? input.input().changes()
+            : call.distinct() && !Regrouping.ignoresRepeats(kind);
     if (distinct || kind == Kind.APPROX_DISTINCT) {
       arguments.forEach(argument -> requireKeyType(argument, location));
     } else if (kind != Kind.COUNT
@@ -130,12 +224,7 @@ final class Aggregation {
         kind == Kind.SUM
             ? simplestSum(intakes, call.type())
             : Measure.of(kind, intakes, call.type());
-    if (!measures.contains(measure)) {
-      measures.add(measure);
-    }
-    return Exprs.cast(
-        new ColumnRef(keyCount + measures.indexOf(measure), measure.accumulator().result()),
-        call.type());
+    return Exprs.cast(column(measure), call.type());
   }
 
   /** An accumulator skips NULL, which is all that FILTER needs. */

@@ -1,5 +1,7 @@
 package dev.accrue.compiler.flatten;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
@@ -11,43 +13,152 @@ import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.model.Collation;
 import dev.accrue.compiler.model.Rewrites;
+import dev.accrue.compiler.plan.ElementQueries;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.rollup.Accumulator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Rows that follow from one source's events through filters, projections and one level of groups.
- * Expressions over them refer to the branches' outputs by position.
+ * Rows that follow from one input through filters, projections and one level of groups. Expressions
+ * over them refer to the branches' outputs by position.
  *
  * @param blocked the outputs that the stream can't compute; they matter only if something reads
  *     them
  */
 record Flat(
-    Node source, Collation collation, List<Branch> branches, Map<Integer, Refusal> blocked) {
-  static Flat of(Node source, Collation collation, List<Column> columns) {
-    List<Expr> outputs =
-        IntStream.range(0, columns.size())
-            .<Expr>mapToObj(position -> new ColumnRef(position, columns.get(position).type()))
-            .toList();
-    return new Flat(source, collation, List.of(new Branch(null, Literal.TRUE, outputs)), Map.of());
+    Input input, Collation collation, List<Branch> branches, Map<Integer, Refusal> blocked) {
+  /** The first {@code width} columns of the input. */
+  static Flat of(Input input, Collation collation, int width) {
+    return new Flat(
+        input,
+        collation,
+        List.of(new Branch(null, Literal.TRUE, input.row().subList(0, width))),
+        Map.of());
+  }
+
+  Node source() {
+    return input.source();
   }
 
   Flat with(List<Branch> others) {
-    return new Flat(source, collation, others, blocked);
+    return new Flat(input, collation, others, blocked);
+  }
+
+  /** A reference to each output. */
+  List<Expr> columns() {
+    List<Expr> outputs = branches.get(0).outputs();
+    return IntStream.range(0, outputs.size())
+        .<Expr>mapToObj(column -> new ColumnRef(column, outputs.get(column).type()))
+        .toList();
+  }
+
+  boolean hasGroups() {
+    return branches.stream().anyMatch(branch -> branch.groups() != null);
+  }
+
+  /** The same rows, where the groups are a step of their own and the input of what follows. */
+  Flat cut(Location location) {
+    if (!hasGroups()) {
+      return this;
+    }
+    if (branches.stream().anyMatch(branch -> branch.groups() == null)) {
+      throw new Refusal("its UNION combines groups with the rows that they are made of", location);
+    }
+    List<Branch> parts =
+        branches.stream().map(Branch::groups).distinct().count() == 1
+            ? branches
+            : List.of(TaggedUnion.merge(branches, location));
+    Groups groups = requireNonNull(parts.get(0).groups());
+    if (groups.keyCount() == 0) {
+      throw new Refusal("it aggregates a total that has a row even with no events", location);
+    }
+    // The warehouse builds the first table, and its estimates aren't the stream's.
+    Refusal estimate = new Refusal("it aggregates or picks by an approximate count", location);
+    Predicate<Expr> isEstimate =
+        expr ->
+            expr.descendants()
+                .flatMap(part -> groups.measure(part).stream())
+                .anyMatch(
+                    measure -> measure.accumulator().kind() == Accumulator.Kind.APPROX_DISTINCT);
+    Map<Integer, Refusal> refusals = new TreeMap<>(blocked);
+    for (Branch part : parts) {
+      if (isEstimate.test(part.filter())) {
+        throw estimate;
+      }
+      IntStream.range(0, part.outputs().size())
+          .filter(column -> isEstimate.test(part.outputs().get(column)))
+          .forEach(column -> refusals.put(column, estimate));
+    }
+    return new Flat(
+        input.groupedInto(groups),
+        collation,
+        parts.stream().map(part -> new Branch(null, part.filter(), part.outputs())).toList(),
+        refusals);
+  }
+
+  /** The opposite, where the rows are just those of the step before. */
+  Flat uncut() {
+    Input below = input.below();
+    if (below == null || hasGroups() || !input.unnests().isEmpty()) {
+      return this;
+    }
+    return new Flat(
+        below,
+        collation,
+        branches.stream().map(b -> new Branch(input.groups(), b.filter(), b.outputs())).toList(),
+        blocked);
   }
 
   Flat filter(Expr condition, Location location) {
+    for (Expr conjunct : Exprs.conjuncts(condition)) {
+      Flat first = firstRows(Picks.numberTestedBy(conjunct).orElse(conjunct));
+      if (first != null) {
+        return first.filter(condition, location);
+      }
+    }
     requireTimeless(condition, "filter", location);
-    return with(
+    Map<Integer, Refusal> refusals = new TreeMap<>();
+    blocked.forEach(
+        (column, refusal) ->
+            refusals.put(column, along(refusal, rows -> rows.filter(condition, location))));
+    return new Flat(
+        input,
+        collation,
         branches.stream()
             .map(
                 b -> new Branch(b.groups(), Exprs.and(b.filter(), b.below(condition)), b.outputs()))
-            .toList());
+            .toList(),
+        refusals);
+  }
+
+  private @Nullable Flat firstRows(Expr expr) {
+    Refusal refusal = expr instanceof ColumnRef column ? blocked.get(column.id()) : null;
+    return refusal == null ? null : refusal.firstRows();
+  }
+
+  /** Does to a refusal's first rows what is done to all rows. */
+  private static Refusal along(Refusal refusal, UnaryOperator<Flat> operation) {
+    Flat first = refusal.firstRows();
+    try {
+      return first == null ? refusal : refusal.withFirstRows(operation.apply(first));
+    } catch (Refusal impossible) {
+      return impossible.withFirstRows(null);
+    }
+  }
+
+  /** The same rows, where no filter on a row number is a pick any more. */
+  Flat withoutFirstRows() {
+    Map<Integer, Refusal> refusals = new TreeMap<>();
+    blocked.forEach((column, refusal) -> refusals.put(column, refusal.withFirstRows(null)));
+    return new Flat(input, collation, branches, refusals);
   }
 
   Flat project(List<Expr> exprs, List<Location> locations) {
@@ -62,15 +173,20 @@ record Flat(
         }
         kept.add(expr);
       } catch (Refusal refusal) {
-        refusals.put(kept.size(), refusal);
+        boolean staysNumber = firstRows(Picks.numberTestedBy(expr).orElse(expr)) != null;
+        refusals.put(
+            kept.size(),
+            staysNumber
+                ? along(refusal, rows -> rows.project(exprs, locations))
+                : refusal.withFirstRows(null));
         kept.add(new Literal(null, expr.type()));
       }
     }
     return new Flat(
-        source,
+        input,
         collation,
         branches.stream()
-            .map(b -> new Branch(b.groups(), b.filter(), Rewrites.substitute(kept, b.outputs())))
+            .map(b -> new Branch(b.groups(), b.filter(), kept.stream().map(b::below).toList()))
             .toList(),
         refusals);
   }
@@ -101,6 +217,9 @@ record Flat(
       }
       if (part instanceof Subquery) {
         throw new Refusal("it has a subquery in an expression", location);
+      }
+      if (ElementQueries.isPart(part)) {
+        continue;
       }
       if (part instanceof Call call && Functions.isVolatile(call)) {
         throw new Refusal(call.function() + " gives another value each time", location);

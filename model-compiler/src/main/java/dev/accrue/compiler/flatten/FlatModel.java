@@ -14,14 +14,17 @@ import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.UpdateJob;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A model that can stream, before it is given a family.
  *
+ * @param isPlain whether it is a plain aggregate of the events, flattened without steps
  * @param outputs over the groups' rows, as is {@code having}
  */
 record FlatModel(
-    Node source,
+    Input input,
+    boolean isPlain,
     String model,
     TableSpec table,
     Groups groups,
@@ -31,13 +34,20 @@ record FlatModel(
     UpdateJob job,
     boolean jobIsPinned) {
 
-  /** Throws a {@link Refusal} unless the rows are groups that the table's columns tell apart. */
-  static FlatModel of(Node model, Plan plan, Flat flat) {
+  /** Rows that are groups, which their columns tell apart. */
+  private record Keyed(Input input, Groups groups, Branch branch) {}
+
+  Node source() {
+    return input.source();
+  }
+
+  private static Keyed keyed(Plan plan, Flat rows) {
+    Flat flat = rows.uncut();
     flat.blocked().values().stream()
         .findFirst()
         .ifPresent(
             refusal -> {
-              throw refusal;
+              throw refusal.withFirstRows(null);
             });
     if (flat.branches().stream().anyMatch(branch -> branch.groups() == null)) {
       throw new Refusal(
@@ -50,11 +60,46 @@ record FlatModel(
     Groups groups = requireNonNull(branch.groups());
     if (!groups.toldApartBy(branch.outputs())) {
       throw new Refusal(
-          "it doesn't select all that it groups by, so its rows can't be told apart",
+          "it doesn't select all that it "
+              + (groups.isPick() ? "partitions" : "groups")
+              + " by, so its rows can't be told apart",
           plan instanceof Select select && select.groupBy() != null
               ? select.groupBy().location()
               : plan.location());
     }
+    return new Keyed(flat.input(), groups, branch);
+  }
+
+  /** A part of a plan, for a table that is no model's. */
+  static FlatModel hidden(TableSpec table, Plan plan, Flat flat) {
+    Keyed rows = keyed(plan, flat);
+    List<Expr> outputs = rows.branch().outputs();
+    if (outputs.stream().anyMatch(Rewrites::readsClock)) {
+      throw new Refusal("a column depends on the current time", plan.location());
+    }
+    List<String> keyColumns =
+        IntStream.range(0, outputs.size())
+            .filter(position -> rows.groups().keyShownBy(outputs.get(position)).isPresent())
+            .mapToObj(position -> table.columns().get(position).name())
+            .toList();
+    return new FlatModel(
+        rows.input(),
+        false,
+        table.name().name(),
+        table,
+        rows.groups(),
+        outputs,
+        rows.branch().filter(),
+        keyColumns,
+        UpdateJob.MERGE,
+        false);
+  }
+
+  /** Throws a {@link Refusal} unless the rows are groups that the table's columns tell apart. */
+  static FlatModel of(Node model, Plan plan, Flat flat, boolean isPlain) {
+    Keyed rows = keyed(plan, flat);
+    Groups groups = rows.groups();
+    Branch branch = rows.branch();
     ModelSettings settings = new ModelSettings(model);
     List<Column> columns = plan.columns();
     int partition = settings.partitionColumn(columns).orElse(-1);
@@ -77,7 +122,8 @@ record FlatModel(
     boolean keysDecidePartition =
         partition >= 0 && keyColumns.contains(columns.get(partition).name());
     return new FlatModel(
-        flat.source(),
+        rows.input(),
+        isPlain,
         model.name(),
         new TableSpec(model.table(), columns, model.config().layout()),
         groups,

@@ -6,53 +6,38 @@ import dev.accrue.compiler.flatten.Groups.Intake;
 import dev.accrue.compiler.flatten.Groups.Measure;
 import dev.accrue.compiler.flatten.Groups.Way;
 import dev.accrue.compiler.model.Rewrites;
+import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
-import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Collects the measures that the rollups with the same groups read, each once. */
+/**
+ * Collects the measures that are read of the same groups, each once. Until {@link #build}, a column
+ * of its rows is known by a <i>slot</i>: the keys, and then the measures as they were asked for.
+ */
 final class GroupingBuilder {
-  private final int position;
   private final List<Way> ways;
   private final List<Measure> measures = new ArrayList<>();
 
-  GroupingBuilder(int position, List<Way> ways) {
-    this.position = position;
+  GroupingBuilder(List<Way> ways) {
     this.ways = ways;
   }
 
-  /** {@code keyOrder} gives, for each key here, its position among the model's own. */
-  Rollup add(FlatModel model, List<Integer> keyOrder) {
-    Function<ColumnRef, Expr> moved =
-        column ->
-            new ColumnRef(
-                model
-                    .groups()
-                    .measure(column)
-                    .map(measure -> keyOrder.size() + indexIn(measures, measure))
-                    .orElse(keyOrder.indexOf(column.id())),
-                column.type());
-    return new Rollup(
-        model.model(),
-        model.table(),
-        position,
-        model.outputs().stream().map(output -> Rewrites.columns(output, moved)).toList(),
-        Rewrites.columns(model.having(), moved),
-        model.keyColumns(),
-        model.job(),
-        model.jobIsPinned());
+  /** The slot of a measure, which is kept from now on. */
+  int slotOf(Measure measure) {
+    return ways.get(0).keys().size() + indexIn(measures, measure);
   }
 
-  /** Every expression that reads an event. */
+  /** Every expression that reads the step's input. */
   Stream<Expr> expressions() {
     List<Expr> all = new ArrayList<>();
     build(
@@ -63,15 +48,82 @@ final class GroupingBuilder {
     return all.stream();
   }
 
+  /** Moves expressions over the slots to the columns of the built grouping. */
+  UnaryOperator<Expr> overColumns() {
+    List<Measure> merged = merged();
+    int keys = ways.get(0).keys().size();
+    int[] columns = IntStream.range(0, keys + measures.size()).toArray();
+    int start = keys;
+    for (Measure whole : merged) {
+      for (int index = 0; index < measures.size(); index++) {
+        Measure part = measures.get(index);
+        if (part.ranking().isEmpty()
+            ? part.equals(whole)
+            : part.ranking().equals(whole.ranking())) {
+          columns[keys + index] =
+              start + (part.ranking().isEmpty() ? 0 : arguments(whole).indexOf(values(part)));
+        }
+      }
+      start += whole.accumulator().results().size();
+    }
+    return expr -> Rewrites.columns(expr, slot -> new ColumnRef(columns[slot.id()], slot.type()));
+  }
+
+  /** The measures, where picks from the same row are one, which keeps each value once. */
+  private List<Measure> merged() {
+    List<Measure> merged = new ArrayList<>();
+    Map<List<Object>, Integer> picks = new HashMap<>();
+    for (Measure measure : measures) {
+      if (measure.ranking().isEmpty()) {
+        merged.add(measure);
+        continue;
+      }
+      int index = picks.computeIfAbsent(measure.ranking(), first -> merged.size());
+      List<Accumulator.Direction> order = measure.accumulator().order();
+      List<List<Expr>> kept =
+          new ArrayList<>(
+              index < merged.size()
+                  ? arguments(merged.get(index))
+                  : arguments(measure).subList(0, order.size()));
+      indexIn(kept, values(measure));
+      List<Intake> intakes =
+          IntStream.range(0, ways.size())
+              .mapToObj(
+                  way -> new Intake(null, kept.stream().map(byWay -> byWay.get(way)).toList()))
+              .toList();
+      List<SqlType> types = kept.stream().map(byWay -> byWay.get(0).type()).toList();
+      Measure whole =
+          new Measure(new Accumulator(Accumulator.Kind.PICK, types, SqlType.NULL, order), intakes);
+      if (index < merged.size()) {
+        merged.set(index, whole);
+      } else {
+        merged.add(whole);
+      }
+    }
+    return merged;
+  }
+
+  /** Each of a measure's arguments, on every way. */
+  private static List<List<Expr>> arguments(Measure measure) {
+    return IntStream.range(0, measure.accumulator().arguments().size())
+        .mapToObj(i -> measure.intakes().stream().map(intake -> intake.arguments().get(i)).toList())
+        .toList();
+  }
+
+  private static List<Expr> values(Measure pick) {
+    return pick.intakes().stream().map(Intake::last).toList();
+  }
+
   Grouping build(UnaryOperator<Expr> rewrite) {
     UnaryOperator<List<Expr>> rewriteAll = exprs -> exprs.stream().map(rewrite).toList();
+    List<Measure> kept = merged();
     List<Map<Integer, List<Expr>>> sets = new ArrayList<>();
     List<Feed> feeds = new ArrayList<>();
     for (int way = 0; way < ways.size(); way++) {
       Map<Optional<Feed.Once>, List<Feed.Contribution>> contributions = new LinkedHashMap<>();
       contributions.put(Optional.empty(), new ArrayList<>());
-      for (int index = 0; index < measures.size(); index++) {
-        Measure measure = measures.get(index);
+      for (int index = 0; index < kept.size(); index++) {
+        Measure measure = kept.get(index);
         Intake intake = measure.intakes().get(way);
         Optional<Feed.Once> once =
             Optional.ofNullable(intake.once())
@@ -95,9 +147,7 @@ final class GroupingBuilder {
           });
     }
     return new Grouping(
-        new Groups(ways, measures).keyTypes(),
-        measures.stream().map(Measure::accumulator).toList(),
-        feeds);
+        new Groups(ways, kept).keyTypes(), kept.stream().map(Measure::accumulator).toList(), feeds);
   }
 
   /** What a set remembers from each way. Measures can share one only if that is the same. */

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A GROUP BY over a source's events. Expressions over its rows refer to the keys and then the
- * measures by position; those inside it refer to the source's columns.
+ * A GROUP BY over an {@link Input}. Expressions over its rows refer to the keys and then the
+ * measures by position; those inside it refer to the input's columns.
  *
  * @param ways never empty
  */
@@ -31,6 +31,24 @@ record Groups(List<Way> ways, List<Measure> measures) {
     static Measure of(Accumulator.Kind kind, List<Intake> intakes, SqlType result) {
       List<SqlType> arguments = intakes.get(0).arguments().stream().map(Expr::type).toList();
       return new Measure(new Accumulator(kind, arguments, result), intakes);
+    }
+
+    /** The last argument of the row that the others put first. */
+    static Measure pick(List<Accumulator.Direction> order, List<Intake> intakes) {
+      List<SqlType> arguments = intakes.get(0).arguments().stream().map(Expr::type).toList();
+      return new Measure(
+          new Accumulator(Accumulator.Kind.PICK, arguments, arguments.get(order.size()), order),
+          intakes);
+    }
+
+    /** Equal for picks that take their values from the same row; empty for any other measure. */
+    List<Object> ranking() {
+      int keys = accumulator.order().size();
+      return accumulator.kind() != Accumulator.Kind.PICK
+          ? List.of()
+          : List.of(
+              accumulator.order(),
+              intakes.stream().map(intake -> intake.arguments().subList(0, keys)).toList());
     }
   }
 
@@ -47,6 +65,24 @@ record Groups(List<Way> ways, List<Measure> measures) {
 
   List<SqlType> keyTypes() {
     return ways.get(0).keys().stream().map(Expr::type).toList();
+  }
+
+  /** Whether each group's row is just one of the rows that came in. */
+  boolean isPick() {
+    return !measures.isEmpty()
+        && !measures.get(0).ranking().isEmpty()
+        && measures.stream().map(Measure::ranking).distinct().count() == 1;
+  }
+
+  /** The column of a pick that has this value of its input, if one has. */
+  Optional<Expr> picked(Expr value) {
+    return IntStream.range(0, measures.size())
+        .filter(
+            index ->
+                measures.get(index).intakes().stream()
+                    .allMatch(intake -> intake.last().equals(value)))
+        .<Expr>mapToObj(index -> new ColumnRef(keyCount() + index, value.type()))
+        .findFirst();
   }
 
   boolean readsOnlyKeys(Expr expr) {

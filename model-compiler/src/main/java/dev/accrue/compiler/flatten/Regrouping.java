@@ -47,7 +47,7 @@ record Regrouping(Groups inner, int way, int firstSet) {
               .map(seen -> new Intake(oncePerGroup(0, List.of(Exprs.isNull(seen))), List.of(seen)));
       case MIN, MAX -> extreme(kind, first).map(value -> new Intake(null, List.of(value)));
       case MIN_BY, MAX_BY -> extremeBy(kind, first, arguments.get(1));
-      case SQUARED_DEVIATIONS, APPROX_DISTINCT -> Optional.empty();
+      case SQUARED_DEVIATIONS, APPROX_DISTINCT, PICK -> Optional.empty();
     };
   }
 

@@ -10,7 +10,11 @@ import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.rewrite.UniqueKey;
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Decides which models stream. Threads may share it. */
 public final class StreamPlanner {
@@ -27,6 +32,10 @@ public final class StreamPlanner {
   /** The rows of each model whose table a rollup below it may do without. */
   private final Map<Node, Flat> seenThrough = new HashMap<>();
 
+  /** Those of them that need no steps. */
+  private final Map<Node, Flat> plain = new HashMap<>();
+
+  private final Map<String, FlatModel> hidden = new TreeMap<>();
   private final Map<Node, FlatModel> rollups = new HashMap<>();
   private final Map<Node, Diagnostic> obstacles = new HashMap<>();
 
@@ -60,6 +69,11 @@ public final class StreamPlanner {
         bySource.computeIfAbsent(rollup.source(), first -> new ArrayList<>()).add(rollup);
       }
     }
+    hidden
+        .values()
+        .forEach(
+            rollup ->
+                bySource.computeIfAbsent(rollup.source(), first -> new ArrayList<>()).add(rollup));
     List<Family> families = new ArrayList<>();
     bySource.forEach(
         (source, own) -> families.addAll(Families.of(plans.sources().of(source), own)));
@@ -69,6 +83,42 @@ public final class StreamPlanner {
   /** The columns that an update of a streamed model's row never changes. */
   public synchronized List<String> keyColumns(Node model) {
     return requireNonNull(rollups.get(model)).keyColumns();
+  }
+
+  /**
+   * The key columns that {@link #hidden} would give the plan's table; nothing if it can't stream.
+   */
+  public synchronized Optional<List<String>> hiddenKeys(Plan plan) {
+    try {
+      return Optional.of(
+          flattenHidden(new TableSpec(TableName.of("", ""), plan.columns(), Layout.NONE), plan)
+              .keyColumns());
+    } catch (Refusal refusal) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Has the stream keep a plan's rows in a table that is no model's, from the next {@link
+   * #families} on. The rollup is called by the table's name, and asking again changes nothing.
+   *
+   * @param plan reads streamed sources, with or without their place columns, and models below them
+   * @return the table's key columns
+   */
+  public synchronized List<String> hidden(TableSpec table, Plan plan) {
+    FlatModel rollup = flattenHidden(table, plan);
+    hidden.put(rollup.model(), rollup);
+    return rollup.keyColumns();
+  }
+
+  private FlatModel flattenHidden(TableSpec table, Plan plan) {
+    return FlatModel.hidden(table, plan, new Flattener(this::anyInput, true).flatten(plan));
+  }
+
+  private Flat anyInput(Plan.Scan scan) {
+    Optional<Node> node = plans.project().nodeOf(scan.table());
+    node.ifPresent(model -> plans.upstream(model, this::isUndecided).forEach(this::decide));
+    return rowsOf(node.orElse(null), scan, seenThrough);
   }
 
   private boolean isUndecided(Node node) {
@@ -81,7 +131,17 @@ public final class StreamPlanner {
     ModelSettings settings = new ModelSettings(model);
     try {
       Plan plan = plan(model);
-      Flat flat = new Flattener(scan -> input(model, scan)).flatten(plan);
+      Optional<Plan> latest = UniqueKey.latestRows(plans, model);
+      Optional<Flat> simple = latest.isPresent() ? Optional.empty() : withoutSteps(model, plan);
+      Flat flat =
+          latest.isPresent()
+              ? new Flattener(this::anyInput, true).flatten(latest.get())
+              : withSteps(model, plan, simple);
+      Runnable seeThrough =
+          () -> {
+            seenThrough.put(model, flat);
+            simple.ifPresent(rows -> plain.put(model, rows));
+          };
       settings
           .departure(plan)
           .ifPresent(
@@ -93,19 +153,49 @@ public final class StreamPlanner {
       }
       // Only while the stream keeps an incremental table is it sure to hold no other history.
       if (!settings.isIncremental()) {
-        seenThrough.put(model, flat);
+        seeThrough.run();
       }
       requireTable(model);
       if (!settings.stream().orElse(true)) {
         throw new Refusal("it has 'stream: false'", settings.location("stream"));
       }
-      rollups.put(model, FlatModel.of(model, plan, flat));
+      rollups.put(model, rollup(model, plan, simple, flat));
       if (!settings.mayHoldHistory()) {
-        seenThrough.put(model, flat);
+        seeThrough.run();
       }
     } catch (Refusal refusal) {
       obstacles.put(model, refusal.diagnostic());
     }
+  }
+
+  private Flat withSteps(Node model, Plan plan, Optional<Flat> simple) {
+    try {
+      return new Flattener(scan -> input(model, scan, seenThrough), true).flatten(plan);
+    } catch (Refusal refusal) {
+      // Steps are cut even for columns that nothing reads, which may fail where leaving them out
+      // didn't.
+      return simple.orElseThrow(() -> refusal);
+    }
+  }
+
+  private Optional<Flat> withoutSteps(Node model, Plan plan) {
+    try {
+      return Optional.of(new Flattener(scan -> input(model, scan, plain), false).flatten(plan));
+    } catch (Refusal needsSteps) {
+      return Optional.empty();
+    }
+  }
+
+  /** A plain rollup where that will do, since its state is smaller and it passes one shuffle. */
+  private static FlatModel rollup(Node model, Plan plan, Optional<Flat> simple, Flat flat) {
+    try {
+      if (simple.isPresent()) {
+        return FlatModel.of(model, plan, simple.get(), true);
+      }
+    } catch (Refusal needsSteps) {
+      // If steps don't help either, theirs is the reason to give.
+    }
+    return FlatModel.of(model, plan, flat, false);
   }
 
   /**
@@ -134,15 +224,19 @@ public final class StreamPlanner {
         failure.diagnostic().location());
   }
 
-  private Flat input(Node model, Plan.Scan scan) {
-    Node parent = plans.parent(model, scan.table()).orElse(null);
+  private Flat input(Node model, Plan.Scan scan, Map<Node, Flat> known) {
+    return rowsOf(plans.parent(model, scan.table()).orElse(null), scan, known);
+  }
+
+  private Flat rowsOf(@Nullable Node parent, Plan.Scan scan, Map<Node, Flat> known) {
     if (parent == null) {
       throw new Refusal("it reads " + scan.table() + " without ref() or source()", scan.location());
     }
     if (StreamedSources.isStreamed(parent)) {
-      return Flat.of(parent, plans.collation(), scan.columns());
+      Input events = Input.events(parent, plans.sources().of(parent).columnsWithPlace());
+      return Flat.of(events, plans.collation(), scan.columns().size());
     }
-    Flat flat = seenThrough.get(parent);
+    Flat flat = known.get(parent);
     if (flat != null) {
       return flat;
     }

@@ -5,6 +5,7 @@ import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.ColumnRef;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.plan.ElementQueries;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayDeque;
@@ -66,7 +67,8 @@ public final class Rewrites {
   }
 
   public static boolean isVolatile(Expr expr) {
-    return expr.find(Call.class).stream().anyMatch(Functions::isVolatile);
+    return expr.find(Call.class).stream()
+        .anyMatch(call -> !ElementQueries.isPart(call) && Functions.isVolatile(call));
   }
 
   /** The ids or positions of the columns that the expressions read, in order. */

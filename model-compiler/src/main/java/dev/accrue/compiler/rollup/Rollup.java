@@ -6,11 +6,12 @@ import dev.accrue.compiler.type.UpdateJob;
 import java.util.List;
 
 /**
- * A model that the stream maintains: one row for each group that passes {@code having}.
+ * A model, or a hidden table, that the stream maintains: one row for each group that passes {@code
+ * having}.
  *
  * @param grouping a position among the family's groupings
  * @param outputs one for each column; here and in {@code having}, column references are positions
- *     among the grouping's keys followed by its accumulators
+ *     among the {@link Grouping#columns}
  * @param keyColumns the columns that tell rows apart; they depend on the group's keys alone
  * @param jobIsPinned whether the user ruled out a cheaper job
  */

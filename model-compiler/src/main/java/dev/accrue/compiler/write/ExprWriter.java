@@ -9,6 +9,7 @@ import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.plan.ElementQueries;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.type.Dialect;
@@ -82,6 +83,8 @@ final class ExprWriter {
           + ")";
     } else if (expr instanceof Expr.Subquery subquery) {
       return subquery(subquery);
+    } else if (ElementQueries.isQuery(expr)) {
+      return subquery(ElementQueries.asSubquery((Expr.Call) expr));
     }
     ExprWriter operands = expr instanceof Expr.AggregateCall ? perRow() : this;
     return Functions.write(expr, target, operands::write, "");

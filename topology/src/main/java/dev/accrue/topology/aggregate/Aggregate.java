@@ -20,13 +20,30 @@ public interface Aggregate {
       case MAX, MAX_BY -> new Extreme(accumulator.arguments(), 1);
       case SQUARED_DEVIATIONS -> new SquaredDeviations();
       case APPROX_DISTINCT -> new DistinctSketch(accumulator.arguments().get(0));
+      case PICK -> new Pick(accumulator);
+    };
+  }
+
+  /** One for rows that can be taken back: it is {@link Invertible}, or a {@link Pick}. */
+  static Aggregate ofChanging(Accumulator accumulator) {
+    return switch (accumulator.kind()) {
+      // The compiler feeds an approximate count each value once.
+      case COUNT, APPROX_DISTINCT -> new Count();
+      case SUM ->
+          switch (Vector.Storage.of(accumulator.arguments().get(0))) {
+            case LONG -> new CountedSum(new IntegerSum());
+            case DOUBLE -> new ExactMoments(false);
+            case OBJECT -> new CountedSum(new ObjectSum(accumulator.arguments().get(0)));
+          };
+      case SQUARED_DEVIATIONS -> new ExactMoments(true);
+      case MIN, MAX, MIN_BY, MAX_BY, PICK -> new Pick(accumulator);
     };
   }
 
   /** Forgets all events. */
   void reset();
 
-  /** Adds an event whose last argument isn't NULL. */
+  /** Adds an event whose last argument isn't NULL, or for a pick any. */
   void add(Vector[] arguments, int row);
 
   /** Adds what the warehouse computed over many events, where the last column isn't NULL. */
@@ -45,4 +62,9 @@ public interface Aggregate {
    * @throws ArithmeticException if that type can't hold it; nothing is appended then
    */
   void finish(Vector results);
+
+  /** The same for all of the accumulator's results, whose vectors start at {@code first}. */
+  default void finish(Vector[] columns, int first) {
+    finish(columns[first]);
+  }
 }

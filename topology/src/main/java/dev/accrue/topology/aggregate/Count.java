@@ -4,7 +4,7 @@ import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 
-final class Count implements Aggregate {
+final class Count implements Invertible {
   private long count;
 
   @Override
@@ -20,6 +20,11 @@ final class Count implements Aggregate {
   @Override
   public void seed(Vector[] partial, int row) {
     count += partial[0].getLong(row);
+  }
+
+  @Override
+  public void negate() {
+    count = -count;
   }
 
   @Override

@@ -7,7 +7,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /** Sums in 128 bits, so that only the result can overflow, whatever the order of the events. */
-final class IntegerSum implements Aggregate {
+final class IntegerSum implements Invertible {
   private static final int EMPTY = 0;
   private static final int NARROW = 1;
   private static final int WIDE = 2;
@@ -49,6 +49,13 @@ final class IntegerSum implements Aggregate {
     }
     low = sum;
     isEmpty = false;
+  }
+
+  @Override
+  public void negate() {
+    // The lowest long is its own negation, which is one wrap short.
+    wraps = (low == Long.MIN_VALUE ? 1 : 0) - wraps;
+    low = -low;
   }
 
   @Override

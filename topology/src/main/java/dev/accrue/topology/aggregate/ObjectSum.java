@@ -10,7 +10,7 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** The exact sum of decimals or of intervals. */
-final class ObjectSum implements Aggregate {
+final class ObjectSum implements Invertible {
   private final ValueCodec codec;
   private @Nullable Object sum;
 
@@ -26,6 +26,15 @@ final class ObjectSum implements Aggregate {
   @Override
   public void add(Vector[] arguments, int row) {
     plus(arguments[0].getObject(row));
+  }
+
+  @Override
+  public void negate() {
+    if (sum instanceof BigDecimal decimal) {
+      sum = decimal.negate();
+    } else if (sum instanceof Interval span) {
+      sum = new Interval(-span.months(), -span.days(), -span.micros());
+    }
   }
 
   @Override

@@ -2,71 +2,158 @@ package dev.accrue.topology.change;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.rollup.Step;
 import dev.accrue.compiler.type.Batch;
-import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.PlannedStep;
+import dev.accrue.topology.StateLostException;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Slice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
-/** Turns records of the changes topic into rows of the family's tables. For one thread. */
+/**
+ * Turns records of the changes topic into rows of a plan's tables. Rollups are known by their
+ * position in {@link StreamPlan#rollups}. For one thread.
+ */
 public final class ChangeReader {
-  private final Family family;
-  private final ChangedGroups[] groupings;
-  private final List<RollupRows> rollups;
-  private final List<SetAside> setAside = new ArrayList<>();
+  /**
+   * A rollup, with the groups that it is made of and the numbers of the steps that lead to those.
+   */
+  private record Table(RollupRows rows, ChangedGroups groups, Set<Integer> steps) {}
 
-  public ChangeReader(Family family) {
-    this.family = family;
-    GroupState[] states = GroupState.of(family);
-    groupings = new ChangedGroups[states.length];
-    Arrays.setAll(
-        groupings,
-        i -> new ChangedGroups(family.groupings().get(i), family.shuffleKeys(), states[i]));
-    rollups = family.rollups().stream().map(RollupRows::new).toList();
+  private final List<PlannedStep> steps;
+  private final ChangedGroups[][] groupings;
+  private final List<Table> tables = new ArrayList<>();
+  private final List<SetAside> setAside = new ArrayList<>();
+  private final Set<Integer> dropped;
+
+  /** By reducer, how many records of its open unit have been read. */
+  private final Map<Integer, Long> readOfUnit = new HashMap<>();
+
+  public ChangeReader(StreamPlan plan) {
+    steps = plan.steps();
+    dropped = plan.dropped();
+    groupings = new ChangedGroups[steps.size()][];
+    for (PlannedStep step : steps) {
+      groupings[step.number()] =
+          IntStream.range(0, step.step().groupings().size())
+              .mapToObj(position -> new ChangedGroups(step, position))
+              .toArray(ChangedGroups[]::new);
+    }
+    int firstStep = 0;
+    for (Family family : plan.families()) {
+      List<Step> own = family.allSteps();
+      int first = firstStep;
+      IntUnaryOperator numberOf = grouping -> first + own.indexOf(family.stepOf(grouping));
+      for (Rollup rollup : family.rollups()) {
+        int position = family.stepOf(rollup.grouping()).groupings().indexOf(rollup.grouping());
+        tables.add(
+            new Table(
+                new RollupRows(rollup),
+                groupings[numberOf.applyAsInt(rollup.grouping())][position],
+                family.chainTo(rollup.grouping()).stream()
+                    .map(numberOf::applyAsInt)
+                    .collect(Collectors.toSet())));
+      }
+      firstStep += own.size();
+    }
   }
 
   /**
-   * Reads a record, whose rows get {@code version}. One partition's records must come in order.
+   * Reads a record, whose rows get {@code version}. One partition's records must come in order,
+   * from the start of a unit.
    *
    * @return the progress if the record ends a unit; a unit must be published whole or not at all
+   * @throws StateLostException if records of a unit are missing
    */
   public Optional<Progress> add(byte[] record, long version) {
     Slice bytes = Format.open(record, "a record of the changes topic");
+    boolean isFirstVersion = Format.isFirstVersion(record);
+    int reducer = isFirstVersion ? -1 : bytes.readInt();
+    if (!isFirstVersion && bytes.readUnsigned() + 1 != readOfUnit.merge(reducer, 1L, Long::sum)) {
+      throw new StateLostException(
+          "Kafka lost records of partition " + reducer + " of the changes topic");
+    }
     while (!bytes.isEmpty()) {
-      if (bytes.readByte() == ChangeWriter.END) {
-        Progress progress = Progress.read(bytes, Format.isFirstVersion(record));
-        while (!bytes.isEmpty()) {
-          setAside.add(SetAside.read(bytes));
+      switch (bytes.readByte()) {
+        case ChangeWriter.CELLS ->
+            addCells(
+                isFirstVersion ? 0 : bytes.readInt(),
+                bytes.readChunk(),
+                bytes.readChunk(),
+                version);
+        case ChangeWriter.FAILED ->
+            addFailure(bytes.readInt(), bytes.readChunk(), bytes.readChunk().toText());
+        case ChangeWriter.SET_ASIDE -> addSetAside(bytes.readChunk(), false);
+        default -> {
+          Progress progress = Progress.read(bytes, isFirstVersion);
+          addSetAside(bytes, isFirstVersion);
+          readOfUnit.remove(reducer);
+          return Optional.of(progress);
         }
-        return Optional.of(progress);
-      }
-      Slice shuffleKey = bytes.readChunk();
-      for (Slice cells = bytes.readChunk(); !cells.isEmpty(); ) {
-        Slice key = cells.readChunk();
-        groupings[key.readInt()].add(shuffleKey.copy(), key, cells.readChunk(), version);
       }
     }
     return Optional.empty();
   }
 
+  private void addCells(int step, Slice shuffleKey, Slice cells, long version) {
+    while (!cells.isEmpty() && !steps.get(step).isDropped()) {
+      Slice key = cells.readChunk();
+      groupings[step][key.readInt()].add(shuffleKey.copy(), key, cells.readChunk(), version);
+    }
+  }
+
+  private void addFailure(int step, Slice key, String problem) {
+    for (Table table : tables) {
+      if (table.steps().contains(step) && !steps.get(step).isDropped()) {
+        table.rows().note(String.valueOf(step), key, problem);
+      }
+    }
+  }
+
+  private void addSetAside(Slice events, boolean isFirstVersion) {
+    while (!events.isEmpty()) {
+      SetAside event = SetAside.read(events, isFirstVersion);
+      if (!dropped.contains(event.family())) {
+        setAside.add(event);
+      }
+    }
+  }
+
   /** How many rows {@link #take} would give. */
   public int pendingRows() {
-    return family.rollups().stream().mapToInt(rollup -> groupings[rollup.grouping()].size()).sum();
+    int rows = 0;
+    for (Table table : tables) {
+      rows += table.groups().size();
+    }
+    return rows;
   }
 
   /**
    * For each rollup, the rows read since the last call: the table's columns, whether the row is
    * deleted, and its version. A deleted row has only its key columns. Rows that can't be computed
-   * are left out, so ask {@link #failure} before publishing.
+   * are left out, so ask {@link #failing} before publishing.
    */
   public List<Batch> take() {
-    List<ChangedGroups.Taken> taken = Arrays.stream(groupings).map(ChangedGroups::take).toList();
-    return rollups.stream().map(rollup -> rollup.rowsOf(taken.get(rollup.grouping()))).toList();
+    Map<ChangedGroups, ChangedGroups.Taken> taken = new HashMap<>();
+    for (ChangedGroups[] ofStep : groupings) {
+      Arrays.stream(ofStep).forEach(groups -> taken.put(groups, groups.take()));
+    }
+    return tables.stream()
+        .map(table -> table.rows().rowsOf(Objects.requireNonNull(taken.get(table.groups()))))
+        .toList();
   }
 
   public List<SetAside> takeSetAside() {
@@ -76,21 +163,28 @@ public final class ChangeReader {
   }
 
   /**
-   * Present while the newest state taken of some group has no row: a sum overflows, or a column
-   * divides by zero. The model's own SELECT would fail at these offsets, but later events may mend
-   * the group.
+   * A live view of the groups whose newest state keeps a rollup from being computed, each under an
+   * ASCII key with the reason: a sum overflows, or an expression divides by zero. The model's own
+   * SELECT would fail at these offsets, but later events may mend the group. Once there are too
+   * many for that, the key {@code *} is added and stays.
    */
-  public Optional<AccrueException> failure() {
-    return rollups.stream().flatMap(rollup -> rollup.failure().stream()).findFirst();
-  }
-
-  /** By key, why each of a rollup's groups has no row. */
   public Map<String, String> failing(int rollup) {
-    return Collections.unmodifiableMap(rollups.get(rollup).failing());
+    return Collections.unmodifiableMap(tables.get(rollup).rows().failing());
   }
 
-  /** Takes what {@link #failing} gave an earlier reader, before the first record. */
-  public void restoreFailing(int rollup, Map<String, String> groups) {
-    rollups.get(rollup).failing().putAll(groups);
+  /** Before the first record, goes on from what {@link #failing} gave an earlier reader. */
+  public void restoreFailing(int rollup, Map<String, String> failing) {
+    tables.get(rollup).rows().failing().putAll(failing);
+  }
+
+  /** The first of all that is {@link #failing}. */
+  public Optional<AccrueException> failure() {
+    return tables.stream()
+        .flatMap(table -> table.rows().failing().values().stream())
+        .findFirst()
+        .map(
+            reason ->
+                new AccrueException(reason)
+                    .withHelp("cast to a wider type or guard the expression, then start again"));
   }
 }

@@ -10,13 +10,16 @@ import java.util.OptionalLong;
  * @param previousOffset the {@code nextOffset} of this reducer's unit before, or for its first one
  *     where the generation began. Any other value at a reader means that units were lost. It is
  *     empty in format 1, and in the first unit for a partition of a generation made in that format
- * @param nextOffset all events before it are counted, and none from it on
+ * @param nextOffset all events before it are counted
+ * @param highestOffset and none from this one on. It is higher only while rows are between steps
  */
-public record Progress(int sourcePartition, OptionalLong previousOffset, long nextOffset) {
+public record Progress(
+    int sourcePartition, OptionalLong previousOffset, long nextOffset, long highestOffset) {
   void write(Sink sink) {
     sink.writeUnsigned(sourcePartition);
     sink.writeUnsigned(nextOffset);
     sink.writeSigned(previousOffset.orElse(-1));
+    sink.writeUnsigned(highestOffset - nextOffset);
   }
 
   static Progress read(Slice bytes, boolean isFirstVersion) {
@@ -24,6 +27,9 @@ public record Progress(int sourcePartition, OptionalLong previousOffset, long ne
     long next = bytes.readUnsigned();
     long previous = isFirstVersion ? -1 : bytes.readSigned();
     return new Progress(
-        partition, previous < 0 ? OptionalLong.empty() : OptionalLong.of(previous), next);
+        partition,
+        previous < 0 ? OptionalLong.empty() : OptionalLong.of(previous),
+        next,
+        isFirstVersion ? next : next + bytes.readUnsigned());
   }
 }

@@ -1,26 +1,23 @@
 package dev.accrue.topology.change;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.eval.Evaluator;
 import dev.accrue.compiler.eval.Failures;
 import dev.accrue.compiler.eval.Selection;
 import dev.accrue.compiler.expr.Expr;
-import dev.accrue.compiler.function.ValueText;
+import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.topology.encoding.Sink;
-import dev.accrue.topology.encoding.ValueCodec;
+import dev.accrue.topology.encoding.Slice;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Applies one rollup's HAVING and output expressions to changed groups. */
@@ -28,13 +25,14 @@ final class RollupRows {
   /** With this many groups failing at once, later events aren't going to mend them all. */
   private static final int MAX_FAILING = 100_000;
 
+  /** The key of a failure that never passes. */
+  private static final String BEYOND_MENDING = "*";
+
   private final Rollup rollup;
   private final List<Column> columns;
   private final Evaluator having;
   private final List<Evaluator> outputs;
-  private final BitSet columnsRead = new BitSet();
-  private static final String BEYOND_MENDING = "*";
-
+  private final Set<Integer> columnsRead;
   private final Map<String, String> failing = new LinkedHashMap<>();
 
   RollupRows(Rollup rollup) {
@@ -44,23 +42,18 @@ final class RollupRows {
     columns.add(new Column("_accrue_version", SqlType.INT64));
     having = Evaluator.of(rollup.having());
     outputs = rollup.outputs().stream().map(Evaluator::of).toList();
-    Stream.concat(rollup.outputs().stream(), Stream.of(rollup.having()))
-        .flatMap(Expr::descendants)
-        .filter(Expr.ColumnRef.class::isInstance)
-        .forEach(column -> columnsRead.set(((Expr.ColumnRef) column).id()));
-  }
-
-  int grouping() {
-    return rollup.grouping();
+    columnsRead =
+        Rewrites.columnsOf(
+            Stream.concat(rollup.outputs().stream(), Stream.of(rollup.having())).toList());
   }
 
   Batch rowsOf(ChangedGroups.Taken taken) {
     Batch groups = taken.groups();
-    Failures failures = new Failures();
-    taken.overflows().stream()
-        .filter(overflow -> columnsRead.get(overflow.column()))
-        .forEach(overflow -> failures.add(overflow.row(), overflow.reason()));
+    Failures failures = taken.failuresIn(columnsRead);
     Selection all = Selection.all(groups.size());
+    if (!taken.emptied().isEmpty()) {
+      all = all.where(row -> !taken.emptied().get(row));
+    }
     Selection kept =
         rollup.having().equals(Expr.Literal.TRUE) ? all : having.filter(groups, all, failures);
     List<Vector> values = new ArrayList<>();
@@ -74,11 +67,11 @@ final class RollupRows {
         deleted.addLong(0);
       }
       values.add(deleted);
-      values.add(taken.versions());
+      values.add(taken.tags());
       return new Batch(columns, values, groups.size());
     }
     List<Vector> rows = Batch.vectorsFor(columns, groups.size());
-    append(rows, values, kept.without(failures), false, taken.versions());
+    append(rows, values, kept.without(failures), false, taken.tags());
     appendDeleted(rows, taken, kept, failures);
     return new Batch(columns, rows, rows.get(outputs.size()).size());
   }
@@ -101,7 +94,7 @@ final class RollupRows {
               : Evaluator.of(new Expr.Literal(null, columns.get(column).type()));
       keys.add(value.evaluate(groups, gone, keyless));
     }
-    append(rows, keys, gone.without(keyless), true, taken.versions());
+    append(rows, keys, gone.without(keyless), true, taken.tags());
   }
 
   private static void append(
@@ -121,54 +114,33 @@ final class RollupRows {
   }
 
   private void noteFailures(ChangedGroups.Taken taken, Failures failures) {
-    if (failing.containsKey(BEYOND_MENDING) || (failing.isEmpty() && failures.isEmpty())) {
+    if (failing.isEmpty() && failures.isEmpty()) {
       return;
     }
-    List<Vector> keys = taken.groups().vectors().subList(0, taken.keys());
-    ValueCodec[] codecs = ValueCodec.forKeys(keys.stream().map(Vector::type).toList());
-    Sink key = new Sink();
     for (int row = 0; row < taken.groups().size(); row++) {
-      for (int column = 0; column < codecs.length; column++) {
-        codecs[column].write(keys.get(column), row, key);
-      }
-      String group = Base64.getEncoder().encodeToString(key.take());
-      if (failures.contains(row)) {
-        failing.put(
-            group,
-            "model "
-                + rollup.model()
-                + " can't be computed"
-                + describe(keys, row)
-                + ": "
-                + failures.reasons().get(row));
-      } else {
-        failing.remove(group);
-      }
-    }
-    if (failing.size() > MAX_FAILING) {
-      failing.put(BEYOND_MENDING, failing.values().iterator().next());
+      String reason = failures.reasons().get(row);
+      note("", taken.key(row), reason == null ? "" : taken.describe(row, reason));
     }
   }
 
-  private static String describe(List<Vector> keys, int row) {
-    StringJoiner text = new StringJoiner(", ", " for the group (", ")").setEmptyValue("");
-    for (Vector key : keys) {
-      Object value = key.get(row);
-      text.add(value == null ? "NULL" : ValueText.format(key.type(), value));
+  /**
+   * Notes what keeps a group of some step from being computed, or with no text that nothing does.
+   */
+  void note(String step, Slice key, String problem) {
+    if (failing.containsKey(BEYOND_MENDING)) {
+      return;
     }
-    return text.toString();
+    String group = step + ":" + Base64.getEncoder().encodeToString(key.toArray());
+    if (problem.isEmpty()) {
+      failing.remove(group);
+    } else {
+      failing.put(
+          failing.size() < MAX_FAILING ? group : BEYOND_MENDING,
+          "model " + rollup.model() + " can't be computed" + problem);
+    }
   }
 
   Map<String, String> failing() {
     return failing;
-  }
-
-  Optional<AccrueException> failure() {
-    return failing.values().stream()
-        .findFirst()
-        .map(
-            reason ->
-                new AccrueException(reason)
-                    .withHelp("cast to a wider type or guard the expression, then start again"));
   }
 }

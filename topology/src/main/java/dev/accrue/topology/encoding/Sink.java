@@ -19,6 +19,11 @@ public final class Sink {
     return this;
   }
 
+  /** Forgets all but the first bytes. */
+  public void truncate(int kept) {
+    size = kept;
+  }
+
   /** Seven bits a byte, lowest first. */
   public void writeUnsigned(long value) {
     reserve(10);

@@ -2,19 +2,21 @@ package dev.accrue.topology.fold;
 
 import dev.accrue.compiler.eval.Selection;
 import dev.accrue.compiler.expr.Expr;
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.aggregate.Aggregate;
 import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.aggregate.Invertible;
+import dev.accrue.topology.aggregate.Pick;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Groups one batch. An <i>arrival</i> is an event coming through a feed. Keys are numbered and the
+ * Groups one batch. An <i>arrival</i> is a row coming through a feed. Keys are numbered and the
  * arrivals are sorted by counting, so each group is a run that is summed straight into its pack.
  */
 final class Arrivals {
@@ -23,6 +25,13 @@ final class Arrivals {
 
   private final List<Feeds.Wired> feeds;
   private final GroupState[] states;
+  private final Feeds.Values values;
+
+  /** For changing rows: whether each of the input's comes (1) or goes (-1). */
+  private final @Nullable Vector weights;
+
+  private final int sharedKeys;
+  private final boolean[][] skipsNull;
   private final Aggregate[][] aggregates;
   private final Vector[][][] arguments;
   private final KeyNumbers shuffleKeys;
@@ -35,13 +44,22 @@ final class Arrivals {
   private final int[] markOf;
   private final int[] order;
 
-  Arrivals(Family family, List<Feeds.Wired> feeds, Feeds.Values values, GroupState[] states) {
+  Arrivals(
+      int sharedKeys,
+      List<Feeds.Wired> feeds,
+      Feeds.Values values,
+      @Nullable Vector weights,
+      GroupState[] states) {
+    this.sharedKeys = sharedKeys;
+    this.values = values;
+    this.weights = weights;
+    skipsNull = new boolean[feeds.size()][];
     this.feeds = feeds;
     this.states = states;
     List<Selection> selections = feeds.stream().map(values::rows).toList();
     int size = selections.stream().mapToInt(Selection::size).sum();
-    int events = values.events();
-    shuffleKeys = new KeyNumbers(events, family.shuffleKeys() == 0 ? 0 : size / feeds.size());
+    int events = values.size();
+    shuffleKeys = new KeyNumbers(events, sharedKeys == 0 ? 0 : size / feeds.size());
     cellKeys = new KeyNumbers(events, 0);
     markKeys =
         new KeyNumbers(
@@ -61,13 +79,18 @@ final class Arrivals {
           feed.feed().contributions().stream()
               .map(contribution -> states[feed.grouping()].aggregate(contribution.accumulator()))
               .toArray(Aggregate[]::new);
+      skipsNull[index] = new boolean[aggregates[index].length];
+      for (int i = 0; i < aggregates[index].length; i++) {
+        skipsNull[index][i] =
+            feed.arguments()[i].length > 0 && !(aggregates[index][i] instanceof Pick);
+      }
       arguments[index] =
           Arrays.stream(feed.arguments()).map(values::vectors).toArray(Vector[][]::new);
       Arrays.fill(feedOf, start, start + rows.size(), index);
       for (int i = 0; i < rows.size(); i++) {
         rowOf[start + i] = rows.row(i);
       }
-      numberKeys(family, feed, values, rows, start);
+      numberKeys(feed, rows, start);
       start += rows.size();
     }
     int[] sorted = new int[size];
@@ -77,9 +100,8 @@ final class Arrivals {
     order = sort(sorted, shuffleKeyOf, shuffleKeys.size());
   }
 
-  private void numberKeys(
-      Family family, Feeds.Wired feed, Feeds.Values values, Selection rows, int start) {
-    int shared = family.shuffleKeys();
+  private void numberKeys(Feeds.Wired feed, Selection rows, int start) {
+    int shared = sharedKeys;
     Vector[] keys = values.vectors(feed.keys());
 
     List<Expr> exprs = feed.feed().keys();
@@ -96,7 +118,11 @@ final class Arrivals {
     gather(byRow, rows, cellOf, start);
     Feed.Once once = feed.feed().once();
     if (once != null) {
-      byRow = markKeys.number(once.set(), once.values(), values.vectors(feed.once()), rows);
+      Vector[] marked = values.vectors(feed.once());
+      byRow =
+          weights != null && Marks.isCandidate(once.set())
+              ? markKeys.numberExactly(once.set(), once.values(), marked, rows)
+              : markKeys.number(once.set(), once.values(), marked, rows);
       gather(byRow, rows, markOf, start);
     }
   }
@@ -150,30 +176,44 @@ final class Arrivals {
     int first = order[at];
     GroupState state = states[feeds.get(feedOf[first]).grouping()];
     state.reset();
+    for (int each = at; weights != null && isSameCell(each, first); each++) {
+      state.count(weight(order[each]));
+    }
     for (; isSameCell(at, first) && markOf[order[at]] == UNMARKED; at++) {
-      contribute(order[at]);
+      contribute(order[at], weight(order[at]));
     }
     pack.writeChunk(cellKeys.key(cellOf[first]));
     int partial = pack.beginChunk();
     state.write(pack);
-    for (int mark = UNMARKED; isSameCell(at, first); at++) {
-      if (markOf[order[at]] != mark) {
-        mark = markOf[order[at]];
-        writeMark(order[at], pack);
+    while (isSameCell(at, first)) {
+      int marked = order[at];
+      long weight = 0;
+      for (; isSameCell(at, first) && markOf[order[at]] == markOf[marked]; at++) {
+        weight += weight(order[at]);
+      }
+      if (weight != 0) {
+        writeMark(marked, weight, pack);
       }
     }
     pack.endChunk(partial);
     return at;
   }
 
-  private void writeMark(int arrival, Sink pack) {
+  private long weight(int arrival) {
+    return weights == null ? 1 : weights.getLong(values.inputRow(rowOf[arrival]));
+  }
+
+  private void writeMark(int arrival, long weight, Sink pack) {
     Aggregate[] fed = aggregates[feedOf[arrival]];
     for (Aggregate aggregate : fed) {
       aggregate.reset();
     }
-    contribute(arrival);
+    contribute(arrival, 1);
     pack.writeChunk(markKeys.key(markOf[arrival]));
     int contribution = pack.beginChunk();
+    if (weights != null) {
+      pack.writeSigned(weight);
+    }
     pack.writeUnsigned(feeds.get(feedOf[arrival]).position());
     for (Aggregate aggregate : fed) {
       aggregate.write(pack);
@@ -187,13 +227,19 @@ final class Arrivals {
         && shuffleKeyOf[order[at]] == shuffleKeyOf[first];
   }
 
-  private void contribute(int arrival) {
+  private void contribute(int arrival, long weight) {
     int row = rowOf[arrival];
     Aggregate[] fed = aggregates[feedOf[arrival]];
-    Vector[][] values = arguments[feedOf[arrival]];
+    Vector[][] given = arguments[feedOf[arrival]];
+    boolean[] skips = skipsNull[feedOf[arrival]];
     for (int i = 0; i < fed.length; i++) {
-      if (values[i].length == 0 || !values[i][values[i].length - 1].isNull(row)) {
-        fed[i].add(values[i], row);
+      if (skips[i] && given[i][given[i].length - 1].isNull(row)) {
+        continue;
+      }
+      if (weight > 0) {
+        fed[i].add(given[i], row);
+      } else {
+        ((Invertible) fed[i]).subtract(given[i], row);
       }
     }
   }

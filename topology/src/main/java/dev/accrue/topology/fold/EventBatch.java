@@ -33,8 +33,9 @@ public record EventBatch(
     return origins;
   }
 
-  SetAside setAside(int event, String reason) {
-    ConsumerRecord<byte[], byte[]> record = records.get(event);
-    return new SetAside(partition, record.offset(), reason, record.key(), record.value());
+  SetAside setAside(int family, int position, int index, String reason) {
+    ConsumerRecord<byte[], byte[]> record = records.get(position);
+    return new SetAside(
+        family, partition, record.offset(), index, reason, record.key(), record.value());
   }
 }

@@ -1,44 +1,58 @@
 package dev.accrue.topology.fold;
 
-import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.eval.Failures;
+import dev.accrue.compiler.eval.Selection;
+import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
 import dev.accrue.schemas.EventDecoder;
-import dev.accrue.topology.aggregate.GroupState;
-import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.StreamPlan;
+import dev.accrue.topology.change.SetAside;
 import dev.accrue.topology.encoding.Sink;
-import dev.accrue.topology.encoding.Slice;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 
 /**
- * Decodes, filters and pre-aggregates events. Each range of events gives every reducer one pack.
- *
- * <p>A pack has the source partition, where the range before ended and where this one does, a chunk
- * of set-aside events, and then pairs of chunks: a shuffle key and its cells. A <i>cell</i> is a
- * pair of chunks too: the grouping's number with its other keys, and the partial state. After that
- * state come the group's <i>marks</i>, one pair for each value of a feed that counts values once:
- * the set's number with the value, and the feed's number with what it adds if the value is new.
+ * Decodes events once, and filters and pre-aggregates them for each family's first step. Each range
+ * of events gives every reducer one {@link Pack}.
  */
 public final class Fold {
-  private static final int MAX_PACK_BYTES = Format.MAX_RECORD_BYTES / 2;
+  private static final String TOO_LARGE =
+      "its keys and aggregates take more than " + Pack.MAX_BYTES + " bytes";
 
-  /** Bounds the memory for a range however many feeds there are, and keeps it near the cache. */
-  private static final int MAX_ARRIVALS = 600_000;
+  /** A family's first step, and where its inputs are among the decoded columns. */
+  private record First(StepFold fold, List<Integer> inputs) {
+    Batch inputOf(Batch events) {
+      return new Batch(
+          fold.step().family().inputs(),
+          inputs.stream().map(events::vector).toList(),
+          events.size());
+    }
+  }
 
-  private final Family family;
   private final int reducers;
   private final EventDecoder decoder;
-  private final Feeds feeds;
-  private final GroupState[] states;
+  private final List<First> firsts;
   private final int maxEvents;
   private int eventsAtOnce;
 
-  public Fold(Family family, int reducers, EventDecoder decoder) {
-    this.family = family;
+  /** The decoder keeps the plan's {@link StreamPlan#inputs}. */
+  public Fold(StreamPlan plan, int reducers, EventDecoder decoder) {
     this.reducers = reducers;
     this.decoder = decoder;
-    feeds = new Feeds(family);
-    states = GroupState.of(family);
-    maxEvents = Math.max(1, MAX_ARRIVALS / feeds.wired().size());
+    List<Column> decoded = plan.inputs();
+    firsts =
+        plan.steps().stream()
+            .filter(step -> !step.isChanging() && !step.isDropped())
+            .map(
+                step ->
+                    new First(
+                        new StepFold(step),
+                        step.family().inputs().stream().map(decoded::indexOf).toList()))
+            .toList();
+    maxEvents = firsts.stream().mapToInt(first -> first.fold().maxRows()).min().orElse(1 << 16);
     eventsAtOnce = maxEvents;
   }
 
@@ -50,29 +64,19 @@ public final class Fold {
     } while (from < batch.records().size());
   }
 
-  /** Folds as many events as fit in packs, and returns the first that is left. */
+  /** Folds as many records as fit in packs, and returns the first that is left. */
   private int foldSome(EventBatch batch, int from, ObjIntConsumer<byte[]> out) {
     while (true) {
       int to = Math.min(batch.records().size(), from + eventsAtOnce);
-      RowOrigins origins = batch.decode(from, to, decoder);
-      Feeds.Values values = feeds.evaluate(decoder.take());
-      Sink setAside = new Sink();
-      values
-          .failures()
-          .reasons()
-          .forEach((row, reason) -> batch.setAside(origins.record(row), reason).write(setAside));
-      Sink[] packs = beginPacks(batch, from, to, setAside);
-      if (packs[0].size() > MAX_PACK_BYTES
-          || !new Arrivals(family, feeds.wired(), values, states).writeTo(packs, MAX_PACK_BYTES)) {
-        if (to - from > 1) {
-          eventsAtOnce = (to - from) / 2;
-          continue;
-        }
-        String reason = "its keys and aggregates take more than " + MAX_PACK_BYTES + " bytes";
-        batch.setAside(from, reason).write(setAside.clear());
-        packs = beginPacks(batch, from, to, setAside);
+      Sink[] packs = new Sink[reducers];
+      Arrays.setAll(
+          packs,
+          reducer -> Pack.ofEvents(batch.partition(), batch.start(from), batch.end(to)).begin());
+      if (!write(batch, from, to, packs)) {
+        eventsAtOnce = (to - from) / 2;
+        continue;
       }
-      if (Arrays.stream(packs).allMatch(pack -> pack.size() < MAX_PACK_BYTES / 4)) {
+      if (Arrays.stream(packs).allMatch(pack -> pack.size() < Pack.MAX_BYTES / 4)) {
         eventsAtOnce = Math.max(eventsAtOnce, Math.min(maxEvents, (to - from) * 2));
       }
       for (int reducer = 0; reducer < reducers; reducer++) {
@@ -82,16 +86,44 @@ public final class Fold {
     }
   }
 
-  private Sink[] beginPacks(EventBatch batch, int from, int to, Sink setAside) {
-    Sink[] packs = new Sink[reducers];
-    for (int reducer = 0; reducer < reducers; reducer++) {
-      Sink pack = Format.begin(new Sink());
-      pack.writeUnsigned(batch.partition());
-      pack.writeUnsigned(batch.start(from));
-      pack.writeUnsigned(batch.end(to));
-      pack.writeChunk(reducer == 0 ? setAside.slice() : Slice.of(new byte[0]));
-      packs[reducer] = pack;
+  /** Returns false if several records don't fit. A single one that doesn't is set aside. */
+  private boolean write(EventBatch batch, int from, int to, Sink[] packs) {
+    RowOrigins origins = batch.decode(from, to, decoder);
+    Batch events = decoder.take();
+    Selection all = Selection.all(events.size());
+    Sink setAside = new Sink();
+    for (First first : firsts) {
+      Failures failures = new Failures();
+      if (!first.fold().write(first.inputOf(events), all, null, failures, packs)) {
+        if (to - from > 1) {
+          return false;
+        }
+        IntStream.range(0, events.size()).forEach(row -> failures.add(row, TOO_LARGE));
+      }
+      int record = -1;
+      for (Map.Entry<Integer, String> failure : failures.reasons().entrySet()) {
+        int row = failure.getKey();
+        // A record's bytes go with the first of its events, and only while there is room.
+        boolean hasRoom = setAside.size() < Pack.MAX_BYTES / 4;
+        if (!hasRoom && to - from > 1) {
+          return false;
+        }
+        SetAside event =
+            batch.setAside(
+                first.fold().step().position(),
+                origins.record(row),
+                origins.index(row),
+                failure.getValue());
+        (!hasRoom ? event.briefly() : origins.record(row) == record ? event.withoutBytes() : event)
+            .write(setAside);
+        record = origins.record(row);
+      }
     }
-    return packs;
+    if (setAside.size() > 0) {
+      int section = Pack.beginSection(packs[0], Pack.SET_ASIDE);
+      packs[0].write(setAside.slice());
+      packs[0].endChunk(section);
+    }
+    return true;
   }
 }

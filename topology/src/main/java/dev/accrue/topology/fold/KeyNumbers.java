@@ -2,6 +2,7 @@ package dev.accrue.topology.fold;
 
 import dev.accrue.compiler.eval.Selection;
 import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.ByteMap;
 import dev.accrue.topology.encoding.Sink;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Numbers the distinct keys of a batch from one, in the order they appear. */
 final class KeyNumbers {
@@ -46,8 +48,22 @@ final class KeyNumbers {
 
   /** By row, at least for those selected: the number of the key of the tag and these values. */
   int[] number(int tag, List<Expr> values, Vector[] columns, Selection rows) {
+    return number(tag, values, columns, rows, ValueCodec::forKeys);
+  }
+
+  /** The same, where values that SQL groups together stay apart unless they are the very same. */
+  int[] numberExactly(int tag, List<Expr> values, Vector[] columns, Selection rows) {
+    return number(tag, values, columns, rows, ValueCodec::of);
+  }
+
+  private int[] number(
+      int tag,
+      List<Expr> values,
+      Vector[] columns,
+      Selection rows,
+      Function<SqlType, ValueCodec> codec) {
     int[] found = numbersByRow.computeIfAbsent(new Recipe(tag, values), unused -> new int[events]);
-    ValueCodec[] codecs = ValueCodec.forKeys(values.stream().map(Expr::type).toList());
+    ValueCodec[] codecs = values.stream().map(Expr::type).map(codec).toArray(ValueCodec[]::new);
     boolean allLongs = Arrays.stream(columns).allMatch(c -> c.storage() == Vector.Storage.LONG);
     for (int i = 0, before = -1; i < rows.size(); i++) {
       int row = rows.row(i);

@@ -44,15 +44,9 @@ final class Continuity {
    * @param isExact false for a pack of format 1, whose range begins at its first event
    */
   Progress advance(int partition, long from, long next, boolean isExact) {
-    Sink key = KeySpace.PROGRESS.begin(new Sink());
-    key.writeUnsigned(partition);
-    Slice stored = store.get(key.slice());
+    Slice stored = store.get(keyOf(partition));
     OptionalLong counted =
-        stored != null
-            ? OptionalLong.of(stored.readUnsigned())
-            : starts == null
-                ? OptionalLong.empty()
-                : OptionalLong.of(starts.getOrDefault(partition, 0L));
+        stored == null ? start(partition) : OptionalLong.of(stored.readUnsigned());
     long expected = counted.orElse(from);
     if (from < expected) {
       throw lost(
@@ -69,11 +63,24 @@ final class Continuity {
     if (isExact) {
       value.writeByte(EXACT);
     }
-    store.put(key.slice(), value.slice());
-    return new Progress(partition, counted, next);
+    store.put(keyOf(partition), value.slice());
+    return new Progress(partition, counted, next, next);
   }
 
-  private StateLostException lost(String cause) {
+  /** Where the generation began, unless it was made in format 1. */
+  OptionalLong start(int partition) {
+    return starts == null
+        ? OptionalLong.empty()
+        : OptionalLong.of(starts.getOrDefault(partition, 0L));
+  }
+
+  private static Slice keyOf(int partition) {
+    Sink key = KeySpace.PROGRESS.begin(new Sink());
+    key.writeUnsigned(partition);
+    return key.slice();
+  }
+
+  StateLostException lost(String cause) {
     return new StateLostException("can't go on with " + models + ": " + cause);
   }
 }

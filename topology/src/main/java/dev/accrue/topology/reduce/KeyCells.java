@@ -1,5 +1,6 @@
 package dev.accrue.topology.reduce;
 
+import dev.accrue.topology.PlannedStep;
 import dev.accrue.topology.encoding.ByteMap;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
@@ -16,17 +17,15 @@ public final class KeyCells {
   private static final int MAX_SHARED_BYTES = 160;
   private static final int KEYS_AHEAD = 32;
   private static final int NOT_SHARED = -1;
-  private static final int WHOLE = 0;
-  private static final int OVERFLOWED = 1;
 
   private final Entries entries;
+  private final Sink prefix = new Sink();
+  private final boolean canRemove;
   private final Sink entryKey = new Sink();
   private final Sink ownKey = new Sink();
   private final Sink cell = new Sink();
 
-  /**
-   * The shared entry: whether it has overflowed, then a key, its state, the next key, and so on.
-   */
+  /** The shared entry: {@link #ownEntries}, then a key, its state, the next key, and so on. */
   private final Sink entry = new Sink();
 
   /** Where each shared cell starts in the entry, and where the last one ends. */
@@ -37,32 +36,44 @@ public final class KeyCells {
 
   private final int[] hashes = new int[KEYS_AHEAD];
   private int count;
-  private boolean isOverflowed;
+
+  /** How many cells have an entry of their own; where none can be removed, it stops at one. */
+  private long ownEntries;
+
   private boolean isChanged;
 
-  public KeyCells(Entries entries) {
+  public KeyCells(Entries entries, PlannedStep step) {
     this.entries = entries;
+    canRemove = step.isChanging();
+    if (step.number() == 0) {
+      KeySpace.GROUPS.begin(prefix);
+    } else {
+      (canRemove ? KeySpace.CHANGING_GROUPS : KeySpace.STEP_GROUPS)
+          .begin(prefix)
+          .writeUnsigned(step.number());
+    }
   }
 
   /** Gets ready to open the next few shuffle keys of these pairs, and tells how many. */
   int prefetchKeys(Slice pairs) {
     int ahead = 0;
     for (; ahead < hashes.length && !pairs.isEmpty(); pairs.readChunk()) {
-      KeySpace.GROUPS.begin(ownKey).write(pairs.readChunk());
+      ownKey.clear().write(prefix.slice());
+      ownKey.write(pairs.readChunk());
       hashes[ahead++] = ByteMap.hash(ownKey.slice());
     }
     entries.prefetch(hashes, ahead);
     return ahead;
   }
 
-  /** The same for the open key's cells, whose keys are the prefix and each pair's first chunk. */
-  int prefetchCells(Slice prefix, Slice pairs) {
-    if (!isOverflowed) {
+  /** The same for the open key's cells, whose keys are the start and each pair's first chunk. */
+  int prefetchCells(Slice start, Slice pairs) {
+    if (ownEntries == 0) {
       return 1;
     }
     int ahead = 0;
     for (; ahead < hashes.length && !pairs.isEmpty(); pairs.readChunk()) {
-      ownKey(prefix);
+      ownKey(start);
       ownKey.write(pairs.readChunk());
       hashes[ahead++] = ByteMap.hash(ownKey.slice());
     }
@@ -72,11 +83,12 @@ public final class KeyCells {
 
   /** Turns to a shuffle key, and tells whether it has any cells. */
   public boolean open(Slice shuffleKey) {
-    KeySpace.GROUPS.begin(entryKey).write(shuffleKey);
+    entryKey.clear().write(prefix.slice());
+    entryKey.write(shuffleKey);
     Slice stored = entries.get(entryKey.slice());
     entry.clear();
     if (stored == null) {
-      entry.writeByte(WHOLE);
+      entry.writeUnsigned(0);
     } else {
       entry.write(stored);
     }
@@ -87,7 +99,7 @@ public final class KeyCells {
 
   private void index() {
     Slice cells = entry.slice();
-    isOverflowed = cells.readByte() == OVERFLOWED;
+    ownEntries = cells.readUnsigned();
     for (count = 0; !cells.isEmpty(); count++) {
       starts[count] = cells.position();
       digests[count] = cells.readChunk().digest();
@@ -106,7 +118,10 @@ public final class KeyCells {
     return true;
   }
 
-  /** The cell's place, for {@link #get} and {@link #put}. Adding others doesn't change it. */
+  /**
+   * The cell's place, for {@link #get} and {@link #put}. Adding others doesn't change it, but
+   * removing does.
+   */
   int find(Slice key) {
     long digest = key.digest();
     for (int index = count - 1; index >= 0; index--) {
@@ -120,7 +135,7 @@ public final class KeyCells {
   /** The cell's state, which is good until a cell is put other than by {@link #add}. */
   @Nullable Slice get(int index, Slice key) {
     if (index == NOT_SHARED) {
-      return isOverflowed ? entries.get(ownKey(key)) : null;
+      return ownEntries > 0 ? entries.get(ownKey(key)) : null;
     }
     Slice shared = cellAt(index);
     shared.readChunk();
@@ -139,16 +154,37 @@ public final class KeyCells {
       cell.clear().writeChunk(key);
       cell.writeChunk(state);
       replace(index, cell.slice());
-    } else if (index == NOT_SHARED && !isOverflowed && entry.size() + bytes <= MAX_SHARED_BYTES) {
+    } else if (index == NOT_SHARED && ownEntries == 0 && entry.size() + bytes <= MAX_SHARED_BYTES) {
       entry.writeChunk(key);
       entry.writeChunk(state);
       digests[count++] = key.digest();
       starts[count] = entry.size();
       isChanged = true;
     } else {
-      moveOut(index);
+      unshare(index);
+      if (canRemove ? entries.get(ownKey(key)) == null : ownEntries == 0) {
+        countOwn(1);
+      }
       entries.put(ownKey(key), state);
     }
+  }
+
+  @Nullable Slice get(Slice key) {
+    return get(find(key), key);
+  }
+
+  void put(Slice key, Slice state) {
+    put(find(key), key, state);
+  }
+
+  /** Removes a cell of a step over changing rows, if it is there. */
+  void remove(Slice key) {
+    int index = find(key);
+    if (index == NOT_SHARED && get(index, key) != null) {
+      entries.remove(ownKey(key));
+      countOwn(-1);
+    }
+    unshare(index);
   }
 
   private void replace(int index, Slice bytes) {
@@ -160,22 +196,25 @@ public final class KeyCells {
     isChanged = true;
   }
 
-  private void moveOut(int index) {
+  private void unshare(int index) {
     if (index != NOT_SHARED) {
       replace(index, cell.clear().slice());
       index();
     }
-    if (!isOverflowed) {
-      cell.clear().writeByte(OVERFLOWED);
-      entry.replace(0, 1, cell.slice());
-      isOverflowed = true;
-      isChanged = true;
-    }
+  }
+
+  private void countOwn(int more) {
+    cell.clear().writeUnsigned(ownEntries + more);
+    entry.replace(0, starts[0], cell.slice());
+    index();
+    isChanged = true;
   }
 
   /** Stores the shared entry if it has changed. */
   public void save() {
-    if (isChanged) {
+    if (isChanged && count == 0 && ownEntries == 0) {
+      entries.remove(entryKey.slice());
+    } else if (isChanged) {
       entries.put(entryKey.slice(), entry.slice());
     }
   }

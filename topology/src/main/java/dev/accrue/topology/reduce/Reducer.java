@@ -1,117 +1,115 @@
 package dev.accrue.topology.reduce;
 
-import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.Feed;
-import dev.accrue.topology.aggregate.GroupState;
+import dev.accrue.topology.PlannedStep;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.change.ChangeWriter;
 import dev.accrue.topology.change.Progress;
 import dev.accrue.topology.encoding.Format;
-import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
+import dev.accrue.topology.fold.Pack;
 import dev.accrue.topology.state.ReducerStore;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
 
-/** Merges packs into one store, and writes out the state of each group that changed. */
+/**
+ * Merges packs into one store. The state of each group that changed goes to the changes topic if a
+ * rollup is made of it, and back into the shuffle if another step reads it.
+ */
 public final class Reducer {
-  private static final Slice NO_BYTES = Slice.of(new byte[0]);
-
-  private final Family family;
   private final ReducerStore store;
   private final Continuity continuity;
-  private final KeyCells cells;
   private final ChangeWriter changes;
-  private final GroupState[] states;
-  private final boolean hasMarks;
-  private final Sink merged = new Sink();
-  private final Sink markKey = new Sink();
-  private final Sink changed = new Sink();
 
-  /** Takes a store that has been restored; {@code changes} gets the changes topic's records. */
-  public Reducer(Family family, ReducerStore store, Consumer<byte[]> changes) {
-    this.family = family;
+  /** Those that aren't dropped, by number. */
+  private final Map<Integer, StepReducer> steps = new HashMap<>();
+
+  /** Null where no step follows another. */
+  private final @Nullable Exchange exchange;
+
+  /**
+   * Takes a store that has been restored.
+   *
+   * @param changes gets the changes topic's records
+   * @param packs gets the shuffle topic's, each with its reducer
+   */
+  public Reducer(
+      StreamPlan plan,
+      int number,
+      int reducers,
+      ReducerStore store,
+      Consumer<byte[]> changes,
+      ObjIntConsumer<byte[]> packs) {
     this.store = store;
-    this.changes = new ChangeWriter(changes);
-    cells = new KeyCells(store);
-    states = GroupState.of(family);
-    hasMarks =
-        family.groupings().stream()
-            .flatMap(grouping -> grouping.feeds().stream())
-            .anyMatch(feed -> feed.once() != null);
     store.beginWriting();
-    continuity = new Continuity(store, family.models());
-  }
-
-  /** Applies a pack that {@link dev.accrue.topology.fold.Fold} made. */
-  public void reduce(byte[] packBytes) {
-    Slice pack = Format.open(packBytes, "a record of the shuffle topic");
-    Progress progress =
-        continuity.advance(
-            pack.readInt(),
-            pack.readUnsigned(),
-            pack.readUnsigned(),
-            !Format.isFirstVersion(packBytes));
-    Slice setAside = pack.readChunk();
-    while (!pack.isEmpty()) {
-      for (int ready = cells.prefetchKeys(pack.copy()); ready > 0; ready--) {
-        mergeKey(pack.readChunk(), pack.readChunk());
+    continuity = new Continuity(store, plan.models());
+    exchange =
+        plan.levels() == 1
+            ? null
+            : new Exchange(number, reducers, plan.levels(), store, continuity, packs);
+    ChangeWriter writer =
+        new ChangeWriter(number, exchange == null ? 0 : exchange.openRecords(), changes);
+    this.changes = writer;
+    List<PlannedStep> all = plan.steps();
+    for (PlannedStep step : all) {
+      if (!step.isDropped()) {
+        steps.put(
+            step.number(),
+            new StepReducer(
+                step,
+                store,
+                new Relay(step, all, reducers, new Onward()),
+                (shuffleKey, cells) -> writer.addCells(step.number(), shuffleKey, cells)));
       }
     }
-    changes.end(progress, setAside);
+  }
+
+  /** Applies a record of the shuffle topic. */
+  public void reduce(byte[] record) {
+    Slice bytes = Format.open(record, "a record of the shuffle topic");
+    boolean isFirstVersion = Format.isFirstVersion(record);
+    Pack pack = Pack.read(bytes, isFirstVersion);
+    Optional<Progress> ofEvents =
+        pack.level() == 0
+            ? Optional.of(
+                continuity.advance(
+                    pack.partition(), pack.position(), pack.nextOffset(), !isFirstVersion))
+            : Optional.empty();
+    if (exchange == null) {
+      Pack.readSections(bytes, isFirstVersion, this::merge);
+      ofEvents.ifPresent(changes::end);
+    } else {
+      exchange.begin(pack);
+      Pack.readSections(bytes, isFirstVersion, this::merge);
+      exchange.end().ifPresent(changes::end);
+      exchange.save(changes.flush());
+    }
     store.flush();
   }
 
-  private void mergeKey(Slice shuffleKey, Slice partials) {
-    if (!cells.open(shuffleKey) && !hasMarks && cells.putAll(partials)) {
-      changes.addCells(shuffleKey, partials);
-      return;
-    }
-    changed.clear();
-    for (int ready = 0; !partials.isEmpty(); ready--) {
-      ready = ready > 0 ? ready : cells.prefetchCells(NO_BYTES, partials.copy());
-      mergeCell(partials.readChunk(), partials.readChunk());
-      if (changed.size() > (partials.isEmpty() ? 0 : Format.FULL_RECORD_BYTES)) {
-        changes.addCells(shuffleKey, changed.slice());
-        changed.clear();
-      }
-    }
-    cells.save();
-  }
-
-  private void mergeCell(Slice key, Slice partial) {
-    int grouping = key.copy().readInt();
-    GroupState state = states[grouping];
-    int place = cells.find(key);
-    Slice before = cells.get(place, key);
-    state.reset();
-    if (before != null) {
-      state.merge(before.copy());
-    }
-    state.merge(partial);
-    while (!partial.isEmpty()) {
-      for (int ready = cells.prefetchCells(key, partial.copy()); ready > 0; ready--) {
-        mergeMark(grouping, key, partial.readChunk(), partial.readChunk());
-      }
-    }
-    state.write(merged.clear());
-    Slice after = merged.slice();
-    if (before == null || !before.hasSameBytes(after)) {
-      cells.put(place, key, after);
-      changed.writeChunk(key);
-      changed.writeChunk(after);
+  private void merge(int number, Slice section) {
+    StepReducer step = steps.get(number);
+    if (step != null) {
+      step.merge(section);
+    } else if (number == Pack.SET_ASIDE) {
+      changes.addSetAside(section);
     }
   }
 
-  /** A value that its group has seen is a cell with no state, under the group's key and its own. */
-  private void mergeMark(int grouping, Slice groupKey, Slice mark, Slice contribution) {
-    markKey.clear().write(groupKey);
-    markKey.write(mark);
-    Slice key = markKey.slice();
-    if (cells.get(cells.find(key), key) == null) {
-      cells.add(key, NO_BYTES);
-      Feed feed = family.groupings().get(grouping).feeds().get(contribution.readInt());
-      for (Feed.Contribution to : feed.contributions()) {
-        states[grouping].aggregate(to.accumulator()).merge(contribution);
-      }
+  private final class Onward implements Relay.Out {
+    @Override
+    public void send(int reducer, Slice sections) {
+      Objects.requireNonNull(exchange).send(reducer, sections);
+    }
+
+    @Override
+    public void fail(int step, Slice groupKey, String problem) {
+      changes.addFailure(step, groupKey, problem);
     }
   }
 }

@@ -1,15 +1,16 @@
 package dev.accrue.topology.seed;
 
 import dev.accrue.compiler.rollup.Accumulator;
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Vector;
+import dev.accrue.topology.PlannedStep;
 import dev.accrue.topology.aggregate.GroupState;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.encoding.ValueCodec;
 import dev.accrue.topology.reduce.KeyCells;
+import dev.accrue.topology.reduce.Relay;
 import dev.accrue.topology.state.Changelog;
 import dev.accrue.topology.state.Entries;
 import java.util.ArrayList;
@@ -27,10 +28,11 @@ final class SeedEntries {
   private record Bound(
       SeedLayout.Part part, Vector[] columns, ValueCodec[] codecs, int keys, List<Input> inputs) {}
 
-  private final Family family;
+  private final PlannedStep step;
+  private final Relay relay;
   private final SeedLayout layout;
   private final List<Changelog> changelogs;
-  private final KeyCells cells = new KeyCells(new Appender());
+  private final KeyCells cells;
   private final GroupState[] states;
   private final Sink scratch = new Sink();
   private final Sink shuffleKey = new Sink();
@@ -39,14 +41,18 @@ final class SeedEntries {
   private @Nullable GroupState group;
   private int reducer = -1;
 
-  SeedEntries(Family family, SeedLayout layout, List<Changelog> changelogs) {
-    this.family = family;
+  /** The relay gets every group, as one that is new. */
+  SeedEntries(PlannedStep step, SeedLayout layout, List<Changelog> changelogs, Relay relay) {
+    this.step = step;
+    this.relay = relay;
+    cells = new KeyCells(new Appender(), step);
     this.layout = layout;
     this.changelogs = changelogs;
-    states = GroupState.of(family);
+    states = GroupState.of(step);
   }
 
-  void accept(Batch rows) {
+  void accept(Batch read) {
+    Batch rows = layout.typed(read);
     Bound[] parts = layout.parts().stream().map(part -> bind(part, rows)).toArray(Bound[]::new);
     Vector partNumbers = rows.vector(SeedLayout.PART);
     for (int row = 0; row < rows.size(); row++) {
@@ -56,7 +62,8 @@ final class SeedEntries {
 
   private void accept(Bound bound, int row) {
     scratch.clear();
-    writeValues(bound, 0, family.shuffleKeys(), row);
+    int shuffleKeys = step.step().shuffleKeys();
+    writeValues(bound, 0, shuffleKeys, row);
     if (reducer < 0 || !scratch.slice().hasSameBytes(shuffleKey.slice())) {
       endKey();
       shuffleKey.clear().write(scratch.slice());
@@ -64,7 +71,7 @@ final class SeedEntries {
       cells.open(shuffleKey.slice());
     }
     scratch.clear().writeUnsigned(bound.part().grouping());
-    writeValues(bound, family.shuffleKeys(), bound.keys(), row);
+    writeValues(bound, shuffleKeys, bound.keys(), row);
     if (bound.part().kind() == SeedLayout.Kind.MARKS) {
       scratch.writeUnsigned(bound.part().subject());
       writeValues(bound, bound.keys(), bound.columns().length, row);
@@ -86,7 +93,7 @@ final class SeedEntries {
 
   void finish() {
     endKey();
-    changelogs.forEach(Changelog::flush);
+    relay.flush();
   }
 
   private void writeValues(Bound bound, int from, int to, int row) {
@@ -99,6 +106,7 @@ final class SeedEntries {
     if (group != null) {
       group.write(stateBytes.clear());
       cells.add(groupKey.slice(), stateBytes.slice());
+      relay.replace(shuffleKey.slice(), groupKey.slice(), null, stateBytes.slice());
       group = null;
     }
   }
@@ -110,8 +118,8 @@ final class SeedEntries {
 
   private Bound bind(SeedLayout.Part part, Batch rows) {
     List<Vector> columns = part.columns().stream().map(rows::vector).toList();
-    List<Accumulator> accumulators = family.groupings().get(part.grouping()).accumulators();
-    int keys = family.groupings().get(part.grouping()).keys().size();
+    List<Accumulator> accumulators = step.groupings().get(part.grouping()).accumulators();
+    int keys = step.groupings().get(part.grouping()).keys().size();
     List<Input> inputs = new ArrayList<>();
     if (part.kind() == SeedLayout.Kind.SKETCH_VALUES) {
       inputs.add(new Input(part.subject(), new Vector[] {columns.get(keys)}));

@@ -1,17 +1,19 @@
 package dev.accrue.topology.seed;
 
-import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.rollup.Accumulator;
-import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
+import dev.accrue.compiler.step.Contributions;
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.Vector;
+import dev.accrue.topology.PlannedStep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
-import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * The rows of the seed query. They are of several parts, which share columns of the same type, so
@@ -45,15 +47,16 @@ final class SeedLayout {
   private final List<Integer> keyColumns = new ArrayList<>();
   private final List<Integer> valueColumns = new ArrayList<>();
 
-  SeedLayout(Family family) {
+  /** For a step that reads events. */
+  SeedLayout(PlannedStep step) {
     SortedSet<Integer> sketchKeys = new TreeSet<>();
-    for (int number = 0; number < family.groupings().size(); number++) {
-      Grouping grouping = family.groupings().get(number);
+    for (int number = 0; number < step.groupings().size(); number++) {
+      Grouping grouping = step.groupings().get(number);
       List<Accumulator> accumulators = grouping.accumulators();
       List<SqlType> partials =
           accumulators.stream().flatMap(each -> partialTypes(each).stream()).toList();
       add(Kind.GROUPS, number, 0, grouping, partials);
-      for (Map.Entry<Integer, List<SqlType>> set : setTypes(grouping).entrySet()) {
+      for (Map.Entry<Integer, List<SqlType>> set : Contributions.sets(grouping).entrySet()) {
         add(Kind.MARKS, number, set.getKey(), grouping, set.getValue());
       }
       for (int index = 0; index < accumulators.size(); index++) {
@@ -65,7 +68,11 @@ final class SeedLayout {
         }
       }
     }
-    order = new ArrayList<>(parts.get(0).columns().subList(0, family.shuffleKeys()));
+    int shuffleKeys = step.step().shuffleKeys();
+    // Sorting brings a shuffle key's rows together, which is no use where it has only one.
+    boolean isOneRowEach =
+        parts.size() == 1 && step.groupings().get(0).keys().size() == shuffleKeys;
+    order = new ArrayList<>(parts.get(0).columns().subList(0, isOneRowEach ? 0 : shuffleKeys));
     // A sketch's values must come together with their group, which nothing else needs.
     sketchKeys.removeAll(order);
     order.addAll(sketchKeys);
@@ -93,6 +100,23 @@ final class SeedLayout {
     return types;
   }
 
+  /** The rows with nested values as such, where the warehouse holds them as JSON. */
+  Batch typed(Batch rows) {
+    List<Vector> vectors = new ArrayList<>(rows.vectors());
+    for (int column = 0; column < vectors.size(); column++) {
+      Vector read = vectors.get(column);
+      SqlType type = types.get(column);
+      if (type.isNested() && !read.type().isNested()) {
+        Vector parsed = new Vector(type, read.size());
+        for (int row = 0; row < read.size(); row++) {
+          parsed.add(read.isNull(row) ? null : ValueText.parse(type, (String) read.getObject(row)));
+        }
+        vectors.set(column, parsed);
+      }
+    }
+    return new Batch(rows.columns(), vectors, rows.size());
+  }
+
   List<Part> parts() {
     return parts;
   }
@@ -111,30 +135,13 @@ final class SeedLayout {
       case SQUARED_DEVIATIONS ->
           List.of(SqlType.INT64, SqlType.FLOAT64, SqlType.FLOAT64, SqlType.FLOAT64);
       case APPROX_DISTINCT -> List.of();
+      // Any of a pick's values may be NULL, so a last one says that there is a row.
+      case PICK ->
+          Stream.concat(accumulator.arguments().stream(), Stream.of(SqlType.INT32)).toList();
     };
   }
 
   private static SqlType sumType(Accumulator sum) {
     return sum.result().isFloat() ? SqlType.FLOAT64 : sum.result();
-  }
-
-  static List<Expr> onceValues(Feed feed) {
-    Feed.Once once = feed.once();
-    return once == null ? List.of() : once.values();
-  }
-
-  static List<Integer> sets(Grouping grouping) {
-    return List.copyOf(setTypes(grouping).keySet());
-  }
-
-  private static Map<Integer, List<SqlType>> setTypes(Grouping grouping) {
-    Map<Integer, List<SqlType>> sets = new TreeMap<>();
-    for (Feed feed : grouping.feeds()) {
-      Feed.Once once = feed.once();
-      if (once != null) {
-        sets.put(once.set(), once.values().stream().map(Expr::type).toList());
-      }
-    }
-    return sets;
   }
 }

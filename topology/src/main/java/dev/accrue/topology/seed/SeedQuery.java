@@ -1,37 +1,32 @@
 package dev.accrue.topology.seed;
 
-import dev.accrue.compiler.expr.Expr;
-import dev.accrue.compiler.function.Exprs;
-import dev.accrue.compiler.function.Literals;
-import dev.accrue.compiler.function.TypeNames;
+import static dev.accrue.compiler.step.Contributions.argument;
+import static dev.accrue.compiler.step.Contributions.clause;
+
 import dev.accrue.compiler.rollup.Accumulator;
-import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
+import dev.accrue.compiler.step.Contributions;
+import dev.accrue.compiler.step.StepSql;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.compiler.write.SqlWriter;
+import dev.accrue.topology.PlannedStep;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Writes the query whose rows a {@link SeedLayout} describes. */
 final class SeedQuery {
-  private final Family family;
+  private final PlannedStep step;
   private final SeedLayout layout;
-  private final Dialect dialect;
-  private final String events;
+  private final StepSql steps;
 
-  SeedQuery(Family family, SeedLayout layout, Dialect dialect, String events) {
-    this.family = family;
+  SeedQuery(PlannedStep step, SeedLayout layout, Dialect dialect, String events) {
+    this.step = step;
     this.layout = layout;
-    this.dialect = dialect;
-    this.events = events;
+    steps = new StepSql(step.family(), dialect, events);
   }
 
   String sql() {
@@ -42,36 +37,32 @@ final class SeedQuery {
   }
 
   private String select(SeedLayout.Part part) {
-    Grouping grouping = family.groupings().get(part.grouping());
-    List<String> keys = names("k", grouping.keys().size());
-    List<String> values = new ArrayList<>(keys);
-    List<String> groups = new ArrayList<>(keys);
+    Grouping grouping = step.groupings().get(part.grouping());
+    Contributions rows = steps.contributions(step.step().groupings().get(part.grouping()));
+    List<String> values = new ArrayList<>(rows.keys());
     String from;
     switch (part.kind()) {
       case MARKS -> {
-        List<Feed> feeds = feedsOf(grouping, part.subject());
-        values.addAll(names("v", SeedLayout.onceValues(feeds.get(0)).size()));
-        groups = values;
-        from = relation(feeds.stream().map(feed -> arrivals(feed, SeedLayout.onceValues(feed))));
+        values.addAll(Contributions.names("v", part.columns().size() - values.size()));
+        from = rows.values(part.subject());
       }
       case SKETCH_VALUES -> {
-        String value = argument(part.subject(), 0);
-        values.add(value);
-        groups = values;
-        from = contributions(grouping) + " where " + value + " is not null";
+        values.add(argument(part.subject(), 0));
+        from = rows.all() + " where " + argument(part.subject(), 0) + " is not null";
       }
       default -> {
         for (int index = 0; index < grouping.accumulators().size(); index++) {
-          values.addAll(partials(grouping.accumulators().get(index), index));
+          values.addAll(partials(rows, grouping.accumulators().get(index), index));
         }
-        from = withOrigins(grouping, keys);
+        return rows.perGroup(columns(part, values), true)
+            + (rows.keys().isEmpty() && !grouping.isPick() ? " having count(*) > 0" : "");
       }
     }
     return "select "
         + columns(part, values)
         + " from "
         + from
-        + (groups.isEmpty() ? " having count(*) > 0" : clause(" group by ", groups));
+        + (values.isEmpty() ? " having count(*) > 0" : clause(" group by ", values));
   }
 
   /** Puts a part's values in their columns, and NULL in the rest. */
@@ -85,23 +76,24 @@ final class SeedQuery {
       columns[part.columns().get(i)] = values.get(i);
     }
     return IntStream.range(0, columns.length)
-        .mapToObj(i -> cast(columns[i], types.get(i)) + " as c" + i)
+        .mapToObj(i -> Contributions.cast(steps.dialect(), columns[i], types.get(i)) + " as c" + i)
         .collect(Collectors.joining(", "));
   }
 
   /** In the order of {@link SeedLayout#partialTypes}. */
-  private List<String> partials(Accumulator accumulator, int index) {
+  private static List<String> partials(Contributions rows, Accumulator accumulator, int index) {
     String first = argument(index, 0);
     return switch (accumulator.kind()) {
-      case COUNT -> List.of("count(" + first + ")");
+      case COUNT, MIN, MAX -> rows.results(index);
       case SUM -> List.of("sum(" + first + ")");
-      case MIN, MAX -> List.of(aggregate(accumulator.kind().name(), accumulator, index, 0));
-      case MIN_BY ->
+      case MIN_BY, MAX_BY ->
           List.of(
-              aggregate("min_by", accumulator, index, 0), aggregate("min", accumulator, index, 1));
-      case MAX_BY ->
-          List.of(
-              aggregate("max_by", accumulator, index, 0), aggregate("max", accumulator, index, 1));
+              rows.results(index).get(0),
+              rows.aggregate(
+                  accumulator.kind() == Accumulator.Kind.MIN_BY ? "min" : "max",
+                  index,
+                  1,
+                  accumulator.arguments().get(1)));
       case SQUARED_DEVIATIONS -> {
         String distance = "(" + first + " - o" + index + ")";
         yield List.of(
@@ -111,147 +103,7 @@ final class SeedQuery {
             "max(o" + index + ")");
       }
       case APPROX_DISTINCT -> List.of();
+      case PICK -> Stream.concat(rows.results(index).stream(), Stream.of("1")).toList();
     };
-  }
-
-  /** The function table's aggregate of the accumulator's arguments from {@code from} on. */
-  private String aggregate(String name, Accumulator accumulator, int index, int from) {
-    List<SqlType> types = accumulator.arguments();
-    List<Expr> arguments =
-        IntStream.range(from, types.size())
-            .<Expr>mapToObj(i -> new Expr.ColumnRef(i, types.get(i)))
-            .toList();
-    Expr call = new Expr.AggregateCall(name.toLowerCase(Locale.ROOT), arguments, types.get(from));
-    return SqlWriter.write(call, dialect, i -> argument(index, i));
-  }
-
-  /** The contributions, with each group's mean beside those that deviations are taken from. */
-  private String withOrigins(Grouping grouping, List<String> keys) {
-    // BigQuery groups by floats but doesn't partition by them.
-    List<String> partition =
-        IntStream.range(0, keys.size())
-            .mapToObj(
-                i ->
-                    dialect == Dialect.BIGQUERY && grouping.keys().get(i).isFloat()
-                        ? cast(keys.get(i), SqlType.STRING)
-                        : keys.get(i))
-            .toList();
-    StringBuilder origins = new StringBuilder();
-    for (int index = 0; index < grouping.accumulators().size(); index++) {
-      if (grouping.accumulators().get(index).kind() == Accumulator.Kind.SQUARED_DEVIATIONS) {
-        String window = " over (" + clause("partition by ", partition) + ")";
-        origins.append(", avg(" + argument(index, 0) + ")" + window + " as o" + index);
-      }
-    }
-    return origins.isEmpty()
-        ? contributions(grouping)
-        : "(select *" + origins + " from " + contributions(grouping) + ") as centred";
-  }
-
-  /** A row for each event that a feed lets in: its keys, and every accumulator's arguments. */
-  private String contributions(Grouping grouping) {
-    List<String> columns = new ArrayList<>(names("k", grouping.keys().size()));
-    for (int index = 0; index < grouping.accumulators().size(); index++) {
-      int count = Math.max(1, grouping.accumulators().get(index).arguments().size());
-      columns.addAll(names("a" + index + "_", count));
-    }
-    Function<Feed, String> all =
-        feed -> arrivals(feed, SeedLayout.onceValues(feed), arguments(grouping, feed));
-    Stream<String> everyEvent =
-        grouping.feeds().stream().filter(feed -> feed.once() == null).map(all);
-    Stream<String> firstEvents =
-        SeedLayout.sets(grouping).stream()
-            .map(set -> relation(feedsOf(grouping, set).stream().map(all)))
-            .map(set -> "(select distinct * from " + set + ") as firsts")
-            .map(firsts -> "select " + String.join(", ", columns) + " from " + firsts);
-    return relation(Stream.concat(everyEvent, firstEvents));
-  }
-
-  /** A feed's arguments for each of the grouping's accumulators; NULL for those it leaves alone. */
-  private List<String> arguments(Grouping grouping, Feed feed) {
-    List<String> columns = new ArrayList<>();
-    for (int index = 0; index < grouping.accumulators().size(); index++) {
-      Accumulator accumulator = grouping.accumulators().get(index);
-      List<SqlType> types = accumulator.arguments();
-      List<Expr> given =
-          (accumulator.kind() == Accumulator.Kind.COUNT ? List.of(SqlType.INT64) : types)
-              .stream().<Expr>map(type -> new Expr.Literal(null, type)).toList();
-      for (Feed.Contribution contribution : feed.contributions()) {
-        if (contribution.accumulator() == index) {
-          given =
-              accumulator.kind() == Accumulator.Kind.COUNT
-                  ? oneIfCounted(contribution)
-                  : contribution.arguments();
-        }
-      }
-      for (int i = 0; i < given.size(); i++) {
-        columns.add(write(given.get(i)) + " as " + argument(index, i));
-      }
-    }
-    return columns;
-  }
-
-  private static List<Expr> oneIfCounted(Feed.Contribution count) {
-    Expr one = Expr.Literal.of(1);
-    return List.of(
-        count.arguments().isEmpty()
-            ? one
-            : Exprs.when(Exprs.not(Exprs.isNull(count.arguments().get(0))), one));
-  }
-
-  private String arrivals(Feed feed, List<Expr> once) {
-    return arrivals(feed, once, List.of());
-  }
-
-  private String arrivals(Feed feed, List<Expr> once, List<String> more) {
-    List<String> columns = new ArrayList<>();
-    for (int i = 0; i < feed.keys().size(); i++) {
-      columns.add(write(feed.keys().get(i)) + " as k" + i);
-    }
-    for (int i = 0; i < once.size(); i++) {
-      columns.add(write(once.get(i)) + " as v" + i);
-    }
-    columns.addAll(more);
-    return "select "
-        + String.join(", ", columns)
-        + " from "
-        + events
-        + " where "
-        + write(feed.filter());
-  }
-
-  private String write(Expr expr) {
-    return expr instanceof Expr.Literal literal
-        ? cast(Literals.write(dialect, literal.type(), literal.value()), literal.type())
-        : SqlWriter.write(expr, dialect, id -> dialect.quote(family.inputs().get(id).name()));
-  }
-
-  private String cast(String value, SqlType type) {
-    // BigQuery takes no digits or length in a cast.
-    String name = TypeNames.write(dialect, type);
-    String bare = dialect == Dialect.BIGQUERY ? name.replaceAll("\\([0-9, ]+\\)", "") : name;
-    return "cast(" + value + " as " + bare + ")";
-  }
-
-  private static List<Feed> feedsOf(Grouping grouping, int set) {
-    return grouping.feeds().stream()
-        .filter(feed -> feed.once() != null && feed.once().set() == set)
-        .toList();
-  }
-
-  private static String relation(Stream<String> selects) {
-    return selects.collect(Collectors.joining(" union all ", "(", ") as arrivals"));
-  }
-
-  private static String argument(int accumulator, int position) {
-    return "a" + accumulator + "_" + position;
-  }
-
-  private static List<String> names(String prefix, int count) {
-    return IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
-  }
-
-  private static String clause(String keyword, List<String> terms) {
-    return terms.isEmpty() ? "" : keyword + String.join(", ", terms);
   }
 }

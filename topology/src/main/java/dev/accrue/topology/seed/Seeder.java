@@ -1,60 +1,56 @@
 package dev.accrue.topology.seed;
 
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.topology.state.Changelog;
+import dev.accrue.topology.StreamPlan;
+import dev.accrue.topology.state.MemoryBudget;
 import dev.accrue.topology.stream.ChangelogProducer;
 import dev.accrue.topology.stream.StreamSettings;
 import java.util.stream.IntStream;
 
 /**
- * Writes a new generation's state straight into its changelog, in constant memory. The application
+ * Writes a new generation's state straight into its changelog, in bounded memory. The application
  * restores from there when it first starts, so nothing is published. A generation whose seed didn't
- * {@link #finish} must be abandoned.
+ * {@link #finish} must be abandoned. Families are known by their position in the plan.
  */
 public final class Seeder implements AutoCloseable {
-  private final Family family;
-  private final SeedLayout layout;
   private final ChangelogProducer producer;
-  private final SeedEntries entries;
+  private final Seed seed;
 
   /** The generation's topics must exist, and its application must never have run. */
-  public Seeder(Family family, StreamSettings settings) {
-    this.family = family;
-    layout = new SeedLayout(family);
+  public Seeder(StreamPlan plan, StreamSettings settings) {
     producer = new ChangelogProducer(settings);
-    entries =
-        new SeedEntries(
-            family,
-            layout,
-            IntStream.range(0, settings.reducers())
-                .mapToObj(reducer -> new Changelog(producer.to(reducer)))
-                .toList());
+    seed =
+        new Seed(
+            plan,
+            IntStream.range(0, settings.reducers()).mapToObj(producer::to).toList(),
+            settings.stateDirectory().resolve(settings.applicationId()).resolve("seed"),
+            MemoryBudget.PROCESS);
   }
 
   /**
-   * The query for the partial aggregates of the events.
+   * The query for a family's partial aggregates of the events.
    *
-   * @param eventsRelation what can follow FROM: a table, or a subquery with its alias
+   * @param eventsRelation a table's quoted name or a query in parentheses, with the events' places
    */
-  public String sql(Dialect target, String eventsRelation) {
-    return new SeedQuery(family, layout, target, eventsRelation).sql();
+  public String sql(int family, Dialect target, String eventsRelation) {
+    return seed.sql(family, target, eventsRelation);
   }
 
-  /** Takes the query's next rows, in its order. */
-  public void accept(Batch rows) {
-    entries.accept(rows);
+  /** Takes the next rows of a family's query, in its order. */
+  public void accept(int family, Batch rows) {
+    seed.accept(family, rows);
   }
 
   /** Returns once the broker has the whole seed. */
   public void finish() {
-    entries.finish();
+    seed.finish();
     producer.finish();
   }
 
   @Override
   public void close() {
     producer.close();
+    seed.close();
   }
 }

@@ -101,12 +101,16 @@ public final class Changelog {
 
   /** Logs an entry's new value, in place of {@code previous} if it had one. */
   public void append(Slice key, Slice value, @Nullable Slice previous) {
-    liveBytes += value.length() + (previous == null ? key.length() + 2 : -previous.length());
+    liveBytes += liveBytes(key, value) - liveBytes(key, previous);
     if (record.size() > 1 && record.size() + value.length() > Format.FULL_RECORD_BYTES) {
       send();
     }
     record.writeChunk(key);
     record.writeChunk(value);
+  }
+
+  private static int liveBytes(Slice key, @Nullable Slice value) {
+    return value == null || KeySpace.isRemoval(key, value) ? 0 : key.length() + value.length() + 2;
   }
 
   /** Sends all that was appended, ending with the log's own state, and returns that state. */

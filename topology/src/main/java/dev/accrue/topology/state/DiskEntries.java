@@ -141,6 +141,14 @@ final class DiskEntries implements AutoCloseable {
         Slice key = entries.key(address);
         Slice value = entries.value(address);
         int hash = ByteMap.hash(key);
+        if (KeySpace.isRemoval(key, value)) {
+          if (filter.mayContain(hash)) {
+            byte[] removed = new byte[diskKey(key, hash).remaining()];
+            keyBuffer.get(removed);
+            writer.delete(removed);
+          }
+          continue;
+        }
         valueBuffer = withRoom(valueBuffer, value.length());
         writer.put(diskKey(key, hash), put(valueBuffer, value));
         filter.add(hash);
@@ -159,7 +167,7 @@ final class DiskEntries implements AutoCloseable {
 
   /** Passes about {@code bytes} of entries; returns where to go on from, or null at the end. */
   byte @Nullable [] scan(byte[] from, long bytes, BiConsumer<Slice, Slice> entries) {
-    try (RocksIterator iterator = database.newIterator(RocksOptions.READ)) {
+    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
       for (iterator.seek(from); iterator.isValid(); iterator.next()) {
         byte[] key = iterator.key();
         if (bytes <= 0) {
@@ -189,7 +197,7 @@ final class DiskEntries implements AutoCloseable {
     if (filter.knownBelow() == KeyFilter.ALL_HASHES) {
       return;
     }
-    try (RocksIterator iterator = database.newIterator(RocksOptions.READ)) {
+    try (RocksIterator iterator = database.newIterator(RocksOptions.SCAN)) {
       iterator.seek(keyBuffer.clear().putInt((int) filter.knownBelow()).flip());
       for (int left = MISSES_A_LESSON * KEYS_LEARNT_A_MISS; iterator.isValid(); iterator.next()) {
         iterator.key(keyBuffer.clear());
@@ -225,6 +233,12 @@ final class DiskEntries implements AutoCloseable {
 
   private static OutageException unusable(Path directory, Exception e) {
     return new OutageException("can't use the state in " + directory + ": " + e.getMessage(), e);
+  }
+
+  /** Closes the database and deletes its files. */
+  void discard() {
+    isDamaged = true;
+    close();
   }
 
   /** Also deletes a database that proved corrupt, so that it is restored from the changelog. */

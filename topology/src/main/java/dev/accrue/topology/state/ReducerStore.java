@@ -6,6 +6,7 @@ import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,11 +81,12 @@ public final class ReducerStore implements Entries, AutoCloseable {
     if (record == null) {
       return;
     }
-    Changelog.read(record, this::putUnlogged);
     long sequence = Changelog.sequenceOf(key);
     if (sequence > expectedSequence) {
       lastMissedSequence = sequence - 1;
+      forgetAll();
     }
+    Changelog.read(record, this::putUnlogged);
     expectedSequence = sequence < 0 ? expectedSequence : sequence + 1;
     Sink restored = new Sink();
     restored.writeSigned(expectedSequence);
@@ -95,6 +97,18 @@ public final class ReducerStore implements Entries, AutoCloseable {
     if (budget.isExceededBy(budgetedBytes)) {
       // The offset lags behind these entries, which is safe: replaying them again ends the same.
       spill();
+    }
+  }
+
+  /**
+   * The records that are gone may have removed entries, and the sweep after them has all others.
+   */
+  private void forgetAll() {
+    recent = new ByteMap(0);
+    DiskEntries stale = disk;
+    disk = null;
+    if (stale != null) {
+      stale.discard();
     }
   }
 
@@ -121,7 +135,8 @@ public final class ReducerStore implements Entries, AutoCloseable {
     int hash = ByteMap.hash(key);
     int slot = recent.slotOf(key, hash);
     if (recent.address(slot) != ByteMap.ABSENT) {
-      return recent.value(recent.address(slot));
+      Slice value = recent.value(recent.address(slot));
+      return KeySpace.isRemoval(key, value) ? null : value;
     }
     Slice value = disk == null ? null : disk.get(key, hash);
     if (value != null) {
@@ -185,6 +200,20 @@ public final class ReducerStore implements Entries, AutoCloseable {
                 changelog.append(key, value, value);
               }
             }));
+  }
+
+  /** Passes every entry, in no order. All must be committed. */
+  public void forEach(BiConsumer<Slice, Slice> entries) {
+    if (disk != null) {
+      spill();
+      var unused = disk.scan(new byte[0], Long.MAX_VALUE, entries);
+      return;
+    }
+    for (int address : recent.flaggedInOrder()) {
+      if (!KeySpace.isRemoval(recent.key(address), recent.value(address))) {
+        entries.accept(recent.key(address), recent.value(address));
+      }
+    }
   }
 
   /** Whether the store waits for a commit, to spill. */

@@ -2,11 +2,14 @@ package dev.accrue.topology.state;
 
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
+import org.rocksdb.Cache;
 import org.rocksdb.CompactionStyle;
 import org.rocksdb.CompressionType;
 import org.rocksdb.EnvOptions;
+import org.rocksdb.IndexType;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.IngestExternalFileOptions;
+import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
@@ -16,6 +19,14 @@ final class RocksOptions {
   static {
     RocksDB.loadLibrary();
   }
+
+  /** All that the stores keep outside the heap of their files, however large those grow. */
+  private static final long CACHE_BYTES = 256 << 20;
+
+  /** The share of it in which indexes and filters are safe from the blocks of entries. */
+  private static final double INDEX_SHARE = 0.95;
+
+  private static final Cache CACHE = new LRUCache(CACHE_BYTES, -1, false, INDEX_SHARE);
 
   static final Options DATABASE =
       new Options()
@@ -32,14 +43,20 @@ final class RocksOptions {
           .setLevel0FileNumCompactionTrigger(6)
           .setTableFormatConfig(
               new BlockBasedTableConfig()
-                  // A block's keys have nothing in common, and the store keeps what it has read.
-                  .setNoBlockCache(true)
+                  .setBlockCache(CACHE)
+                  // In parts, so that one that has left the cache is read again quickly.
+                  .setIndexType(IndexType.kTwoLevelIndexSearch)
+                  .setPartitionFilters(true)
+                  .setCacheIndexAndFilterBlocks(true)
+                  .setCacheIndexAndFilterBlocksWithHighPriority(true)
+                  .setPinTopLevelIndexAndFilter(true)
                   .setBlockSize(2048)
                   .setFilterPolicy(new BloomFilter(10)));
   static final EnvOptions FILES = new EnvOptions();
   static final IngestExternalFileOptions INGEST =
       new IngestExternalFileOptions().setMoveFiles(true);
   static final ReadOptions READ = new ReadOptions();
+  static final ReadOptions SCAN = new ReadOptions().setFillCache(false);
 
   private RocksOptions() {}
 }

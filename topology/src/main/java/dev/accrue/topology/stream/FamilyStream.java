@@ -4,6 +4,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.schemas.EventDecoder;
+import dev.accrue.topology.StreamPlan;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +41,7 @@ public final class FamilyStream implements AutoCloseable {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
   private static final int ADMIN_TIMEOUT_MILLIS = 10_000;
 
-  private final Family family;
+  private final StreamPlan plan;
   private final StreamSettings settings;
   private final Supplier<EventDecoder> decoders;
   private final StreamsConfig config;
@@ -54,8 +55,8 @@ public final class FamilyStream implements AutoCloseable {
   private volatile @Nullable String waitingFor;
   private volatile @Nullable AccrueException failure;
 
-  private FamilyStream(Family family, StreamSettings settings, Supplier<EventDecoder> decoders) {
-    this.family = family;
+  private FamilyStream(StreamPlan plan, StreamSettings settings, Supplier<EventDecoder> decoders) {
+    this.plan = plan;
     this.settings = settings;
     this.decoders = decoders;
     config = new StreamsConfig(StreamsProperties.of(settings));
@@ -70,12 +71,12 @@ public final class FamilyStream implements AutoCloseable {
   /**
    * Returns at once. {@link GenerationTopics#create} must have made the generation.
    *
-   * @param decoders each gives a new decoder that keeps the family's inputs
+   * @param decoders each gives a new decoder that keeps the plan's inputs
    */
   public static FamilyStream start(
-      Family family, StreamSettings settings, Supplier<EventDecoder> decoders) {
+      StreamPlan plan, StreamSettings settings, Supplier<EventDecoder> decoders) {
     try {
-      FamilyStream stream = new FamilyStream(family, settings, decoders);
+      FamilyStream stream = new FamilyStream(plan, settings, decoders);
       stream.supervisor.start();
       return stream;
     } catch (RuntimeException e) {
@@ -114,8 +115,7 @@ public final class FamilyStream implements AutoCloseable {
       try {
         check.requireTopics();
         Clients clients = new Clients(settings, check.requireOffsets());
-        streams =
-            new KafkaStreams(FamilyTopology.build(family, settings, decoders), config, clients);
+        streams = new KafkaStreams(FamilyTopology.build(plan, settings, decoders), config, clients);
         run(streams);
       } catch (RuntimeException | Error e) {
         note(e);
@@ -175,7 +175,7 @@ public final class FamilyStream implements AutoCloseable {
     if (isClosed) {
       return;
     }
-    String what = "the stream of " + String.join(", ", family.models()) + " was interrupted";
+    String what = "the stream of " + String.join(", ", plan.models()) + " was interrupted";
     AccrueException explained = KafkaFailures.explain(what, problem);
     if (explained instanceof OutageException) {
       log.warn("{} will start again", settings.applicationId(), problem);

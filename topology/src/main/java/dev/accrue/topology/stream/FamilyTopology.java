@@ -1,7 +1,7 @@
 package dev.accrue.topology.stream;
 
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.schemas.EventDecoder;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.fold.Fold;
 import dev.accrue.topology.reduce.Reducer;
 import dev.accrue.topology.state.ReducerStore;
@@ -22,29 +22,35 @@ import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 
-/** Wires fold and reduce together. Past the source, a record's key is its reducer's number. */
+/**
+ * Wires fold and reduce together. Past the source, a record's key is its reducer's number, or that
+ * number's complement for a pack that a reducer sends back into the shuffle.
+ */
 final class FamilyTopology {
   @SuppressWarnings("removal") // Its successor is a default method, which calls this one.
   private static final StreamPartitioner<Integer, byte[]> BY_REDUCER =
-      (topic, reducer, value, partitions) -> Optional.of(Set.of(reducer));
+      (topic, reducer, value, partitions) -> Optional.of(Set.of(reducer < 0 ? ~reducer : reducer));
 
   private FamilyTopology() {}
 
-  static Topology build(Family family, StreamSettings settings, Supplier<EventDecoder> decoders) {
+  static Topology build(StreamPlan plan, StreamSettings settings, Supplier<EventDecoder> decoders) {
+    String shuffleTopic = settings.shuffleTopic();
+    String changesTopic = settings.changesTopic();
     // Only the DSL can declare a repartition topic, which Streams then purges.
     StreamsBuilder builder = new StreamsBuilder().addStateStore(new StreamsStore.Builder());
     builder.stream(
             settings.sourceTopic(),
             Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()).withName("events"))
-        .process(() -> new Folding(family, settings.reducers(), decoders), Named.as("fold"))
+        .process(() -> new Folding(plan, settings.reducers(), decoders), Named.as("fold"))
         .repartition(
             Repartitioned.with(Serdes.Integer(), Serdes.ByteArray())
                 .withName(StreamSettings.SHUFFLE)
                 .withNumberOfPartitions(settings.reducers())
                 .withStreamPartitioner(BY_REDUCER))
-        .process(() -> new Reducing(family), Named.as("reduce"), StreamSettings.STORE)
+        .process(
+            () -> new Reducing(plan, settings.reducers()), Named.as("reduce"), StreamSettings.STORE)
         .to(
-            settings.changesTopic(),
+            (reducer, value, context) -> reducer < 0 ? shuffleTopic : changesTopic,
             Produced.with(Serdes.Integer(), Serdes.ByteArray(), BY_REDUCER).withName("changes"));
     return builder.build();
   }
@@ -55,13 +61,13 @@ final class FamilyTopology {
   }
 
   private static final class Folding extends ContextualProcessor<byte[], byte[], Integer, byte[]> {
-    private final Family family;
+    private final StreamPlan plan;
     private final int reducers;
     private final Supplier<EventDecoder> decoders;
     private Fold fold;
 
-    Folding(Family family, int reducers, Supplier<EventDecoder> decoders) {
-      this.family = family;
+    Folding(StreamPlan plan, int reducers, Supplier<EventDecoder> decoders) {
+      this.plan = plan;
       this.reducers = reducers;
       this.decoders = decoders;
     }
@@ -70,7 +76,7 @@ final class FamilyTopology {
     @Initializer
     public void init(ProcessorContext<Integer, byte[]> context) {
       super.init(context);
-      fold = new Fold(family, reducers, decoders.get());
+      fold = new Fold(plan, reducers, decoders.get());
     }
 
     @Override
@@ -85,12 +91,14 @@ final class FamilyTopology {
       extends ContextualProcessor<Integer, byte[], Integer, byte[]> {
     private static final Duration IDLE_CHECK = Duration.ofSeconds(30);
 
-    private final Family family;
+    private final StreamPlan plan;
+    private final int reducers;
     private ReducerStore store;
     private Reducer reducer;
 
-    Reducing(Family family) {
-      this.family = family;
+    Reducing(StreamPlan plan, int reducers) {
+      this.reducers = reducers;
+      this.plan = plan;
     }
 
     @Override
@@ -99,7 +107,14 @@ final class FamilyTopology {
       super.init(context);
       int number = context.taskId().partition();
       store = context.<StreamsStore>getStateStore(StreamSettings.STORE).store();
-      reducer = new Reducer(family, store, changes -> forward(context, number, changes));
+      reducer =
+          new Reducer(
+              plan,
+              number,
+              reducers,
+              store,
+              changes -> forward(context, number, changes),
+              (pack, to) -> forward(context, ~to, pack));
       // So that an idle store gives up memory that a busy one needs.
       context.schedule(IDLE_CHECK, PunctuationType.WALL_CLOCK_TIME, now -> commitIfWanted());
     }

@@ -12,7 +12,7 @@ import java.util.Map;
  * @param kafka the user's client and Streams properties
  * @param stateDirectory may be shared, since each application has a directory within it
  * @param instanceId the same after a restart, and different from any other running process's
- * @param families how many this process runs; they share its cores and memory
+ * @param families how many applications this process runs; they share its cores and memory
  */
 public record StreamSettings(
     String applicationId,

@@ -5,9 +5,13 @@ import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.rollup.Step;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
+import dev.accrue.topology.StreamPlan;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -18,6 +22,9 @@ final class TopologyText {
   private final Family family;
   private final StringBuilder text = new StringBuilder();
 
+  /** Of the columns that the step at hand reads. */
+  private final List<String> names = new ArrayList<>();
+
   private TopologyText(Family family) {
     this.family = family;
   }
@@ -27,33 +34,60 @@ final class TopologyText {
   }
 
   private String write(String sourceTopic) {
-    List<Expr> shared =
-        family.groupings().get(0).feeds().get(0).keys().subList(0, family.shuffleKeys());
     line(0, "Source: " + family.source() + " (topic " + sourceTopic + ")");
-    line(0, "Shuffled by: " + (shared.isEmpty() ? "nothing, so one reducer has all" : sql(shared)));
-    for (int number = 0; number < family.groupings().size(); number++) {
-      int grouping = number;
-      line(0, "");
-      line(
-          0,
-          family.rollups().stream()
-              .filter(rollup -> rollup.grouping() == grouping)
-              .map(rollup -> rollup.model())
-              .collect(Collectors.joining(", ", "Grouping " + (number + 1) + ", for ", ":")));
-      Grouping described = family.groupings().get(number);
-      described.feeds().forEach(feed -> feed(described, feed));
-    }
+    family.allSteps().forEach(this::step);
     StreamSettings settings =
         new StreamSettings("GENERATION", sourceTopic, 1, Map.of(), Path.of(""), "");
     line(0, "");
     return text.toString()
         + FamilyTopology.build(
-                family,
+                StreamPlan.of(family),
                 settings,
                 () -> {
                   throw new IllegalStateException("a description decodes no events");
                 })
             .describe();
+  }
+
+  private void step(Step step) {
+    names.clear();
+    if (step.readsEvents()) {
+      family.inputs().forEach(input -> names.add(input.name()));
+    } else {
+      line(0, "");
+      line(0, "From the changing rows of grouping " + (step.input() + 1));
+      family.inputOf(step).forEach(type -> names.add("column" + (names.size() + 1)));
+    }
+    for (Step.Unnest unnest : step.unnests()) {
+      line(0, "For each element of: " + sql(List.of(unnest.array())));
+      names.addAll(List.of("element" + names.size(), "position" + names.size()));
+    }
+    List<Expr> shared =
+        family
+            .groupings()
+            .get(step.groupings().get(0))
+            .feeds()
+            .get(0)
+            .keys()
+            .subList(0, step.shuffleKeys());
+    line(0, "Shuffled by: " + (shared.isEmpty() ? "nothing, so one reducer has all" : sql(shared)));
+    for (int number : step.groupings()) {
+      String models =
+          family.rollups().stream()
+              .filter(rollup -> rollup.grouping() == number)
+              .map(Rollup::model)
+              .collect(Collectors.joining(", "));
+      line(0, "");
+      line(
+          0,
+          "Grouping "
+              + (number + 1)
+              + ", for "
+              + (models.isEmpty() ? "later steps" : models)
+              + ":");
+      Grouping grouping = family.groupings().get(number);
+      grouping.feeds().forEach(feed -> feed(grouping, feed));
+    }
   }
 
   private void feed(Grouping grouping, Feed feed) {
@@ -74,7 +108,7 @@ final class TopologyText {
 
   private String sql(List<Expr> exprs) {
     return exprs.stream()
-        .map(expr -> SqlWriter.write(expr, Dialect.DUCKDB, id -> family.inputs().get(id).name()))
+        .map(expr -> SqlWriter.write(expr, Dialect.DUCKDB, names::get))
         .collect(Collectors.joining(", "));
   }
 

@@ -14,8 +14,8 @@ import dev.accrue.topology.Pipeline;
 import dev.accrue.topology.Sale;
 import dev.accrue.topology.Sales;
 import dev.accrue.topology.SalesOracle;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.Tables;
-import dev.accrue.topology.state.Changelog;
 import dev.accrue.topology.stream.Generation;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -53,21 +53,15 @@ class SeederTest {
 
   @ParameterizedTest
   @CsvSource({"DUCKDB, 0", "DUCKDB, 1", "POSTGRES, 1"})
-  void seededStateEqualsReplayedState(Dialect dialect, int shuffleKeys) throws SQLException {
+  void seededStateEqualsReplayedState(Dialect dialect, int shuffleKeys) {
     Family family = Sales.family(shuffleKeys);
-    SeedLayout layout = new SeedLayout(family);
+    SeedLayout layout = new SeedLayout(StreamPlan.of(family).steps().get(0));
     try (Pipeline seeded = new Pipeline(family, 2, directory.resolve("seeded"), 64 << 20);
         Pipeline replayed = new Pipeline(family, 2, directory.resolve("replayed"), 64 << 20)) {
-      List<Changelog> logs =
-          Stream.of(0, 1).map(r -> new Changelog(seeded.store(r).records())).toList();
-      SeedEntries entries = new SeedEntries(family, layout, logs);
-      query(
-          dialect, layout, new SeedQuery(family, layout, dialect, "sales").sql(), entries::accept);
-      entries.finish();
-      for (int reducer = 0; reducer < 2; reducer++) {
-        seeded.store(reducer).append();
-        seeded.crash(reducer, true);
-      }
+      seeded.seed(
+          directory.resolve("seed"),
+          seed ->
+              query(dialect, layout, seed.sql(0, dialect, "sales"), rows -> seed.accept(0, rows)));
       Tables tables = replayed.run(history);
 
       // What the seeded generation publishes goes on top of the tables as of the cut.
@@ -79,18 +73,18 @@ class SeederTest {
   }
 
   @Test
-  void aGenerationStartsFromItsSeedAtTheCut() throws SQLException {
+  void aGenerationStartsFromItsSeedAtTheCut() {
     Family family = Sales.family(1);
     try (Generation generation = new Generation(family, directory);
         Pipeline replayed = new Pipeline(family, 1, directory.resolve("replayed"), 64 << 20)) {
       generation.send(0, history);
       generation.create(Map.of(0, (long) history.size()));
-      try (Seeder seeder = new Seeder(family, generation.settings())) {
+      try (Seeder seeder = new Seeder(StreamPlan.of(family), generation.settings())) {
         query(
             Dialect.DUCKDB,
-            new SeedLayout(family),
-            seeder.sql(Dialect.DUCKDB, "sales"),
-            seeder::accept);
+            new SeedLayout(StreamPlan.of(family).steps().get(0)),
+            seeder.sql(0, Dialect.DUCKDB, "sales"),
+            rows -> seeder.accept(0, rows));
         seeder.finish();
       }
       generation.start();
@@ -106,8 +100,7 @@ class SeederTest {
     }
   }
 
-  private void query(Dialect dialect, SeedLayout layout, String sql, Consumer<Batch> batches)
-      throws SQLException {
+  private void query(Dialect dialect, SeedLayout layout, String sql, Consumer<Batch> batches) {
     List<Column> columns = layout.types().stream().map(type -> new Column("", type)).toList();
     try (Connection connection =
             dialect == Dialect.DUCKDB
@@ -136,6 +129,8 @@ class SeederTest {
           batches.accept(new Batch(columns, vectors, 1));
         }
       }
+    } catch (SQLException e) {
+      throw new AssertionError(sql, e);
     }
   }
 

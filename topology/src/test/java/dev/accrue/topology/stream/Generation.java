@@ -7,6 +7,7 @@ import dev.accrue.compiler.rollup.Family;
 import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.TestKafka;
 import dev.accrue.topology.Sale;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.Tables;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -77,7 +78,7 @@ public final class Generation implements AutoCloseable {
   }
 
   FamilyStream start(StreamSettings settings, Supplier<EventDecoder> decoders) {
-    started.add(FamilyStream.start(family, settings, decoders));
+    started.add(FamilyStream.start(StreamPlan.of(family), settings, decoders));
     return started.get(started.size() - 1);
   }
 

@@ -7,6 +7,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventDecoder;
 import dev.accrue.schemas.EventDecoders;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.stream.FamilyStream;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
@@ -47,7 +48,9 @@ public final class AccrueJob {
     List<FamilyStream> streams = new ArrayList<>();
     for (int i = 0; i < families.size(); i++) {
       Family family = families.get(i);
-      streams.add(FamilyStream.start(family, generations.get(i), () -> decoder(workspace, family)));
+      streams.add(
+          FamilyStream.start(
+              StreamPlan.of(family), generations.get(i), () -> decoder(workspace, family)));
     }
     var events = run.ends(Run.partitions(run.topic), IsolationLevel.READ_UNCOMMITTED);
     for (StreamSettings settings : generations) {

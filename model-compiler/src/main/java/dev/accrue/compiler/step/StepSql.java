@@ -1,0 +1,133 @@
+package dev.accrue.compiler.step;
+
+import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.plan.Clause;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.plan.Slot;
+import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.rollup.Step;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.write.SqlWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Writes a family's steps as SQL.
+ *
+ * @param events a table's quoted name, or a query in parentheses, with the family's inputs
+ */
+public record StepSql(Family family, Dialect dialect, String events) {
+  private static final Location NOWHERE = Location.of("", 0);
+
+  /** A rollup's rows. */
+  public String select(Rollup rollup) {
+    List<String> ctes = new ArrayList<>();
+    for (int grouping : family.chainTo(rollup.grouping())) {
+      ctes.add(name(grouping) + " as (\n" + rows(grouping) + "\n)");
+    }
+    IntFunction<String> columns = id -> Contributions.INPUT + ".c" + id;
+    List<String> items = new ArrayList<>();
+    for (Expr output : rollup.outputs()) {
+      items.add(
+          Contributions.write(output, dialect, columns)
+              + " as "
+              + dialect.quote(rollup.table().columns().get(items.size()).name()));
+    }
+    return "with "
+        + String.join(",\n", ctes)
+        + "\nselect "
+        + String.join(", ", items)
+        + " from "
+        + name(rollup.grouping())
+        + " as "
+        + Contributions.INPUT
+        + " where "
+        + Contributions.write(rollup.having(), dialect, columns);
+  }
+
+  private static String name(int grouping) {
+    return "_accrue_groups_" + grouping;
+  }
+
+  /** A grouping's rows, as the columns {@code c0, c1, ...}. */
+  private String rows(int grouping) {
+    Contributions contributions = contributions(grouping);
+    List<String> values = new ArrayList<>(contributions.keys());
+    for (int index = 0; index < family.groupings().get(grouping).accumulators().size(); index++) {
+      values.addAll(contributions.results(index));
+    }
+    String items =
+        IntStream.range(0, values.size())
+            .mapToObj(i -> values.get(i) + " as c" + i)
+            .collect(Collectors.joining(", "));
+    return contributions.perGroup(values.isEmpty() ? "count(*) as c0" : items, false);
+  }
+
+  /** What a grouping's feeds let in. Only those of the first step need nothing but the events. */
+  public Contributions contributions(int grouping) {
+    Step step = family.stepOf(grouping);
+    List<Slot> slots = new ArrayList<>();
+    for (SqlType type : family.inputOf(step)) {
+      slots.add(
+          new Slot(
+              slots.size(),
+              step.readsEvents() ? family.inputs().get(slots.size()).name() : "c" + slots.size(),
+              type));
+    }
+    String input = step.readsEvents() ? events : name(step.input());
+    return step.unnests().isEmpty()
+        ? new Contributions(
+            family.groupings().get(grouping),
+            dialect,
+            input,
+            id -> Contributions.INPUT + "." + dialect.quote(slots.get(id).name()))
+        : new Contributions(
+            family.groupings().get(grouping),
+            dialect,
+            unnested(step, input, slots),
+            id -> Contributions.INPUT + ".c" + id);
+  }
+
+  private String unnested(Step step, String input, List<Slot> slots) {
+    Plan from = new Plan.Scan(TableName.of("", "whole"), "whole", List.copyOf(slots), NOWHERE);
+    for (Step.Unnest unnest : step.unnests()) {
+      int id = from.outputs().size();
+      Plan elements =
+          new Plan.Unnest(
+              unnest.array(),
+              "elements",
+              new Slot(id, "element", unnest.columns().get(0)),
+              new Slot(id + 1, "place", SqlType.INT64),
+              0,
+              NOWHERE);
+      from =
+          unnest.keepsEmpty()
+              ? new Plan.Join(
+                  Plan.Join.Kind.LEFT,
+                  from,
+                  elements,
+                  new Clause(Expr.Literal.TRUE, NOWHERE),
+                  NOWHERE)
+              : new Plan.Join(Plan.Join.Kind.CROSS, from, elements, null, NOWHERE);
+    }
+    int width = from.outputs().size();
+    List<Select.Item> items =
+        from.outputs().stream()
+            .map(
+                slot ->
+                    new Select.Item(
+                        new Slot(width + slot.id(), "c" + slot.id(), slot.type()),
+                        slot.ref(),
+                        NOWHERE))
+            .toList();
+    return "(" + SqlWriter.write(Select.of(from, items, NOWHERE), dialect, table -> input) + "\n)";
+  }
+}
