@@ -9,7 +9,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>accrue-schemas</artifactId>
-  <description>Turns Avro and JSON events into column batches, and speaks the schema registry's protocol.</description>
+  <description>Turns Avro, Protobuf and JSON events into column batches, and speaks the schema registry's protocol.</description>
 
   <dependencies>
     <dependency>
@@ -25,6 +25,27 @@
       <groupId>org.tukaani</groupId>
       <artifactId>xz</artifactId>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+    </dependency>
+    <dependency>
+      <!-- google/type/*.proto, which registries take as known. -->
+      <groupId>com.google.api.grpc</groupId>
+      <artifactId>proto-google-common-protos</artifactId>
+    </dependency>
+    <dependency>
+      <!-- Reads .proto text, which protobuf-java can't. -->
+      <groupId>com.squareup.wire</groupId>
+      <artifactId>wire-schema-jvm</artifactId>
+      <version>7.2.2</version>
+      <exclusions>
+        <exclusion>
+          <groupId>com.squareup</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.dataformat</groupId>

@@ -63,7 +63,7 @@ public final class CompiledProject {
     this.catalog = catalog;
     plans =
         new ModelPlans(
-            project, catalog.warehouse(), new StreamedSources(project, catalog::avroSchema));
+            project, catalog.warehouse(), new StreamedSources(project, catalog::valueSchema));
     StreamPlanner stream = new StreamPlanner(plans);
     jobs = new JobPlanner(plans, stream);
     placements = new Placements(plans, stream, jobs);

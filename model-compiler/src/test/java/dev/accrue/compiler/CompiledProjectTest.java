@@ -11,7 +11,7 @@ import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
+import dev.accrue.compiler.rollup.ValueSchema;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
@@ -219,7 +219,7 @@ class CompiledProjectTest {
           }
 
           @Override
-          public AvroSchema avroSchema(Path schemaFile, String topic) {
+          public ValueSchema valueSchema(ValueSchema.Request request) {
             throw new AssertionError("a JSON source has no Avro schema");
           }
         });

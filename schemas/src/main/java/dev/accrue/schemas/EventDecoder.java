@@ -29,4 +29,9 @@ public interface EventDecoder {
 
   /** The rows added since the last call. */
   Batch take();
+
+  /** Of all events so far. */
+  default Coverage coverage() {
+    return Coverage.NONE;
+  }
 }

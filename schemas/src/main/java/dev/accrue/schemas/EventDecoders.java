@@ -5,7 +5,6 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.schemas.value.Limits;
-import dev.accrue.schemas.value.RowBuffer;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -17,7 +16,7 @@ public final class EventDecoders {
    * A decoder whose batches have the {@code kept} ones of the source's columns, in that order. Any
    * of {@link StreamedSource#PLACE_COLUMNS} may be kept too.
    *
-   * @param registry asked only once an Avro event needs it
+   * @param registry asked only once an event needs it
    * @param target an event that this warehouse couldn't hold is invalid
    */
   public static EventDecoder create(
@@ -32,11 +31,7 @@ public final class EventDecoders {
       Supplier<SchemaRegistry> registry,
       Dialect target,
       UnknownSchemas unknown) {
-    Limits limits = new Limits(target);
-    RowBuffer rows = new RowBuffer(source.columns(), kept, limits);
-    return switch (source.format()) {
-      case AVRO -> new AvroEventDecoder(source, rows, limits, registry, unknown);
-      case JSON -> new JsonEventDecoder(rows, limits);
-    };
+    return new RecordDecoder(
+        source, kept, new Limits(target, source.decoding().jsonb()), registry, unknown);
   }
 }

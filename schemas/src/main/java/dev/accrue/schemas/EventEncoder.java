@@ -1,30 +1,32 @@
 package dev.accrue.schemas;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.google.common.primitives.Bytes;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.rollup.StreamedSource.Format;
+import dev.accrue.compiler.source.Origin;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.schemas.avro.AvroInput;
-import dev.accrue.schemas.avro.AvroResolver;
+import dev.accrue.schemas.avro.AvroTypes;
 import dev.accrue.schemas.avro.AvroWriter;
-import dev.accrue.schemas.avro.RowReader;
+import dev.accrue.schemas.json.JsonField;
 import dev.accrue.schemas.json.JsonRows;
+import dev.accrue.schemas.json.JsonWriter;
+import dev.accrue.schemas.protobuf.MessageIndexes;
+import dev.accrue.schemas.protobuf.ProtoWriter;
+import dev.accrue.schemas.registry.RegisteredSchema;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
-import dev.accrue.schemas.value.RowBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -33,56 +35,63 @@ import org.jspecify.annotations.Nullable;
  * aside. For one thread.
  */
 public final class EventEncoder {
+  private interface BodyWriter {
+    byte[] write(List<Vector> vectors, int row, IntPredicate present);
+  }
+
+  private final StreamedSource source;
+  private final Supplier<SchemaRegistry> registry;
   private final List<Column> columns;
   private final Limits limits;
-  private final RowBuffer checked;
   private final @Nullable Schema schema;
-  private final @Nullable AvroWriter avro;
-  private final Consumer<byte[]> readBack;
-  private final Supplier<byte[]> prefix;
+  private final BodyWriter writer;
+  private final RecordDecoder readBack;
+  private final byte[] messageIndexes;
 
   public EventEncoder(StreamedSource source, Supplier<SchemaRegistry> registry, Dialect target) {
-    columns = source.columns();
-    limits = new Limits(target);
-    checked = new RowBuffer(columns, List.of(), limits);
-    if (source.format() == StreamedSource.Format.JSON) {
-      JsonRows json = new JsonRows(columns, limits);
-      schema = null;
-      avro = null;
-      readBack = body -> json.read(body, 0, body.length, checked.vectors());
-      prefix = () -> new byte[0];
-      return;
-    }
-    Schema own = SourceSchemas.schemaOf(source);
-    prefix = () -> Framing.prefix(schemaId(source, registry.get()));
-    schema = own;
-    avro = new AvroWriter(own);
-    RowReader reader = new AvroResolver(limits).rows(own, own, checked);
-    AvroInput input = new AvroInput();
+    this.source = source;
+    this.registry = registry;
+    columns = SourceSchemas.valueColumns(source);
+    limits = new Limits(target, source.decoding().jsonb());
+    schema = source.format() == Format.AVRO ? SourceSchemas.schemaOf(source) : null;
     readBack =
-        body -> {
-          input.reset(body, 0, body.length);
-          reader.read(input, checked.vectors());
-        };
+        new RecordDecoder(source, List.of(), limits, registry, UnknownSchemas.AS_THE_REGISTRY_SAYS);
+    writer = writer(source, columns);
+    messageIndexes =
+        source.format() == Format.PROTOBUF
+            ? MessageIndexes.of(SourceSchemas.messageOf(source))
+            : new byte[0];
   }
 
-  /** The file's schema is registered with its documentation, as its other producers would. */
-  private static int schemaId(StreamedSource source, SchemaRegistry registry) {
-    Path file = source.schemaFile();
-    Optional<SchemaRegistry.Version> latest =
-        file == null ? registry.latest(source.topic()) : Optional.empty();
-    Schema current =
-        file == null
-            ? latest.map(SchemaRegistry.Version::schema).orElse(null)
-            : SourceSchemas.read(file);
-    if (current == null || !SourceSchemas.of(current).text().equals(source.avroSchema())) {
-      throw new AccrueException("the schema of " + source.name() + " has just changed; try again");
-    }
-    return latest
-        .map(SchemaRegistry.Version::id)
-        .orElseGet(() -> registry.register(source.topic(), current));
+  private static BodyWriter writer(StreamedSource source, List<Column> columns) {
+    return switch (source.format()) {
+      case AVRO -> {
+        AvroWriter avro = new AvroWriter(SourceSchemas.schemaOf(source));
+        yield (vectors, row, present) -> avro.write(columns, vectors, row, present);
+      }
+      case PROTOBUF -> {
+        ProtoWriter protobuf = new ProtoWriter(SourceSchemas.messageOf(source));
+        yield (vectors, row, present) -> protobuf.write(values(vectors, row));
+      }
+      case JSON -> {
+        // A JSON Schema may allow a field to be missing, and not allow it to be null.
+        JsonWriter json =
+            new JsonWriter(
+                columns,
+                JsonFormat.fields(source, columns, Origin.Part.VALUE),
+                source.decoding().schema() == null);
+        yield (vectors, row, present) -> json.write(values(vectors, row));
+      }
+    };
   }
 
+  private static List<@Nullable Object> values(List<Vector> vectors, int row) {
+    List<@Nullable Object> values = new ArrayList<>(vectors.size());
+    vectors.forEach(vector -> values.add(vector.get(row)));
+    return values;
+  }
+
+  /** Those that make a value. For Avro and Protobuf they are the schema's own. */
   public List<Column> columns() {
     return columns;
   }
@@ -91,37 +100,88 @@ public final class EventEncoder {
     return limits;
   }
 
-  /** Null for JSON events. */
+  /** Null unless the events are Avro. */
   public @Nullable Schema schema() {
     return schema;
   }
 
-  /** What goes before each body. For Avro this registers the schema, if it is new. */
+  /** Whether a JSON object is a body as it is. */
+  public boolean writesJson() {
+    return source.format() == Format.JSON;
+  }
+
+  /** A reader of a file's JSON objects into {@link #columns}. */
+  public JsonRows jsonReader(Consumer<String> unknownFields) {
+    if (writesJson()) {
+      return new JsonRows(
+          JsonFormat.fields(source, columns, Origin.Part.VALUE),
+          limits,
+          source.decoding().schema(),
+          unknownFields);
+    }
+    List<JsonField> fields =
+        IntStream.range(0, columns.size())
+            .mapToObj(
+                at ->
+                    new JsonField(
+                        at,
+                        List.of(columns.get(at).name()),
+                        AvroTypes.epochUnit(AvroTypes.field(schema, columns.get(at).name())),
+                        true))
+            .toList();
+    return new JsonRows(fields, limits, null, unknownFields);
+  }
+
+  /** What goes before each body. This registers the schema, if it is new. */
   public byte[] prefix() {
-    return prefix.get();
+    return isFramed() ? Bytes.concat(Framing.prefix(schemaId()), messageIndexes) : new byte[0];
+  }
+
+  private boolean isFramed() {
+    return writesJson() ? source.decoding().schema() != null : source.decoding().framed();
+  }
+
+  /** The file's schema is registered with its documentation, as its other producers would. */
+  private int schemaId() {
+    Path path = source.schemaFile();
+    if (path == null) {
+      SchemaRegistry.Version latest =
+          registry.get().latest(source.subject()).orElseThrow(this::schemaChanged);
+      requireUnchanged(latest.schema());
+      return latest.id();
+    }
+    SchemaFiles.SchemaFile file = SchemaFiles.read(path);
+    requireUnchanged(file.schema());
+    return file.schema() instanceof RegisteredSchema.Avro avro
+        ? registry.get().register(source.subject(), avro.schema())
+        : registry.get().register(source.subject(), Objects.requireNonNull(file.document()));
+  }
+
+  private void requireUnchanged(RegisteredSchema current) {
+    if (!SourceSchemas.isSchemaOf(source, current)) {
+      throw schemaChanged();
+    }
+  }
+
+  private AccrueException schemaChanged() {
+    return new AccrueException("the schema of " + source.name() + " has just changed; try again");
   }
 
   /**
-   * The body of one row, given a vector for each of the source's columns.
+   * The body of one row, given a vector for each of {@link #columns}.
    *
    * @param present false for a column that the input lacks, which then gets its default
    * @throws InvalidValue if the row makes no valid event
    */
   public byte[] encode(List<Vector> vectors, int row, IntPredicate present) {
-    if (avro != null) {
-      return check(avro.write(columns, vectors, row, present));
-    }
-    List<@Nullable Object> values = new ArrayList<>(vectors.size());
-    vectors.forEach(vector -> values.add(vector.get(row)));
-    return check(ValueText.format(SqlType.struct(columns), values).getBytes(UTF_8));
+    return check(writer.write(vectors, row, present));
   }
 
   /** Returns a body that is already encoded, or throws {@link InvalidValue}. */
   public byte[] check(byte[] body) {
-    limits.checkEventSize(body.length + (avro == null ? 0 : Framing.ID_LENGTH));
-    checked.rollBack();
-    readBack.accept(body);
-    checked.commit();
+    limits.checkEventSize(
+        body.length + (isFramed() ? Framing.ID_LENGTH + messageIndexes.length : 0));
+    readBack.check(body);
     return body;
   }
 }

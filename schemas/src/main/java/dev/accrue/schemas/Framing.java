@@ -12,6 +12,8 @@ final class Framing {
   /** The record header that names the writer's schema in the registry's newer framing. */
   static final String VALUE_HEADER = "__value_schema_id";
 
+  static final String KEY_HEADER = "__key_schema_id";
+
   private Framing() {}
 
   /** The length of the magic byte and the id or GUID that these bytes start with. */
@@ -19,7 +21,7 @@ final class Framing {
     return framed[0] == ID_MAGIC ? ID_LENGTH : GUID_LENGTH;
   }
 
-  /** What goes before an Avro body that was written with the schema of this id. */
+  /** What goes before a body that was written with the schema of this id. */
   static byte[] prefix(int schemaId) {
     return ByteBuffer.allocate(ID_LENGTH).put(ID_MAGIC).putInt(schemaId).array();
   }

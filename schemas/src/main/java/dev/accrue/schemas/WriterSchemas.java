@@ -45,6 +45,10 @@ final class WriterSchemas<T> {
     }
   }
 
+  /** Where the schemas of a source's keys, or of its values, are found. */
+  record Lookup(boolean ofKeys, Supplier<SchemaRegistry> registry, UnknownSchemas unknown) {}
+
+  private final boolean ofKeys;
   private final String headerName;
   private final Supplier<SchemaRegistry> registry;
   private final UnknownSchemas unknown;
@@ -56,14 +60,11 @@ final class WriterSchemas<T> {
   private int lastId;
   private @Nullable Writer<T> lastWriter;
 
-  WriterSchemas(
-      String headerName,
-      Supplier<SchemaRegistry> registry,
-      UnknownSchemas unknown,
-      Function<RegisteredSchema, T> planner) {
-    this.headerName = headerName;
-    this.registry = registry;
-    this.unknown = unknown;
+  WriterSchemas(Lookup lookup, Function<RegisteredSchema, T> planner) {
+    this.ofKeys = lookup.ofKeys;
+    this.headerName = ofKeys ? Framing.KEY_HEADER : Framing.VALUE_HEADER;
+    this.registry = lookup.registry;
+    this.unknown = lookup.unknown;
     this.planner = planner;
   }
 
@@ -83,7 +84,7 @@ final class WriterSchemas<T> {
       ByteBuffer buffer = ByteBuffer.wrap(bytes, 1, Framing.GUID_LENGTH - 1);
       return byGuid(record, new UUID(buffer.getLong(), buffer.getLong()), inHeader);
     }
-    String what = inHeader ? "the " + headerName + " header" : "the event";
+    String what = inHeader ? "the " + headerName + " header" : ofKeys ? "it" : "the event";
     if (bytes.length == 0 || bytes[0] == Framing.ID_MAGIC) {
       throw new InvalidValue(what + " is cut short before its schema id ends");
     }
@@ -94,7 +95,11 @@ final class WriterSchemas<T> {
     if (id <= 0) {
       throw new InvalidValue(id + " can't be a schema id");
     }
-    Writer<T> writer = byKey(record, id, () -> registry.get().byId(record.topic(), id));
+    Writer<T> writer =
+        byKey(
+            record,
+            id,
+            () -> registry.get().byId(record.topic() + (ofKeys ? "-key" : "-value"), id));
     if (!registry.get().deadLettersUnknownIds()) {
       lastId = id;
       lastWriter = writer;

@@ -162,7 +162,7 @@ class AvroTypesTest {
     Schema text = holding("'string'");
     byte[] nul = writtenRecord(text, "a\0b");
     assertThat(avro(text).on(Dialect.DUCKDB).refusal(nul)).isNull();
-    assertThat(avro(text).on(Dialect.POSTGRES).refusal(nul)).contains("postgres", "NUL");
+    assertThat(avro(text).on(Dialect.POSTGRES).read(nul)).containsExactly("a\uFFFDb");
     assertThat(avro(text).on(Dialect.REDSHIFT).refusal(writtenRecord(text, "x".repeat(65_535))))
         .isNull();
     assertThat(avro(text).on(Dialect.REDSHIFT).refusal(writtenRecord(text, "é".repeat(32_768))))

@@ -22,6 +22,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JsonEventsTest {
   private static TestSource holding(String type) {
@@ -40,6 +41,15 @@ class JsonEventsTest {
         "numeric(4,2) | 1e1 | 10.00",
         "float8 | 0.1 | 0.1",
         "float8 | NaN | NaN",
+        "numeric(4,2) | 59.96999999999999 | 59.97",
+        "numeric(4,2) | -1.005 | -1.01",
+        "numeric(4,2) | '0.30000000000000004' | 0.30",
+        "text | 'a\\ud83d' | a\uFFFD",
+        "json | {'k\\u0001': '\\ud83d'} | {\"k\\u0001\":\"\uFFFD\"}",
+        "date | 20240301 | 2024-03-01",
+        "date | 19783 | 2024-03-01",
+        "date | [2024, 3, 1] | 2024-03-01",
+        "time | [10, 0, 1] | 10:00:01",
         "boolean | false | false",
         "text | 1.10 | 1.10",
         "text | {'a': [1]} | {\"a\":[1]}",
@@ -52,7 +62,7 @@ class JsonEventsTest {
         "timestamptz | '2024-03-01T10:00:00.1234567-0330' | 2024-03-01T13:30:00.123456Z",
         "timestamptz | '2024-03-01 10:00:00 Asia/Kolkata' | 2024-03-01T04:30:00Z"
       })
-  void valueKeepsEveryDigit(String type, String value, String expected) {
+  void valueIsReadAsItsColumnsType(String type, String value, String expected) {
     assertThat(holding(type).read("{'v': " + value + "}").get(0)).hasToString(expected);
   }
 
@@ -66,15 +76,19 @@ class JsonEventsTest {
         "bigint | 1.5 | not a valid int64",
         "bigint | 1e999999999 | not a valid int64",
         "bigint | [1] | an array is not a valid int64",
-        "numeric(4,2) | 0.001 | more decimal places",
+        "numeric(4,2) | 99.995 | out of range",
         "float8 | 1e400 | out of range",
         "varchar(2) | 'abc' | longer than 2",
-        "text | '\\ud800' | surrogate",
         "jsonb | [NaN] | not a JSON number",
         "date | '2023-02-29' | not a valid date",
-        "timestamptz | 1700000000 | no known unit",
+        "timestamptz | 170000000 | no known unit",
+        "timestamptz | 19783 | no known unit",
+        "timestamptz | '3/1/2024 10:00:00 AM' | ambiguous",
+        "timestamptz | 'Fri Mar 01 10:00:00 CST 2024' | not a valid timestamp",
+        "timestamptz | [2024, 13, 1] | an array is not",
+        "date | 1709287200 | time of day",
         "timestamptz | '0001-01-01T00:00:00+01:00' | out of range",
-        "bigint | 1, 'V': 2 | appears twice"
+        "bigint | 1, 'v': 2 | appears twice"
       })
   void valueThatDoesNotFitIsRefusedByName(String type, String value, String reason) {
     assertThat(holding(type).refusal("{'v': " + value + "}")).contains("field 'v'", reason);
@@ -89,6 +103,104 @@ class JsonEventsTest {
             new Column("n", SqlType.INT64));
     assertThat(source.read("{'other': {'n': 1}, 'TITLE': 'x', 'id': 2}"))
         .containsExactly(2L, "x", null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'2024-03-01T11:00:00+01:00[Europe/Paris]'",
+        "'2024-03-01T11:00+01:00[Europe/Paris]'",
+        "'2024-03-01T10:00:00Z[UTC]'",
+        "'2024-03-01T10:00:00.000+0000'",
+        "'Fri Mar 01 11:00:00 CET 2024'",
+        "'Fri Mar 01 02:00:00 PST 2024'",
+        "'Mar 1, 2024, 10:00:00\u202fAM'",
+        "'2024-03-01 10:00:00.0'",
+        "[2024, 3, 1, 10, 0]",
+        "{'epochSecond': 1709287200, 'nano': 0}",
+        "'2024-03-01 11:00:00 +0100 CET m=+0.000012346'",
+        "'2024-03-01 10:00:00 +0000 UTC'",
+        "'2024-03-01 07:00:00 -0300 -03'",
+        "'Fri Mar  1 10:00:00 UTC 2024'",
+        "'Fri Mar 01 11:00:00 +0100 2024'",
+        "'Fri Mar  1 10:00:00 2024'",
+        "'2024-03-01 10:00:00,000'",
+        "'2024-03-01T10:00:00+00:00Z'",
+        "'2024-03-01T11:00:00.0000000+01:00'",
+        "'/Date(1709287200000+0100)/'",
+        "'2024-03-01 10:00:00Z'",
+        "'Fri Mar 01 2024 11:00:00 GMT+0100 (Central European Standard Time)'",
+        "'Fri, 01 Mar 2024 10:00:00 GMT'",
+        "'20240301T100000Z'",
+        "20240301100000",
+        "1709287200",
+        "1709287200.0000001",
+        "1.7092872E9",
+        "'1709287200000'",
+        "1709287200000000",
+        "1709287200000000999"
+      })
+  void timesAreReadAsEachLanguageWritesThem(String time) {
+    assertThat(holding("timestamptz").read("{'v': " + time + "}"))
+        .containsExactly(Instant.parse("2024-03-01T10:00:00Z"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"bigint", "float8", "numeric(4,2)", "boolean", "date", "timestamptz", "int[]"})
+  void emptyTextIsNullOutsideText(String type) {
+    assertThat(holding(type).read("{'v': ''}")).containsOnlyNulls();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "'userId': 1 | 1",
+        "'User-ID': 1 | 1",
+        "'_user_id': 1 | ",
+        "'userId': 2, 'user_id': 1 | 1",
+        "'user_id': 1, 'userId': 2 | 1",
+        "'userId': {'a': [{'b': 'x'}]}, 'USER_ID': 1 | 1",
+        "'userId': 2, 'UserId': 3, 'user_id': 1 | 1"
+      })
+  void theMostAlikeNameFillsAColumn(String fields, Long expected) {
+    EventDecoder decoder =
+        json(new Column("user_id", SqlType.INT64), new Column("n", SqlType.INT64)).decoder();
+    byte[] event = ("{" + fields + ", 'n': 7}").replace('\'', '"').getBytes(UTF_8);
+    for (int turn = 0; turn < 2; turn++) {
+      assertThat(TestRecords.add(decoder, event)).isNull();
+    }
+    assertThat(decoder.take().rows()).containsExactly(asList(expected, 7L), asList(expected, 7L));
+  }
+
+  @Test
+  void bytesThatSayNothingDoNotCostTheEvent() {
+    TestSource source = holding("text").on(Dialect.POSTGRES);
+    assertThat(source.read("\uFEFF{'v': 'a\\u0000\tb'}\0")).containsExactly("a\uFFFD\tb");
+    assertThat(source.read("{\"v\": \"a\u00f0\u009f\"}".getBytes(ISO_8859_1)))
+        .containsExactly("a\uFFFD");
+  }
+
+  @Test
+  void jsonIsHeldAsPostgresPrintsIt() {
+    // What PostgreSQL 15 prints for the same text cast to jsonb.
+    assertThat(
+            holding("jsonb")
+                .on(Dialect.POSTGRES)
+                .read("{'v': {'bb':1.0E7,'c':[1.50,-0,1e-3,{}],'a':1,'a':'x\\u001f'}}"))
+        .containsExactly("{\"a\": \"x\\u001f\", \"c\": [1.50, 0, 0.001, {}], \"bb\": 10000000}");
+  }
+
+  @Test
+  void columnsThatNoEventFillsAreTold() {
+    EventDecoder decoder =
+        json(new Column("id", SqlType.INT64), new Column("amuont", SqlType.INT64)).decoder();
+    TestRecords.add(decoder, "{\"id\": null, \"amount\": 2}".getBytes(UTF_8));
+    TestRecords.add(decoder, "{\"ping\": 1}".getBytes(UTF_8));
+    assertThat(decoder.coverage())
+        .isEqualTo(new Coverage(2, 1, List.of("amuont"), List.of("amount", "ping")));
   }
 
   @Test
@@ -108,9 +220,9 @@ class JsonEventsTest {
   void whatIsNoSingleObjectIsRefused() {
     TestSource source = holding("text");
     assertThat(source.refusal("")).contains("not a JSON object");
-    assertThat(source.refusal("[]")).contains("not a JSON object");
+    assertThat(source.refusal("[1, 2]")).contains("not a JSON object");
     assertThat(source.refusal("{'v': 'x")).contains("cut short");
-    assertThat(source.refusal("{} {}")).contains("more follows");
+    assertThat(source.refusal("{} x")).contains("more follows");
     assertThat(source.refusal("{v: 1}")).contains("not valid JSON");
     assertThat(source.refusal("{'x': " + "[".repeat(100_000))).contains("100 deep");
     assertThat(source.refusal("{\"v\": \"é\"}".getBytes(ISO_8859_1))).contains("not UTF-8");

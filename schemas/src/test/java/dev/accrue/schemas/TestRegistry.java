@@ -53,7 +53,7 @@ public final class TestRegistry {
   public byte[] event(String topic, Schema schema, Object... values) {
     int id =
         ids.computeIfAbsent(
-            List.of(topic, schema.toString()), key -> client.register(topic, schema));
+            List.of(topic, schema.toString()), key -> client.register(topic + "-value", schema));
     return frame(id, body(schema, record(schema, values)));
   }
 

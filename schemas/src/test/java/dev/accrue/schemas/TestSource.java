@@ -3,18 +3,24 @@ package dev.accrue.schemas;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.model.StreamedSources;
+import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
+import dev.accrue.compiler.rollup.ValueSchema;
+import dev.accrue.compiler.source.Decoding;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.schemas.registry.SchemaText;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.avro.Schema;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A source with its decoders, and schemas written with single quotes. */
 public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaRegistry> registry) {
@@ -39,7 +45,7 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
   }
 
   public static TestSource avro(Schema schema) {
-    AvroSchema own = SourceSchemas.of(schema);
+    ValueSchema own = SourceSchemas.of(schema);
     return of(Format.AVRO, own.text(), own.columns());
   }
 
@@ -47,11 +53,60 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
     return of(Format.JSON, null, List.of(columns));
   }
 
+  /**
+   * The source that a project declares with these settings and columns, in YAML's flow style.
+   *
+   * @param files names and texts in turn
+   */
+  public static TestSource declared(String settings, String columns, String... files) {
+    return declared(Dialect.DUCKDB, settings, columns, files);
+  }
+
+  public static TestSource declared(
+      Dialect dialect, String settings, String columns, String... files) {
+    Path project = TestDirectories.create("accrue-source");
+    TestDirectories.write(project.resolve("dbt_project.yml"), "name: test\nprofile: test");
+    TestDirectories.write(project.resolve("accrue.yml"), "dialect: " + dialect.adapterType());
+    TestDirectories.write(
+        project.resolve("models/sources.yml"),
+        "sources: [{name: raw, tables: [{name: events, meta: {accrue: {%s}}, columns: [%s]}]}]"
+            .formatted(
+                settings.contains("topic")
+                    ? settings
+                    : "topic: t" + NAMES.incrementAndGet() + ", " + settings,
+                columns));
+    for (int i = 0; i < files.length; i += 2) {
+      TestDirectories.write(project.resolve(files[i]), files[i + 1]);
+    }
+    Supplier<SchemaRegistry> registry = () -> TestRegistry.shared().client();
+    StreamedSources sources =
+        new StreamedSources(
+            Project.load(ProjectOptions.of(project)),
+            request -> SourceSchemas.of(request, registry));
+    return new TestSource(sources.of(sources.nodes().get(0)), Dialect.DUCKDB, registry);
+  }
+
+  /** A column's declaration, with its {@code meta.accrue}; an empty type is left out. */
+  public static String column(String name, String type, String settings) {
+    return "{name: %s, %s meta: {accrue: {%s}}},"
+        .formatted(name, type.isEmpty() ? "" : "data_type: '" + type + "',", settings);
+  }
+
   private static TestSource of(Format format, String schema, List<Column> columns) {
     TableName table = TableName.of("raw", "events");
     return new TestSource(
         new StreamedSource(
-            "raw.events", table, "events", format, null, schema, columns, null, true, false),
+            "raw.events",
+            table,
+            "events",
+            format,
+            null,
+            schema,
+            columns,
+            null,
+            true,
+            false,
+            Decoding.FIRST),
         Dialect.DUCKDB,
         () -> TestRegistry.shared().client());
   }
@@ -94,6 +149,13 @@ public record TestSource(StreamedSource source, Dialect target, Supplier<SchemaR
     EventDecoder decoder = decoder();
     TestRecords.add(decoder, event);
     return decoder.take().row(0);
+  }
+
+  /** The rows of a record, all of whose events must be valid, as the text of each value. */
+  public List<String> rows(ConsumerRecord<byte[], byte[]> record) {
+    EventDecoder decoder = decoder();
+    assertThat(TestRecords.add(decoder, record)).isNull();
+    return decoder.take().rows().stream().map(List::toString).toList();
   }
 
   public String refusal(String json) {

@@ -50,14 +50,17 @@ final class DebugCommand extends ProjectCommand {
           "check 'kafka' in accrue.yml: bootstrap.servers, and the security settings",
           () -> kafka(workspace, streams));
     }
-    if (workspace.readsAvro()) {
+    if (workspace.needsRegistry()
+        || (!streams.isEmpty()
+            && workspace.usesEmbeddedBroker()
+            && workspace.usesEmbeddedRegistry())) {
       checks.run(
           "registry",
           "check 'schema_registry' in accrue.yml",
           () -> {
             workspace.registry().check();
             return workspace.usesEmbeddedRegistry()
-                ? "the embedded registry starts"
+                ? "the embedded registry is at " + workspace.registry().address()
                 : workspace.registry() + " answers";
           });
     }
@@ -69,7 +72,7 @@ final class DebugCommand extends ProjectCommand {
     StringBuilder found =
         new StringBuilder(
             workspace.usesEmbeddedBroker()
-                ? "the embedded broker starts"
+                ? "the embedded broker is at " + workspace.kafka().get("bootstrap.servers")
                 : workspace.kafka().get("bootstrap.servers") + " answers");
     try (Topics topics = new Topics(workspace.kafka(), KAFKA_PATIENCE)) {
       for (Mapping stream : streams) {

@@ -57,7 +57,7 @@ public final class Host implements Services, AutoCloseable {
   public static boolean isNeededBy(Workspace workspace) {
     return workspace.project().target().dialect() == Dialect.DUCKDB
         || (workspace.usesEmbeddedBroker() && !workspace.streamSettings().isEmpty())
-        || (workspace.usesEmbeddedRegistry() && workspace.readsAvro());
+        || (workspace.usesEmbeddedRegistry() && workspace.needsRegistry());
   }
 
   /** False in a copy of the project, which has the original's door file but state of its own. */

@@ -77,11 +77,12 @@ public final class FileProducer {
       }
       Mapping settings = node.config().accrue();
       String topic = settings.text("topic");
+      String subject = settings.text("subject", topic + "-value");
       if (topic != null
           && settings.text("schema_file") == null
-          && !"json".equalsIgnoreCase(settings.text("format"))
-          && workspace.registry().latest(topic).isEmpty()) {
-        workspace.registry().register(topic, schema.get());
+          && settings.text("format", "avro").equalsIgnoreCase("avro")
+          && workspace.registry().latest(subject).isEmpty()) {
+        workspace.registry().register(subject, schema.get());
       }
     }
   }

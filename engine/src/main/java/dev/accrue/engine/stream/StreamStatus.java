@@ -173,9 +173,10 @@ public record StreamStatus(
     try {
       states.stream()
           .map(SourceState::definition)
-          .filter(source -> source.format() == StreamedSource.Format.AVRO)
+          .filter(
+              source -> source.format() != StreamedSource.Format.JSON && source.decoding().framed())
           .findFirst()
-          .ifPresent(source -> workspace.registry().latest(source.topic()));
+          .ifPresent(source -> workspace.registry().latest(source.subject()));
       return Optional.empty();
     } catch (AccrueException e) {
       return Optional.of(e.diagnostic().reason());

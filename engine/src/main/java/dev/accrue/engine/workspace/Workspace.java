@@ -4,11 +4,12 @@ import com.google.common.base.Suppliers;
 import dev.accrue.compiler.Catalog;
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
-import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
+import dev.accrue.compiler.rollup.ValueSchema;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.yaml.Mapping;
@@ -26,7 +27,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.CommonClientConfigs;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A project as it was read at one moment, and the services that it runs on. Everything is read or
@@ -135,9 +135,10 @@ public final class Workspace {
         .toList();
   }
 
-  public boolean readsAvro() {
-    return streamSettings().stream()
-        .anyMatch(stream -> stream.text("format", "avro").equalsIgnoreCase("avro"));
+  public boolean needsRegistry() {
+    return project().nodes().stream()
+        .filter(StreamedSources::isStreamed)
+        .anyMatch(StreamedSources::needsRegistry);
   }
 
   public boolean usesEmbeddedBroker() {
@@ -175,8 +176,8 @@ public final class Workspace {
     }
 
     @Override
-    public AvroSchema avroSchema(@Nullable Path schemaFile, String topic) {
-      return SourceSchemas.of(schemaFile, topic, registry);
+    public ValueSchema valueSchema(ValueSchema.Request request) {
+      return SourceSchemas.of(request, registry);
     }
   }
 

@@ -51,7 +51,7 @@ class FileProducerTest {
           .hasMessageContaining("rows.csv:10002: column 'v': 'ten'");
       assertThat(TestKafka.await(TestKafka.shared().admin().listTopics().names()))
           .doesNotContain("produce-bad");
-      assertThat(TestRegistry.shared().client().latest("produce-bad")).isEmpty();
+      assertThat(TestRegistry.shared().client().latest("produce-bad-value")).isEmpty();
       assertThat(test.workspace().stateDirectory()).isDirectoryNotContaining("glob:**.spool");
     }
   }

@@ -5,13 +5,18 @@ import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.compiler.rollup.StreamedSource.AvroSchema;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
+import dev.accrue.compiler.rollup.ValueSchema;
+import dev.accrue.compiler.source.Decoding;
+import dev.accrue.compiler.source.Decoding.KeyFormat;
+import dev.accrue.compiler.source.Decoding.Tombstones;
+import dev.accrue.compiler.source.Origin;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -19,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -26,27 +32,45 @@ import org.jspecify.annotations.Nullable;
 public final class StreamedSources {
   private static final List<String> KEYS =
       List.of(
-          "topic", "format", "schema_file", "land", "require_partition_filter", "allow_compaction");
+          "topic",
+          "format",
+          "schema_file",
+          "subject",
+          "message",
+          "framing",
+          "key_format",
+          "tombstones",
+          "land",
+          "require_partition_filter",
+          "allow_compaction");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
 
-  /** Gives the schema of an Avro topic. */
-  @FunctionalInterface
-  public interface AvroSchemas {
-    AvroSchema of(@Nullable Path schemaFile, String topic);
-  }
-
   private final Project project;
-  private final AvroSchemas avro;
+  private final Function<ValueSchema.Request, ValueSchema> schemas;
   private final Map<Node, StreamedSource> read = new ConcurrentHashMap<>();
 
-  public StreamedSources(Project project, AvroSchemas avro) {
+  public StreamedSources(Project project, Function<ValueSchema.Request, ValueSchema> schemas) {
     this.project = project;
-    this.avro = avro;
+    this.schemas = schemas;
   }
 
   /** Whether the node is a source with a topic. This needs no schema. */
   public static boolean isStreamed(Node node) {
     return node.kind() == Node.Kind.SOURCE && node.config().meta().containsKey("accrue");
+  }
+
+  /** Whether the source's schema or events may name a registry. This needs no schema. */
+  public static boolean needsRegistry(Node node) {
+    Mapping settings = node.config().accrue();
+    if (List.of("avro", "protobuf")
+        .contains(settings.text("key_format", "").toLowerCase(Locale.ROOT))) {
+      return true;
+    }
+    if (settings.text("format", "").equalsIgnoreCase("json")) {
+      return !SourceColumns.declaresValue(node) || settings.containsKey("schema_file");
+    }
+    return !settings.text("framing", "").equalsIgnoreCase("none")
+        || !settings.containsKey("schema_file");
   }
 
   public List<Node> nodes() {
@@ -66,49 +90,93 @@ public final class StreamedSources {
     if (!TOPIC.matcher(topic).matches()) {
       throw settings.wrong("topic", "at most 249 letters, digits, dots, underscores and hyphens");
     }
-    Format format =
-        settings.choice("format", "avro", List.of("avro", "json")).equals("json")
-            ? Format.JSON
-            : Format.AVRO;
     String file = settings.text("schema_file");
     Path schemaFile = file == null ? null : project.dir().resolve(file);
-    AvroSchema schema;
-    List<Column> columns;
-    try {
-      schema = format == Format.JSON && schemaFile == null ? null : avro.of(schemaFile, topic);
-      columns = schema == null ? declared(node) : schema.columns();
-    } catch (AccrueException e) {
-      throw e.at(settings.location(file == null ? "topic" : "schema_file"));
-    }
+    ValueSchema schema = schema(node, schemaFile, settings.text("subject", topic + "-value"));
+    Format format = schema == null ? Format.JSON : schema.format();
+    SourceColumns declared =
+        new SourceColumns(node, project.dialect(), schema == null ? null : schema.columns());
+    List<Column> columns = declared.columns();
     checkNames(node, columns);
+    boolean framed =
+        settings.choice("framing", "confluent", List.of("confluent", "none")).equals("confluent");
+    for (String key : List.of("message", "framing")) {
+      if (format != Format.PROTOBUF && settings.containsKey(key)) {
+        throw new AccrueException(settings.location(key), "'" + key + "' is only for Protobuf");
+      }
+    }
+    Tombstones tombstones = choice(settings, "tombstones", Tombstones.class);
+    if (tombstones == null) {
+      tombstones = isChangeLog(declared) ? Tombstones.IGNORE : Tombstones.DEAD_LETTER;
+    }
     return new StreamedSource(
         node.name(),
         node.table(),
         topic,
         format,
         schemaFile,
-        schema == null || format == Format.JSON ? null : schema.text(),
+        schema != null && format == Format.AVRO ? schema.text() : null,
         columns,
         eventTime(node, columns),
         settings.flag("land", true),
-        settings.flag("require_partition_filter", false));
+        settings.flag("require_partition_filter", false),
+        new Decoding(
+            Decoding.REVISION,
+            schema == null || format == Format.AVRO || schema.text().isEmpty()
+                ? null
+                : schema.text(),
+            settings.text("subject"),
+            declared.origins(),
+            choice(settings, "key_format", KeyFormat.class),
+            tombstones,
+            framed,
+            project.dialect() == Dialect.POSTGRES));
   }
 
-  private List<Column> declared(Node node) {
-    if (node.columns().isEmpty()) {
-      throw new AccrueException(node.location(), "the JSON source " + node + " has no columns")
-          .withHelp("list them under 'columns', each with a name and a data_type");
+  /** Null for JSON events whose columns the YAML declares. */
+  private @Nullable ValueSchema schema(Node node, @Nullable Path file, String subject) {
+    Mapping settings = node.config().accrue();
+    Format format = choice(settings, "format", Format.class);
+    if (format == Format.JSON && file == null && SourceColumns.declaresValue(node)) {
+      return null;
     }
-    return declaredColumns(node, project.dialect());
+    try {
+      return schemas.apply(
+          new ValueSchema.Request(format, file, subject, settings.text("message")));
+    } catch (AccrueException e) {
+      throw e.at(settings.location(file == null ? "topic" : "schema_file"));
+    }
+  }
+
+  private static <E extends Enum<E>> @Nullable E choice(
+      Mapping settings, String key, Class<E> type) {
+    List<String> names =
+        Arrays.stream(type.getEnumConstants())
+            .map(each -> each.name().toLowerCase(Locale.ROOT))
+            .toList();
+    String chosen = settings.choice(key, "", names);
+    return chosen.isEmpty() ? null : type.getEnumConstants()[names.indexOf(chosen)];
+  }
+
+  /** Debezium's envelope, or the fields that are left when Connect flattens it. */
+  private static boolean isChangeLog(SourceColumns declared) {
+    Set<String> fields = new HashSet<>();
+    for (Column column : declared.columns()) {
+      Origin origin = declared.origins().getOrDefault(column.name(), Origin.field(column.name()));
+      if (origin.part() == Origin.Part.VALUE) {
+        origin.path().stream().limit(2).forEach(name -> fields.add(name.toLowerCase(Locale.ROOT)));
+      }
+    }
+    return fields.contains("__deleted")
+        || fields.contains("__op")
+        || (fields.contains("op") && (fields.contains("after") || fields.contains("before")));
   }
 
   /** The columns that YAML gives a node; each must have a type. */
   static List<Column> declaredColumns(Node node, Dialect dialect) {
-    List<String> names = node.columns().stream().map(Node.DeclaredColumn::name).toList();
     List<Column> columns = new ArrayList<>();
     for (Node.DeclaredColumn column : node.columns()) {
-      // dbt documents a struct's fields as columns named parent.field.
-      if (names.stream().anyMatch(parent -> column.name().startsWith(parent + "."))) {
+      if (SourceColumns.isField(node, column)) {
         continue;
       }
       String type = column.dataType();

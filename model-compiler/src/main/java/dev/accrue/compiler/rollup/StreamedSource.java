@@ -1,11 +1,14 @@
 package dev.accrue.compiler.rollup;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.accrue.compiler.source.Decoding;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A dbt source whose rows are the events of a topic.
  *
  * @param name as commands take it: {@code source.table}
- * @param avroSchema null for JSON events. Its names, aliases and defaults decide which events are
+ * @param avroSchema null for other formats. Its names, aliases and defaults decide which events are
  *     valid, so it is stored with the source, and all instances judge alike
  * @param columns what models see, without the raw table's offsets
  * @param land whether the raw events are kept in {@code table}
@@ -28,7 +31,9 @@ public record StreamedSource(
     List<Column> columns,
     @Nullable String eventTime,
     boolean land,
-    boolean requirePartitionFilter) {
+    boolean requirePartitionFilter,
+    @JsonInclude(value = JsonInclude.Include.CUSTOM, valueFilter = Decoding.AsReleased.class)
+        Decoding decoding) {
   public static final String PARTITION_COLUMN = "_kafka_partition";
   public static final String OFFSET_COLUMN = "_kafka_offset";
 
@@ -48,14 +53,19 @@ public record StreamedSource(
 
   public enum Format {
     AVRO,
-    JSON
+    JSON,
+    PROTOBUF
   }
-
-  /** An Avro schema as JSON, without its documentation, and the columns that it gives. */
-  public record AvroSchema(String text, List<Column> columns) {}
 
   public StreamedSource {
     columns = List.copyOf(columns);
+    // Release 0.1 stored none.
+    decoding = Objects.requireNonNullElse(decoding, Decoding.FIRST);
+  }
+
+  /** The registry's subject for the values, without its context. */
+  public String subject() {
+    return Objects.requireNonNullElse(decoding.subject(), topic + "-value");
   }
 
   /** The source as it is stored: a file's path holds on one machine only. */
@@ -70,7 +80,8 @@ public record StreamedSource(
         columns,
         eventTime,
         land,
-        requirePartitionFilter);
+        requirePartitionFilter,
+        decoding);
   }
 
   /** The source's columns, and then {@link #PLACE_COLUMNS}. */

@@ -1,7 +1,5 @@
 package dev.accrue.schemas.avro;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
 import java.lang.invoke.MethodHandles;
@@ -103,16 +101,14 @@ public final class AvroInput {
   }
 
   String readString(Limits limits) {
-    int start = checkString(limits);
-    return new String(bytes, start, position - start, UTF_8);
+    int length = readLength();
+    return limits.text(bytes, advance(length), length);
   }
 
-  /** Passes a string without building it, and returns where it started. */
-  int checkString(Limits limits) {
+  /** Passes a string without building it. */
+  void checkString(Limits limits) {
     int length = readLength();
-    int start = advance(length);
-    limits.checkText(bytes, start, length);
-    return start;
+    limits.checkText(bytes, advance(length), length);
   }
 
   /** Calls {@code item} to read each of an array's elements, or of a map's entries. */

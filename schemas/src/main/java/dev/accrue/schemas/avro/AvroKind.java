@@ -1,6 +1,11 @@
 package dev.accrue.schemas.avro;
 
+import dev.accrue.compiler.source.EpochUnit;
 import dev.accrue.compiler.type.SqlType;
+import dev.accrue.schemas.value.ConnectType;
+import dev.accrue.schemas.value.Limits;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import org.apache.avro.LogicalType;
 import org.apache.avro.Schema;
@@ -20,17 +25,24 @@ enum AvroKind {
   FIXED(SqlType.BYTES),
   UUID(SqlType.STRING),
   DECIMAL(null),
-  /** Each value has its own scale; the column's is one that every warehouse has. */
-  BIG_DECIMAL(SqlType.decimal(38, 9)),
+  BIG_DECIMAL(Limits.ANY_DECIMAL),
+  /** Debezium's record of a scale and a value. */
+  VARIABLE_DECIMAL(Limits.ANY_DECIMAL),
   DATE(SqlType.DATE),
   TIME_MILLIS(SqlType.TIME),
   TIME_MICROS(SqlType.TIME),
+  TIME_NANOS(SqlType.TIME),
   TIMESTAMP_MILLIS(SqlType.TIMESTAMP),
   TIMESTAMP_MICROS(SqlType.TIMESTAMP),
   TIMESTAMP_NANOS(SqlType.TIMESTAMP),
   LOCAL_TIMESTAMP_MILLIS(SqlType.DATETIME),
   LOCAL_TIMESTAMP_MICROS(SqlType.DATETIME),
   LOCAL_TIMESTAMP_NANOS(SqlType.DATETIME),
+  DATE_TEXT(SqlType.DATE),
+  TIME_TEXT(SqlType.TIME),
+  TIMESTAMP_TEXT(SqlType.TIMESTAMP),
+  LOCAL_TIMESTAMP_TEXT(SqlType.DATETIME),
+  JSON_TEXT(SqlType.JSON),
   DURATION(AvroTypes.DURATION),
   RECORD(null),
   ARRAY(null),
@@ -45,6 +57,40 @@ enum AvroKind {
   }
 
   static AvroKind of(Schema schema) {
+    AvroKind named = schema.getLogicalType() == null ? connectKind(schema) : null;
+    return named != null ? named : declared(schema);
+  }
+
+  /** The kind that a Kafka Connect name gives, if the plain type is the one that goes with it. */
+  private static @Nullable AvroKind connectKind(Schema schema) {
+    String name = schema.getProp("connect.name");
+    ConnectType named = ConnectType.of(name);
+    if (named == null) {
+      return null;
+    }
+    if (ConnectType.VARIABLE_DECIMAL.equals(name)) {
+      return schema.getType() == Schema.Type.RECORD
+              && schema.getFields().stream()
+                  .map(field -> field.schema().getType())
+                  .toList()
+                  .equals(List.of(Schema.Type.INT, Schema.Type.BYTES))
+          ? VARIABLE_DECIMAL
+          : null;
+    }
+    EpochUnit unit = named.unit();
+    boolean fits =
+        unit == null
+            ? schema.getType() == Schema.Type.STRING
+            : schema.getType() == Schema.Type.INT || schema.getType() == Schema.Type.LONG;
+    return Arrays.stream(values())
+        .filter(kind -> fits && named.type().equals(kind.type))
+        .filter(kind -> unit == null ? kind.inText() : unit == kind.unit())
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** What Avro alone makes of the schema. */
+  static AvroKind declared(Schema schema) {
     LogicalType logical = schema.getLogicalType();
     if (logical != null) {
       for (AvroKind kind : values()) {
@@ -60,6 +106,18 @@ enum AvroKind {
   /** The column type, where the kind alone decides it. */
   @Nullable SqlType type() {
     return type;
+  }
+
+  /** Null unless the value counts time. */
+  @Nullable EpochUnit unit() {
+    if (this == DATE || name().endsWith("_MICROS")) {
+      return this == DATE ? EpochUnit.DAYS : EpochUnit.MICROSECONDS;
+    }
+    return inMillis() ? EpochUnit.MILLISECONDS : inNanos() ? EpochUnit.NANOSECONDS : null;
+  }
+
+  boolean inText() {
+    return name().endsWith("_TEXT");
   }
 
   boolean inMillis() {

@@ -7,7 +7,6 @@ import dev.accrue.compiler.type.SqlType.Kind;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
-import dev.accrue.schemas.value.RowBuffer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -40,19 +39,21 @@ public final class AvroResolver {
   /**
    * A reader of whole events, which refuses each if the schemas don't fit. A JSON source has no
    * reader's schema.
+   *
+   * @param kept false for the positions of columns whose values need only be checked
    */
-  public RowReader rows(Schema writer, @Nullable Schema reader, RowBuffer rows) {
+  public RowReader rows(
+      Schema writer, @Nullable Schema reader, List<Column> columns, IntPredicate kept) {
     if (writer.isUnion()) {
       RowReader[] branches =
           writer.getTypes().stream()
-              .map(branch -> rows(branch, reader, rows))
+              .map(branch -> rows(branch, reader, columns, kept))
               .toArray(RowReader[]::new);
       return (in, out) -> branches[in.readChoice(branches.length)].read(in, out);
     }
     try {
-      List<Column> columns = rows.columns();
       if (reader == null ? AvroTypes.isRecord(writer) : AvroTypes.spreads(reader)) {
-        return fields(writer, reader, columns, rows::keeps);
+        return fields(writer, reader, columns, kept);
       }
       if (columns.size() != 1) {
         throw mismatch(writer, "a record");
@@ -68,6 +69,12 @@ public final class AvroResolver {
         throw refusal;
       };
     }
+  }
+
+  /** A reader of whole events into one vector of JSON, by the writer's schema alone. */
+  public RowReader json(Schema writer) {
+    JsonReader reader = new JsonReader(writer, limits);
+    return (in, out) -> reader.read(in, out[0]);
   }
 
   private ValueReader value(Schema writer, @Nullable Schema reader, SqlType type, boolean kept) {
@@ -146,7 +153,7 @@ public final class AvroResolver {
       try {
         ValueReader value = value(writer, branch, columns.get(chosen).type(), true);
         return (in, out) -> {
-          for (int i = 0; i < out.length; i++) {
+          for (int i = 0; i < columns.size(); i++) {
             if (i == chosen) {
               value.read(in, out[i]);
             } else {

@@ -1,17 +1,14 @@
 package dev.accrue.schemas.avro;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.source.EpochUnit;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.schemas.value.EpochUnit;
+import dev.accrue.schemas.value.SchemaLimits;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
@@ -25,14 +22,8 @@ public final class AvroTypes {
               new Column("days", SqlType.INT64),
               new Column("milliseconds", SqlType.INT64)));
 
-  /** Named types can be reused, so a short schema may spell out to very many fields. */
-  private static final int MAX_FIELDS = 10_000;
-
-  /** BigQuery's limit, and the lowest. */
-  private static final int MAX_DEPTH = 15;
-
   private final Deque<String> enclosing = new ArrayDeque<>();
-  private int fields;
+  private final SchemaLimits limits = new SchemaLimits();
 
   private AvroTypes() {}
 
@@ -54,9 +45,7 @@ public final class AvroTypes {
     if (!SqlType.TIMESTAMP.equals(kind.type()) && !SqlType.DATETIME.equals(kind.type())) {
       return null;
     }
-    return kind.inMillis()
-        ? EpochUnit.MILLISECONDS
-        : kind.inNanos() ? EpochUnit.NANOSECONDS : EpochUnit.MICROSECONDS;
+    return kind.unit();
   }
 
   /** Whether a top-level schema's parts are columns. */
@@ -95,12 +84,10 @@ public final class AvroTypes {
   }
 
   private SqlType type(Schema schema, int depth) {
-    if (++fields > MAX_FIELDS) {
-      throw new AccrueException("the schema has more than " + MAX_FIELDS + " fields in all");
-    }
+    limits.addField();
     AvroKind kind = AvroKind.of(schema);
     boolean nests = kind == AvroKind.RECORD || kind == AvroKind.ARRAY || kind == AvroKind.MAP;
-    if (nests && depth >= MAX_DEPTH) {
+    if (nests && depth >= SchemaLimits.MAX_DEPTH) {
       return SqlType.JSON;
     }
     return switch (kind) {
@@ -123,16 +110,11 @@ public final class AvroTypes {
     }
     enclosing.push(schema.getFullName());
     List<Column> columns = new ArrayList<>();
-    Set<String> names = new HashSet<>();
     for (Schema.Field field : schema.getFields()) {
-      if (!names.add(field.name().toLowerCase(Locale.ROOT))) {
-        throw new AccrueException(
-            schema.getName() + " has fields that differ only in letter case: " + field.name());
-      }
       columns.add(new Column(field.name(), type(field.schema(), depth + 1)));
     }
     enclosing.pop();
-    return SqlType.struct(columns);
+    return SchemaLimits.struct(schema.getName(), columns);
   }
 
   private SqlType union(Schema schema, int depth) {

@@ -20,6 +20,7 @@ import java.util.HexFormat;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.apache.avro.Conversions;
@@ -95,6 +96,8 @@ public final class AvroWriter {
       writeNull(written);
     } else if (written.isUnion()) {
       writeUnion(written, values, row);
+    } else if (written.getType() == Schema.Type.STRING && kind(written).inText()) {
+      out.writeString(ValueText.format(type, Objects.requireNonNull(values.get(row))));
     } else if (type.kind() == SqlType.Kind.JSON) {
       writeJson(written, (String) values.getObject(row));
     } else if (values.storage() == Vector.Storage.LONG) {
@@ -175,6 +178,10 @@ public final class AvroWriter {
       case BYTES, FIXED -> writeBytes(written, (byte[]) value);
       case UUID -> writeBytes(written, uuid((String) value));
       case DECIMAL, BIG_DECIMAL -> writeDecimal(written, (BigDecimal) value);
+      case VARIABLE_DECIMAL -> {
+        out.writeInt(((BigDecimal) value).scale());
+        out.writeBytes(((BigDecimal) value).unscaledValue().toByteArray());
+      }
       case DURATION -> writeBytes(written, duration((List<?>) value));
       case RECORD -> {
         for (Field field : written.getFields()) {

@@ -10,8 +10,8 @@ import dev.accrue.schemas.value.Limits;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.List;
 import java.util.Objects;
 import org.apache.avro.Schema;
 
@@ -39,7 +39,7 @@ final class JsonReader implements ValueReader {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    out.addObject(limits.text(text.toString(), SqlType.JSON));
+    out.addObject(limits.json(text.toString()));
   }
 
   private void copy(AvroInput in, Schema schema, JsonGenerator json, StringWriter text, int depth)
@@ -50,6 +50,10 @@ final class JsonReader implements ValueReader {
     // Field names aren't in the event, so the text can be far larger than it.
     if (text.getBuffer().length() > Limits.MAX_EVENT_BYTES) {
       throw new InvalidValue("as JSON it has more than " + Limits.MAX_EVENT_BYTES + " characters");
+    }
+    if (AvroTypes.isRecord(schema) && AvroKind.of(schema) == AvroKind.VARIABLE_DECIMAL) {
+      json.writeRawValue(scalar(in, schema));
+      return;
     }
     switch (schema.getType()) {
       case NULL -> json.writeNull();
@@ -107,7 +111,7 @@ final class JsonReader implements ValueReader {
     leaf.reader.read(in, leaf.value);
     String array =
         ValueText.format(
-            SqlType.array(leaf.value.type()), List.of(Objects.requireNonNull(leaf.value.get(0))));
+            SqlType.array(leaf.value.type()), Collections.singletonList(leaf.value.get(0)));
     return array.substring(1, array.length() - 1);
   }
 

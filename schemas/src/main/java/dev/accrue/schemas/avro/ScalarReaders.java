@@ -1,9 +1,12 @@
 package dev.accrue.schemas.avro;
 
+import dev.accrue.compiler.source.EpochUnit;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
+import dev.accrue.schemas.value.Moments;
+import dev.accrue.schemas.value.Scalars;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -22,9 +25,11 @@ final class ScalarReaders {
   private static final int MAX_DECIMAL_BYTES = 512;
 
   private final Limits limits;
+  private final Scalars scalars;
 
   ScalarReaders(Limits limits) {
     this.limits = limits;
+    this.scalars = new Scalars(limits);
   }
 
   /**
@@ -35,6 +40,10 @@ final class ScalarReaders {
   @Nullable ValueReader of(Schema writer, @Nullable Schema reader, SqlType type, boolean kept) {
     AvroKind kind = AvroKind.of(writer);
     Kind wanted = type.kind();
+    if (!type.equals(kind.type())) {
+      // A source whose own schema leaves out Connect's names gets the plain values.
+      kind = AvroKind.declared(writer);
+    }
     return switch (kind) {
       case BOOLEAN ->
           wanted == Kind.BOOLEAN ? (in, out) -> out.addLong(in.readBoolean() ? 1 : 0) : null;
@@ -46,6 +55,11 @@ final class ScalarReaders {
       case ENUM -> wanted == Kind.STRING ? symbol(writer, reader) : null;
       case UUID -> wanted == Kind.STRING ? (in, out) -> out.addObject(uuid(in)) : null;
       case DECIMAL, BIG_DECIMAL -> wanted == Kind.DECIMAL ? decimal(writer, type) : null;
+      case VARIABLE_DECIMAL -> wanted == Kind.DECIMAL ? variableDecimal(type) : null;
+      case DATE_TEXT, TIME_TEXT, TIMESTAMP_TEXT, LOCAL_TIMESTAMP_TEXT, JSON_TEXT ->
+          type.equals(kind.type())
+              ? (in, out) -> scalars.add(in.readString(limits), null, out)
+              : null;
       case DURATION ->
           type.equals(AvroTypes.DURATION) ? (in, out) -> out.addObject(duration(in)) : null;
       case NULL, RECORD, ARRAY, MAP, UNION -> null;
@@ -70,7 +84,7 @@ final class ScalarReaders {
 
   private static ValueReader ranged(AvroKind kind, SqlType type) {
     if (kind.inNanos()) {
-      return (in, out) -> out.addLong(Math.floorDiv(in.readLong(), 1000));
+      return (in, out) -> out.addLong(Moments.ofCount(in.readLong(), EpochUnit.NANOSECONDS, type));
     }
     long factor = kind.inMillis() ? 1000 : 1;
     long least = Limits.least(type) / factor;
@@ -116,7 +130,7 @@ final class ScalarReaders {
           && !reader.hasEnumSymbol(symbols[i])) {
         symbols[i] = reader.getEnumDefault();
       }
-      limits.text(symbols[i], SqlType.STRING);
+      symbols[i] = limits.text(symbols[i], SqlType.STRING);
     }
     return (in, out) -> out.addObject(symbols[in.readChoice(symbols.length)]);
   }
@@ -135,6 +149,14 @@ final class ScalarReaders {
         throw new InvalidValue("a big-decimal has the wrong length");
       }
       out.addObject(limits.decimal(value, type));
+    };
+  }
+
+  private ValueReader variableDecimal(SqlType type) {
+    Schema bytes = Schema.create(Schema.Type.BYTES);
+    return (in, out) -> {
+      int scale = in.readInt();
+      out.addObject(limits.decimal(new BigDecimal(unscaled(in, bytes), scale), type));
     };
   }
 

@@ -55,7 +55,7 @@ final class AvroEvents implements EventFile {
       writer.addAlias(own.getName());
     }
     row = new RowBuffer(encoder.columns(), encoder.columns(), encoder.limits());
-    reader = new AvroResolver(encoder.limits()).rows(writer, own, row);
+    reader = new AvroResolver(encoder.limits()).rows(writer, own, row.columns(), row::keeps);
   }
 
   static Schema schemaOf(Path path, String name) throws IOException {

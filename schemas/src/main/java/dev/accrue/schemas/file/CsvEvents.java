@@ -5,14 +5,15 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
+import dev.accrue.compiler.source.EpochUnit;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.schemas.EventEncoder;
 import dev.accrue.schemas.avro.AvroTypes;
-import dev.accrue.schemas.value.EpochUnit;
 import dev.accrue.schemas.value.InvalidValue;
+import dev.accrue.schemas.value.Moments;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -126,7 +127,7 @@ final class CsvEvents implements EventFile {
       return;
     }
     try {
-      out.addLong(origin.unit.toMicros(count));
+      out.addLong(Moments.ofPlausibleCount(count, origin.unit));
     } catch (InvalidValue e) {
       throw e.in(file.header().get(origin.cell));
     }

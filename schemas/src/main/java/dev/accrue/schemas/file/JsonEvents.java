@@ -6,7 +6,6 @@ import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.schemas.EventEncoder;
-import dev.accrue.schemas.avro.AvroTypes;
 import dev.accrue.schemas.json.JsonRows;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.RowBuffer;
@@ -19,7 +18,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A file of JSON objects. For a JSON topic they go as they are, unknown fields and all. */
@@ -43,12 +41,7 @@ final class JsonEvents implements EventFile {
     this.warnings = warnings;
     List<Column> columns = encoder.columns();
     row = new RowBuffer(columns, List.of(), encoder.limits());
-    json =
-        new JsonRows(
-            columns,
-            encoder.limits(),
-            column -> AvroTypes.epochUnit(AvroTypes.field(encoder.schema(), column)),
-            this::warnOfUnknown);
+    json = encoder.jsonReader(this::warnOfUnknown);
     in = Files.newInputStream(path);
     objects = new JsonObjects(in);
   }
@@ -62,10 +55,12 @@ final class JsonEvents implements EventFile {
         return null;
       }
       encoder.limits().checkEventSize(object.length);
-      json.read(object, 0, object.length, row.vectors());
-      sawColumn = sawColumn || IntStream.range(0, row.columns().size()).anyMatch(json::lastHad);
+      if (!json.read(object, 0, object.length, row.vectors())) {
+        throw new InvalidValue("the envelope's payload is null");
+      }
+      sawColumn = sawColumn || json.lastHadAny();
       byte[] body =
-          encoder.schema() == null
+          encoder.writesJson()
               ? object
               : encoder.encode(Arrays.asList(row.vectors()), 0, json::lastHad);
       row.commit();

@@ -6,6 +6,7 @@ import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.schemas.value.IsoMoments;
+import dev.accrue.schemas.value.Scalars;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -202,7 +203,7 @@ public final class TabularFile implements AutoCloseable {
       if (isMissing(text)) {
         out.addNull();
       } else if (!type.hasDate() || !IsoMoments.add(text.toCharArray(), 0, text.length(), out)) {
-        out.add(ValueText.parse(type, respell(column, type, text)));
+        out.add(Scalars.parse(type, respell(column, type, text)));
       }
     } catch (AccrueException e) {
       if (e.diagnostic().location() != null) {

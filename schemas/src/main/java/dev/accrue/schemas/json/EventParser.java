@@ -3,6 +3,7 @@ package dev.accrue.schemas.json;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.google.common.base.CharMatcher;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -51,7 +52,11 @@ final class EventParser {
   }
 
   /** Call after the event's value; tells whether only white space follows it. */
-  boolean finish() throws IOException {
+  boolean finish(boolean wasNested) throws IOException {
+    if (!wasNested) {
+      // To find a plain value's end the parser reads on, so it can't be used again.
+      return Objects.requireNonNull(parser).nextToken() == null;
+    }
     isBetweenEvents = input.isAtEnd();
     if (Objects.requireNonNull(parser).releaseBuffered(rest) == 0 && isBetweenEvents) {
       return true;
@@ -63,8 +68,10 @@ final class EventParser {
   }
 
   /** The place of an error, in bytes from the event's start. */
-  long column(@Nullable JsonLocation location) {
-    return location == null ? 0 : location.getByteOffset() - eventStart + 1;
+  long column(JsonProcessingException error) {
+    JsonLocation location = error.getLocation();
+    long start = Objects.equals(error.getProcessor(), parser) ? eventStart : 0;
+    return location == null ? 0 : Math.max(0, location.getByteOffset() - start + 1);
   }
 
   private static final class Input extends ByteArrayInputStream {

@@ -67,6 +67,9 @@ public final class EmbeddedRegistry implements AutoCloseable {
                 .map(part -> URLDecoder.decode(part.replace("+", "%2B"), UTF_8))
                 .toList();
         reply = answer(exchange.getRequestMethod(), path, body(exchange));
+        if (String.valueOf(exchange.getRequestURI().getQuery()).contains("format=serialized")) {
+          reply = serialized(reply);
+        }
       } catch (Refusal refusal) {
         status = refusal.status();
         reply =
@@ -124,6 +127,10 @@ public final class EmbeddedRegistry implements AutoCloseable {
       return store.compatibility(path.get(2), body, List.of(version));
     }
     throw new Refusal(404, "HTTP 404 Not Found");
+  }
+
+  private synchronized JsonNode serialized(JsonNode reply) {
+    return store.serialized(reply);
   }
 
   private JsonNode read(List<String> path) {

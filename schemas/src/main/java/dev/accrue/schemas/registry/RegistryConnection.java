@@ -103,7 +103,10 @@ final class RegistryConnection {
         status == 200
             ? reply.isContainerNode() && !reply.has("error_code")
             : REFUSALS.contains(status) && reply.has("error_code");
-    if (!answered) {
+    // Redpanda answers so for a route that it lacks, and it has no GUIDs.
+    boolean lacksGuids =
+        status == 404 && reply.path("code").asInt() == 404 && url.contains("/schemas/guids/");
+    if (!answered && !lacksGuids) {
       throw new IOException(
           "HTTP " + status + ", " + reply.path("message").asText("not a registry's reply"));
     }

@@ -76,9 +76,9 @@ final class RegistrySettings {
   }
 
   /** The subject of a topic's values, in the configured context. */
-  String subject(String topic) {
+  String qualified(String subject) {
     String context = values.getOrDefault("context", "").replaceFirst("^\\.", "");
-    return (context.isEmpty() ? "" : ":." + context + ":") + topic + "-value";
+    return (context.isEmpty() ? "" : ":." + context + ":") + subject;
   }
 
   boolean deadLettersUnknownIds() {

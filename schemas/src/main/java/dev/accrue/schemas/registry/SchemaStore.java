@@ -7,8 +7,11 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.Descriptors.FileDescriptor;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.rollup.StreamedSource.Format;
+import dev.accrue.schemas.protobuf.ProtoFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -170,6 +173,8 @@ final class SchemaStore {
       Schema parsed = parse(request);
       // Written out again, a schema would repeat the types that it refers to.
       text = hasReferences ? text : parsed.toString();
+    } else if (isProtobuf(request)) {
+      link(request);
     }
     schema.put("schema", text);
     if (hasReferences) {
@@ -196,6 +201,29 @@ final class SchemaStore {
     } catch (SchemaParseException | Refusal e) {
       throw new Refusal(Refusal.INVALID_SCHEMA, "Invalid schema: " + e.getMessage());
     }
+  }
+
+  /** A document with its Protobuf schema as a descriptor in Base64, which most clients ask for. */
+  JsonNode serialized(JsonNode document) {
+    return document instanceof ObjectNode schema && isProtobuf(schema)
+        ? schema.deepCopy().put("schema", ProtoFiles.serialize(link(schema)))
+        : document;
+  }
+
+  private FileDescriptor link(JsonNode document) {
+    try {
+      RegisteredSchema schema = SchemaDocument.of(Format.PROTOBUF, document, this::version).parse();
+      if (schema instanceof RegisteredSchema.Protobuf protobuf) {
+        return protobuf.file();
+      }
+      throw new Refusal(Refusal.INVALID_SCHEMA, "it " + schema.whyNot("Protobuf"));
+    } catch (Refusal e) {
+      throw new Refusal(Refusal.INVALID_SCHEMA, "Invalid schema: " + e.getMessage());
+    }
+  }
+
+  private static boolean isProtobuf(JsonNode document) {
+    return SchemaText.type(document).equals("PROTOBUF");
   }
 
   private static boolean isAvro(JsonNode document) {

@@ -10,8 +10,6 @@ import org.apache.avro.SchemaParseException;
 
 /** Parses Avro schemas as leniently as Confluent's clients, whose events we must read. */
 public final class SchemaText {
-  private static final int MAX_REFERENCES = 500;
-
   private final Schema.Parser parser =
       new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
   private final Set<String> loaded = new HashSet<>();
@@ -38,8 +36,9 @@ public final class SchemaText {
       String subject = reference.path("subject").asText();
       int version = reference.path("version").asInt(-1);
       if (loaded.add(reference.path("name").asText(subject))) {
-        if (loaded.size() > MAX_REFERENCES) {
-          throw new SchemaParseException("more than " + MAX_REFERENCES + " references");
+        if (loaded.size() > SchemaDocument.MAX_REFERENCES) {
+          throw new SchemaParseException(
+              "more than " + SchemaDocument.MAX_REFERENCES + " references");
         }
         parse(versions.apply(subject, version < 0 ? "latest" : "" + version), versions);
       }

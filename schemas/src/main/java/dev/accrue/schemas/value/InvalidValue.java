@@ -27,6 +27,11 @@ public final class InvalidValue extends RuntimeException {
     return new InvalidValue(Excerpt.line(path.isEmpty() ? field : field + "." + path), problem);
   }
 
+  /** The same problem, as that of a column whose value has no field of its own name. */
+  public InvalidValue forColumn(String column) {
+    return new InvalidValue(Excerpt.line(column), problem);
+  }
+
   public String reason() {
     return String.valueOf(getMessage());
   }

@@ -1,7 +1,11 @@
 package dev.accrue.schemas.value;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
@@ -9,6 +13,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Micros;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDate;
@@ -27,6 +32,17 @@ public final class Limits {
   /** The elements, entries and nested fields of one event. */
   public static final int MAX_NESTED_VALUES = 250_000;
 
+  /** The events in one record. */
+  public static final int MAX_EVENTS = 10_000;
+
+  /** The column for decimals that each have their own scale: one that every warehouse has. */
+  public static final SqlType ANY_DECIMAL = SqlType.decimal(38, 9);
+
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxNestingDepth(2 * MAX_DEPTH).build())
+          .build();
   private static final int REDSHIFT_STRING_BYTES = 65_535;
   private static final int REDSHIFT_VALUE_BYTES = 1_000_000;
   private static final int MAX_DIGITS = 1000;
@@ -37,8 +53,11 @@ public final class Limits {
 
   private final Dialect target;
   private final boolean refusesNul;
+  private final boolean jsonb;
 
-  public Limits(Dialect target) {
+  /** With {@code jsonb}, JSON is held as PostgreSQL holds it, whatever the target. */
+  public Limits(Dialect target, boolean jsonb) {
+    this.jsonb = jsonb || target == Dialect.POSTGRES;
     this.target = target;
     this.refusesNul = target == Dialect.POSTGRES || target == Dialect.REDSHIFT;
   }
@@ -89,11 +108,26 @@ public final class Limits {
 
   /** The value at the column's scale, if no digit is lost there or in the warehouse. */
   public BigDecimal decimal(BigDecimal value, SqlType type) {
+    checkDigits(value);
+    fit(value, TypeNames.storedDecimal(target, type));
+    return fit(value, type);
+  }
+
+  /**
+   * As {@link #decimal}, for a number that may have been a float, whose excess digits are noise.
+   */
+  public BigDecimal rounded(BigDecimal value, SqlType type) {
+    checkDigits(value);
+    SqlType held = type.precision() > 0 ? type : TypeNames.storedDecimal(target, type);
+    // A type without decimal places is an integer, such as hugeint.
+    boolean rounds = held.scale() > 0 && value.scale() > held.scale();
+    return decimal(rounds ? value.setScale(held.scale(), RoundingMode.HALF_UP) : value, type);
+  }
+
+  private static void checkDigits(BigDecimal value) {
     if (value.precision() > MAX_DIGITS || Math.abs((long) value.scale()) > MAX_DIGITS) {
       throw new InvalidValue("a decimal has more than " + MAX_DIGITS + " digits");
     }
-    fit(value, TypeNames.storedDecimal(target, type));
-    return fit(value, type);
   }
 
   private static BigDecimal fit(BigDecimal value, SqlType type) {
@@ -112,28 +146,62 @@ public final class Limits {
 
   /** Checks text that is still UTF-8 bytes, for a column of unlimited length. */
   public void checkText(byte[] bytes, int offset, int length) {
-    boolean plain = true;
+    if (!isPlain(bytes, offset, length)) {
+      text(bytes, offset, length);
+    }
+  }
+
+  /** The text of UTF-8 bytes, for a column of unlimited length. */
+  public String text(byte[] bytes, int offset, int length) {
+    if (isPlain(bytes, offset, length)) {
+      return new String(bytes, offset, length, ISO_8859_1);
+    }
+    String text = BrokenText.decode(bytes, offset, length);
+    if (text == null) {
+      throw new InvalidValue("the text is not valid UTF-8");
+    }
+    return text(text, SqlType.STRING);
+  }
+
+  private static boolean isPlain(byte[] bytes, int offset, int length) {
+    boolean plain = length <= REDSHIFT_STRING_BYTES;
     for (int i = offset; i < offset + length; i++) {
       plain &= bytes[i] > 0;
     }
-    if (plain && length <= REDSHIFT_STRING_BYTES) {
-      return;
-    }
-    if (!Utf8.isWellFormed(bytes, offset, length)) {
-      throw new InvalidValue("the text is not valid UTF-8");
-    }
-    text(new String(bytes, offset, length, UTF_8), SqlType.STRING);
+    return plain;
   }
 
+  /** The value at the parser's current token, as a column of JSON or of text holds it. */
+  public String json(JsonParser parser, SqlType type) throws IOException {
+    JsonText copier = new JsonText(this, jsonb && type.kind() == SqlType.Kind.JSON);
+    return text(copier.copy(parser, new StringBuilder()).toString(), type);
+  }
+
+  /** A JSON document, as a column of JSON holds it. */
+  public String json(String document) {
+    try (JsonParser parser = JSON.createParser(document)) {
+      String held = parser.nextToken() == null ? null : json(parser, SqlType.JSON);
+      if (held != null && parser.nextToken() == null) {
+        return held;
+      }
+    } catch (StreamConstraintsException e) {
+      throw tooDeep();
+    } catch (IOException e) {
+      // Refused below.
+    }
+    throw new InvalidValue("the text is not a JSON document");
+  }
+
+  /** The text, with U+FFFD for each character that the warehouse can't store. */
   public String text(String text, SqlType type) {
     int bytes;
     try {
       bytes = Utf8.encodedLength(text);
     } catch (IllegalArgumentException e) {
-      throw new InvalidValue("the text has half of a surrogate pair");
+      return text(BrokenText.withoutHalves(text), type);
     }
     if (refusesNul && text.indexOf(0) >= 0) {
-      throw cannotHold("text with a NUL character");
+      return text(text.replace('\0', BrokenText.REPLACEMENT), type);
     }
     if (target == Dialect.REDSHIFT && bytes > REDSHIFT_STRING_BYTES) {
       throw cannotHold("text of more than " + REDSHIFT_STRING_BYTES + " bytes");

@@ -1,5 +1,6 @@
 package dev.accrue.schemas.value;
 
+import com.google.common.primitives.Ints;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -9,8 +10,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A vector for each of a source's columns. A decoder adds one value to each, and then commits the
- * row or rolls it back. The columns that nobody asked for never hold more than that one value.
+ * A vector for each of a source's columns; of two that are equal, the later is the one to keep. A
+ * decoder adds one value to each, and then commits the row or rolls it back. The columns that
+ * nobody asked for never hold more than that one value.
  */
 public final class RowBuffer {
   private final List<Column> columns;
@@ -33,7 +35,7 @@ public final class RowBuffer {
     this.columns = columns;
     this.kept = List.copyOf(kept);
     this.limits = limits;
-    keptPositions = kept.stream().mapToInt(columns::indexOf).filter(i -> i >= 0).toArray();
+    keptPositions = kept.stream().mapToInt(columns::lastIndexOf).filter(i -> i >= 0).toArray();
     droppedPositions = IntStream.range(0, columns.size()).filter(i -> !keeps(i)).toArray();
     nestedPositions =
         IntStream.range(0, columns.size())
@@ -49,7 +51,7 @@ public final class RowBuffer {
   }
 
   public boolean keeps(int position) {
-    return kept.contains(columns.get(position));
+    return Ints.contains(keptPositions, position);
   }
 
   /** In the order of {@link #columns}. The array's content changes with each {@link #take}. */
@@ -57,10 +59,15 @@ public final class RowBuffer {
     return vectors;
   }
 
-  public void commit() {
+  /** Throws {@link InvalidValue} if a whole value of the row is too large. */
+  public void checkRow() {
     for (int position : nestedPositions) {
       checkNested(position);
     }
+  }
+
+  public void commit() {
+    checkRow();
     for (int position : droppedPositions) {
       vectors[position].truncate(0);
     }
@@ -101,7 +108,7 @@ public final class RowBuffer {
   }
 
   private Vector vectorOf(Column column) {
-    int position = columns.indexOf(column);
+    int position = columns.lastIndexOf(column);
     return position >= 0 ? vectors[position] : places[StreamedSource.PLACE_COLUMNS.indexOf(column)];
   }
 

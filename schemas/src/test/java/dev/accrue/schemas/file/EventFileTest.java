@@ -99,9 +99,9 @@ class EventFileTest {
 
   @Test
   void rowThatTheWarehouseCouldNotHoldIsABadRow() {
-    TestSource source = TestSource.json(new Column("s", SqlType.STRING)).on(Dialect.POSTGRES);
-    assertThatThrownBy(() -> bodies(source, write("s\nfine\na\0b\n")))
-        .hasMessageContaining("orders:3: field 's': postgres can't hold");
+    TestSource source = TestSource.json(new Column("s", SqlType.STRING)).on(Dialect.REDSHIFT);
+    assertThatThrownBy(() -> bodies(source, write("s\nfine\n" + "x".repeat(70_000) + "\n")))
+        .hasMessageContaining("orders:3: field 's': redshift can't hold");
   }
 
   @ParameterizedTest

@@ -48,12 +48,13 @@ class EmbeddedRegistryTest {
   @Test
   void schemasKeepTheirIdsAcrossARestart() {
     Schema millis = holding(TestSource.logical("long", "timestamp-millis"));
-    assertThat(List.of(client.register("a", LONG), client.register("a", millis)))
+    assertThat(List.of(client.register("a-value", LONG), client.register("a-value", millis)))
         .containsExactly(1, 2);
     stop();
     start();
-    assertThat(client.register("b", LONG)).isEqualTo(1);
-    assertThat(client.latest("a")).contains(new SchemaRegistry.Version(2, millis));
+    assertThat(client.register("b-value", LONG)).isEqualTo(1);
+    assertThat(client.latest("a-value"))
+        .contains(new SchemaRegistry.Version(2, new RegisteredSchema.Avro(millis)));
   }
 
   @Test
@@ -65,7 +66,7 @@ class EmbeddedRegistryTest {
 
   @Test
   void incompatibleSchemaIsRefusedUntilTheLevelAllowsIt() throws Exception {
-    client.register("a", LONG);
+    client.register("a-value", LONG);
     Schema text = holding("'string'");
     assertThat(
             call(
@@ -75,16 +76,17 @@ class EmbeddedRegistryTest {
                 .path("is_compatible")
                 .asBoolean(true))
         .isFalse();
-    assertThatThrownBy(() -> client.register("a", text)).hasMessageContaining("TYPE_MISMATCH");
+    assertThatThrownBy(() -> client.register("a-value", text))
+        .hasMessageContaining("TYPE_MISMATCH");
     call("PUT", "/config/a-value", JSON.createObjectNode().put("compatibility", "NONE"));
-    client.register("a", text);
+    client.register("a-value", text);
     assertThat(call("GET", "/subjects/a-value/versions", null)).hasToString("[1,2]");
     assertThat(call("GET", "/config", null)).hasToString("{\"compatibilityLevel\":\"BACKWARD\"}");
   }
 
   @Test
   void errorsCarryTheProtocolsCodes() throws Exception {
-    client.register("a", LONG);
+    client.register("a-value", LONG);
     assertThat(code("GET", "/subjects/none/versions/1", null)).isEqualTo(40401);
     assertThat(code("GET", "/subjects/a-value/versions/2", null)).isEqualTo(40402);
     assertThat(code("GET", "/schemas/ids/9", null)).isEqualTo(40403);
@@ -109,7 +111,8 @@ class EmbeddedRegistryTest {
                 "geo.Point"));
 
     Schema whole = event(fields.replace("'geo.Line'", line.replace("'geo.Point'", point)));
-    assertThat(client.latest("shapes").orElseThrow().schema()).isEqualTo(whole);
+    assertThat(client.latest("shapes-value").orElseThrow().schema())
+        .isEqualTo(new RegisteredSchema.Avro(whole));
     EventDecoder decoder = TestSource.avro(whole).with(client).decoder();
     byte[] body = {2, 4};
     byte[] prefixed = TestRegistry.frame(registered.path("id").asInt(), body);

@@ -53,9 +53,9 @@ class SchemaRegistryTest {
         TestGateway working = TestGateway.open()) {
       broken.answerAllWith(503, "down");
       SchemaRegistry registry = SchemaRegistry.at(broken.url() + ", " + working.url() + "/");
-      assertThat(registry.byId("t", id)).contains(new RegisteredSchema.Avro(SCHEMA));
+      assertThat(registry.byId("t-value", id)).contains(new RegisteredSchema.Avro(SCHEMA));
       working.answerAllWith(503, "down");
-      assertThat(registry.byId("t", id)).isPresent();
+      assertThat(registry.byId("t-value", id)).isPresent();
     }
   }
 
@@ -99,11 +99,11 @@ class SchemaRegistryTest {
       SchemaRegistry registry = new SchemaRegistry(Map.of("url", gateway.url()), warnings::add);
       gateway.answerAllWith(
           200, "{\"schema\":\"\\\"long\\\"\",\"ruleSet\":{\"domainRules\":[{}]}}");
-      assertThat(registry.byId("t", 1)).isPresent();
+      assertThat(registry.byId("t-value", 1)).isPresent();
       assertThat(warnings).singleElement().asString().contains("has rules");
-      gateway.answerAllWith(200, "{\"schema\":\"message M {}\",\"schemaType\":\"PROTOBUF\"}");
-      assertThat(registry.byId("t", 2))
-          .contains(new RegisteredSchema.Unusable("is PROTOBUF, not Avro"));
+      gateway.answerAllWith(200, "{\"schema\":\"message M {}\",\"schemaType\":\"THRIFT\"}");
+      assertThat(registry.byId("t-value", 2))
+          .contains(new RegisteredSchema.Unusable("is of the unknown type THRIFT"));
     }
   }
 }

@@ -113,7 +113,7 @@ final class Cluster implements AutoCloseable {
   void produce(Workload workload, int lingerMillis, IntPredicate gate) throws Exception {
     Schema like =
         new Schema.Parser().parse(ROOT.resolve("examples/likes/schemas/like.avsc").toFile());
-    int schemaId = SchemaRegistry.at(registry.url()).register(topic, like);
+    int schemaId = SchemaRegistry.at(registry.url()).register(topic + "-value", like);
     // One request in flight: a batch that a new partition refuses must not be overtaken.
     Map<String, Object> settings =
         Map.of(
