@@ -42,6 +42,11 @@
       <artifactId>google-cloud-bigquerystorage</artifactId>
     </dependency>
     <dependency>
+      <!-- The format of the Storage Read API's rows. -->
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+    </dependency>
+    <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3</artifactId>
     </dependency>

@@ -6,6 +6,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -28,6 +29,22 @@ public interface Warehouse extends AutoCloseable {
   default Batch query(String select) {
     return Batches.collect(rows -> query(select, rows));
   }
+
+  /**
+   * Hands over a result that may be too large to sort as a whole. Rows that are equal in the {@code
+   * together} columns come in one run, within which they are sorted by the {@code order} columns.
+   *
+   * @param scratchSchema where a table may be kept meanwhile
+   */
+  void scan(
+      String select,
+      List<String> together,
+      List<String> order,
+      String scratchSchema,
+      Consumer<Batch> rows);
+
+  /** Adds a query's rows, of however many partitions, to a table that nobody reads yet. */
+  Work insert(TableSpec table, String select);
 
   /** Runs a user's query, which must not write or read files. */
   void queryReadOnly(String select, Consumer<Batch> rows);
@@ -74,6 +91,9 @@ public interface Warehouse extends AutoCloseable {
   default List<Long> partitionBytes(TableName name) {
     return List.of();
   }
+
+  /** Makes the grants on a table or view exactly these, its owner's aside. DuckDB has none. */
+  void setGrants(TableName name, Set<Grant> grants);
 
   /** Drops a table or view of any kind, if it exists. */
   void drop(TableName name);

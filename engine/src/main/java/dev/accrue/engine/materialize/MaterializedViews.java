@@ -20,9 +20,18 @@ import org.jspecify.annotations.Nullable;
 /** Refreshes a materialized view, or makes it again if its definition has changed. */
 record MaterializedViews(Build build) {
   private static final String FORMAT = "1";
+
+  /** BigQuery takes this option only when it creates a view. */
+  private static final String NON_INCREMENTAL = "allow_non_incremental_definition";
+
   private static final List<String> OPTIONS =
       List.of(
-          "enable_refresh", "refresh_interval_minutes", "max_staleness", "auto_refresh", "backup");
+          "enable_refresh",
+          "refresh_interval_minutes",
+          "max_staleness",
+          NON_INCREMENTAL,
+          "auto_refresh",
+          "backup");
 
   static Map<String, Object> options(Mapping config) {
     return new TreeMap<>(
@@ -80,7 +89,11 @@ record MaterializedViews(Build build) {
     static Made of(Definition.MaterializedView view, Mapping config) {
       return new Made(
           DerivedNames.hash(view.select()),
-          DerivedNames.hash(view.layout() + " " + config.get("indexes")),
+          DerivedNames.hash(
+              view.layout()
+                  + " "
+                  + config.get("indexes")
+                  + (config.flag(NON_INCREMENTAL, false) ? " whole" : "")),
           DerivedNames.hash(view.options().toString()));
     }
 

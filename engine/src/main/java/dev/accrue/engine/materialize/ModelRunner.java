@@ -116,8 +116,8 @@ public final class ModelRunner {
    */
   public void finish(Node model, boolean justBuilt) {
     try {
-      Finishing.statements(workspace, model, true)
-          .forEach(new Build(workspace, project, model, log, commits)::execute);
+      Finishing.apply(
+          workspace, model, true, new Build(workspace, project, model, log, commits)::execute);
       if (justBuilt) {
         project.runHooks(model, "post_hook", false, workspace.templateAccess());
       }
@@ -137,8 +137,8 @@ public final class ModelRunner {
     try {
       project.runHooks(node, "pre_hook", incremental, workspace.templateAccess());
       Work work = job.get();
-      Finishing.statements(workspace, node, streamed)
-          .forEach(new Build(workspace, project, node, log, commits)::execute);
+      Finishing.apply(
+          workspace, node, streamed, new Build(workspace, project, node, log, commits)::execute);
       project.runHooks(node, "post_hook", incremental, workspace.templateAccess());
       return work;
     } catch (AccrueException e) {

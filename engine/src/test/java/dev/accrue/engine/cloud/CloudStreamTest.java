@@ -120,10 +120,15 @@ class CloudStreamTest {
 
   private void injectEveryFault() {
     if (likes.redshift != null) {
-      likes.redshift.inject(RedshiftStandIn.Fault.values());
+      likes.redshift.inject(
+          RedshiftStandIn.Fault.LOST_COMMIT_REPLY,
+          RedshiftStandIn.Fault.CONFLICT,
+          RedshiftStandIn.Fault.BROKEN_STAGING);
     } else {
       likes.bigQuery.inject(
           Arrays.stream(BigQueryStandIn.Fault.values())
+              // Only a refresh uses the Storage Read API.
+              .filter(fault -> !fault.name().contains("READ"))
               // Only a stream's first rows open its write streams.
               .filter(
                   fault -> fault != BigQueryStandIn.Fault.NEW_TABLE_NOT_FOUND || sent.size() == 200)

@@ -67,6 +67,9 @@ final class ArrayFunctions {
                     "case when {1} > 0 then {a} end",
                     NestedFunctions.fromJsonb(w, w.fill("({#1} - 1)")));
               }
+              if (w.on(REDSHIFT) && Exprs.isCall(w.get(0), "split")) {
+                return w.sql(Substrings.part(w.get(0), w.get(1)));
+              }
               boolean positive = compare(w.get(1), ">", 0).equals(Literal.TRUE);
               return w.pick(
                   "{0}[safe_ordinal({1})]",

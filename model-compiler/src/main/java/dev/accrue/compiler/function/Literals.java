@@ -6,6 +6,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Dialect;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Constants as SQL text. */
 public final class Literals {
+  /** Redshift's FROM_HEX takes a VARCHAR, and by default a VARBYTE has at most 64,000 bytes. */
+  public static final int REDSHIFT_CONSTANT_BYTES = 32_000;
+
   private Literals() {}
 
   /** A number as a query spells it, with the type that the dialect gives it. */
@@ -142,6 +146,12 @@ public final class Literals {
   }
 
   private static String bytes(Dialect dialect, String hex) {
+    if (dialect == REDSHIFT && hex.length() > 2 * REDSHIFT_CONSTANT_BYTES) {
+      return Splitter.fixedLength(2 * REDSHIFT_CONSTANT_BYTES)
+          .splitToStream(hex)
+          .map(piece -> bytes(dialect, piece))
+          .collect(joining(" || ", "(", ")"));
+    }
     return dialect == POSTGRES ? "decode('" + hex + "', 'hex')" : "from_hex('" + hex + "')";
   }
 

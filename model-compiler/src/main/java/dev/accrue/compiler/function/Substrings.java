@@ -1,5 +1,6 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.function.Exprs.and;
 import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.cast;
@@ -8,6 +9,7 @@ import static dev.accrue.compiler.function.Exprs.equal;
 import static dev.accrue.compiler.function.Exprs.fail;
 import static dev.accrue.compiler.function.Exprs.isNull;
 import static dev.accrue.compiler.function.Exprs.not;
+import static dev.accrue.compiler.function.Exprs.test;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
@@ -21,6 +23,7 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
 import java.util.List;
+import java.util.function.Function;
 
 /** Parts of text. The entry {@code substr} takes a start of 1 or more and a length of 0 or more. */
 final class Substrings {
@@ -86,6 +89,30 @@ final class Substrings {
             "case when {1} is null then null when {0} = '' then array[''] else string_to_array({0}, nullif({1}, '')) end",
             POSTGRES)
         .values(r -> split(r.text(0), r.text(1)));
+  }
+
+  /** An element of a split, with no array: Redshift takes a subscript only after a column. */
+  static Expr part(Expr split, Expr position) {
+    Expr text = split.children().get(0);
+    Expr separator = split.children().get(1);
+    Function<Expr, Expr> length = value -> call("length", INT64, value);
+    Expr removed =
+        apply(
+            "-",
+            length.apply(text),
+            length.apply(call("replace", STRING, text, separator, Literal.of(""))));
+    Expr before = apply("*", apply("-", position, 1), length.apply(separator));
+    return when(
+        and(compare(position, ">=", 1), test("<=", before, removed)),
+        when(
+            equal(separator, Literal.of("")),
+            when(
+                test(
+                    "<=",
+                    cast(position, INT64),
+                    apply("greatest", length.apply(text), Literal.of(1))),
+                call("substr", STRING, text, position, Literal.of(1))),
+            Functions.bind(REDSHIFT, "split_part", List.of(text, separator, position))));
   }
 
   /** An empty separator splits into characters. */

@@ -24,7 +24,7 @@ final class Identifiers {
                   aes128 aes256 all allowoverwrite analyse analyze and anti any array as asc asof
                   assert_rows_modified asymmetric at authorization az64 backup between binary
                   blanksasnull both by bytedict bzip2 case cast check collate collation column
-                  columns concurrently constraint contains create credentials cross cube current
+                  columns concurrently connect constraint contains create credentials cross cube current
                   current_catalog current_date current_datetime current_role current_schema
                   current_time current_timestamp current_user current_user_id default deferrable
                   define deflate defrag delta delta32k desc describe disable distinct do else
@@ -39,7 +39,7 @@ final class Identifiers {
                   permissions pivot pivot_longer pivot_wider placing positional preceding primary
                   proto qualify range raw readratio recover recursive references rejectlog resort
                   respect restore returning right rollup row rows select semi session_user set show
-                  similar snapshot some struct summarize symmetric sysdate system system_user table
+                  similar snapshot some start struct summarize symmetric sysdate system system_user table
                   tablesample tag tdes text255 text32k then timestamp to top trailing treat true
                   truncatecolumns try_cast unbounded union unique unnest unpack unpivot user using
                   value values variadic verbose wallet when where window with within without

@@ -50,7 +50,7 @@ final class AppendStream implements AutoCloseable {
           Status.Code.FAILED_PRECONDITION,
           Status.Code.OUT_OF_RANGE);
 
-  private final WriteApi api;
+  private final StorageApi api;
   private final String table;
   private final boolean isNew;
   private final List<Column> columns;
@@ -61,7 +61,7 @@ final class AppendStream implements AutoCloseable {
   private @Nullable StreamWriter writer;
 
   /** For a table named as a resource: {@code projects/P/datasets/D/tables/T}. */
-  AppendStream(WriteApi api, String table, List<Column> columns, boolean isNew) {
+  AppendStream(StorageApi api, String table, List<Column> columns, boolean isNew) {
     this.isNew = isNew;
     this.api = api;
     this.table = table;
@@ -132,11 +132,11 @@ final class AppendStream implements AutoCloseable {
   private StreamWriter writer() throws IOException {
     if (stream == null) {
       WriteStream committed = WriteStream.newBuilder().setType(WriteStream.Type.COMMITTED).build();
-      stream = api.client().createWriteStream(table, committed).getName();
+      stream = api.writeClient().createWriteStream(table, committed).getName();
     }
     if (writer == null) {
       writer =
-          StreamWriter.newBuilder(stream, api.client())
+          StreamWriter.newBuilder(stream, api.writeClient())
               .setWriterSchema(RowMessages.schema(columns))
               .setMaxRetryDuration(RECONNECTING)
               .build();

@@ -1,5 +1,10 @@
 package dev.accrue.warehouse.bigquery;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import com.google.api.services.bigquery.model.Binding;
 import com.google.api.services.bigquery.model.Table;
 import com.google.auth.oauth2.GoogleCredentials;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -10,6 +15,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.ReadOnly;
@@ -17,11 +23,16 @@ import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.cost.Billing;
+import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.PublishSql;
 import dev.accrue.warehouse.publish.TableSql;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -30,12 +41,12 @@ import java.util.stream.IntStream;
 public final class BigQueryWarehouse implements Warehouse {
   private final Rest rest;
   private final QueryJobs jobs;
-  private final WriteApi writeApi;
+  private final StorageApi storageApi;
 
   private BigQueryWarehouse(Profile profile, GoogleCredentials credentials) {
     rest = new Rest(profile, credentials);
     jobs = new QueryJobs(rest, profile);
-    writeApi = new WriteApi(profile, credentials);
+    storageApi = new StorageApi(profile, credentials);
   }
 
   /** Checks at once, and at no charge, that the credentials may read the dataset and run jobs. */
@@ -59,6 +70,72 @@ public final class BigQueryWarehouse implements Warehouse {
   @Override
   public void query(String select, Consumer<Batch> rows) {
     jobs.read(jobs.run(select), rows);
+  }
+
+  @Override
+  public void scan(
+      String select,
+      List<String> together,
+      List<String> order,
+      String scratchSchema,
+      Consumer<Batch> rows) {
+    new SlicedScan(this).run(select, together, order, scratchSchema, rows);
+  }
+
+  @Override
+  public Work insert(TableSpec table, String select) {
+    try {
+      return execute(TableSql.insert(dialect(), rest.qualify(table.name()), select));
+    } catch (AccrueException e) {
+      requireTooManyPartitions(e);
+    }
+    try (ScratchTable rows = new ScratchTable(this, table.name(), "", select)) {
+      return insertInPieces(table, rows);
+    }
+  }
+
+  /** A job that failed for this reason has billed nothing. */
+  private static void requireTooManyPartitions(AccrueException failure) {
+    if (!String.valueOf(failure.getMessage()).contains("Too many partitions produced")) {
+      throw failure;
+    }
+  }
+
+  private Work insertInPieces(TableSpec table, ScratchTable rows) {
+    Work work = new Work(0, rows.work.bytesBilled());
+    for (String piece : piecesByPartition(table.named(rows.name), "true")) {
+      String select = "select * from " + rows.sql() + " where " + piece;
+      work = work.plus(execute(TableSql.insert(dialect(), rest.qualify(table.name()), select)));
+    }
+    return work;
+  }
+
+  /**
+   * Conditions that share a partitioned table's rows out among statements that BigQuery accepts.
+   */
+  List<String> piecesByPartition(TableSpec table, String everyRow) {
+    Partitions partitions = Partitions.of(table).orElseThrow();
+    query(
+        "select min(%s) as member from %s where %s group by %s"
+            .formatted(
+                dialect().quote(partitions.column().name()),
+                rest.quote(table.name()),
+                everyRow,
+                partitions.expression()),
+        rows -> partitions.add(rows.vector(0)));
+    return partitions.split(PublishSql.MAX_PARTITIONS).stream()
+        .map(group -> group.condition(dialect(), ""))
+        .toList();
+  }
+
+  /** Through the IAM API, since GRANT has no form for a materialized view. */
+  @Override
+  public void setGrants(TableName name, Set<Grant> grants) {
+    Map<String, List<String>> members =
+        grants.stream().collect(groupingBy(Grant::privilege, mapping(Grant::grantee, toList())));
+    List<Binding> bindings = new ArrayList<>();
+    members.forEach((role, each) -> bindings.add(new Binding().setRole(role).setMembers(each)));
+    rest.setGrants(name, bindings);
   }
 
   @Override
@@ -118,9 +195,32 @@ public final class BigQueryWarehouse implements Warehouse {
                 : TableInfo.Kind.MATERIALIZED_VIEW;
     Function<TableName, String> statement =
         at -> TableSql.define(dialect(), rest.qualify(at), definition);
-    Work work = rest.keepingGrants(name, () -> replace(name, kind, statement));
+    Work work;
+    try {
+      work = rest.keepingGrants(name, () -> replace(name, kind, statement));
+    } catch (AccrueException e) {
+      requireTooManyPartitions(e);
+      work = replaceInPieces(name, (Definition.Table) definition);
+    }
     long rows = kind == TableInfo.Kind.TABLE ? describe(name).map(TableInfo::rows).orElse(0L) : 0;
     return new Work(rows, work.bytesBilled());
+  }
+
+  /** Builds the table apart, and puts it in place by a copy. */
+  private Work replaceInPieces(TableName name, Definition.Table table) {
+    TableName built = DerivedNames.beside(name, "__accrue_pieces");
+    try (ScratchTable rows = new ScratchTable(this, name, "", table.select())) {
+      TableSpec spec =
+          new TableSpec(built, describe(rows.name).orElseThrow().columns(), table.layout());
+      drop(built);
+      create(spec);
+      Work work = insertInPieces(spec, rows);
+      Function<TableName, String> copy =
+          at -> "create or replace table " + rest.quote(at) + " copy " + rest.quote(built);
+      return work.plus(rest.keepingGrants(name, () -> replace(name, TableInfo.Kind.TABLE, copy)));
+    } finally {
+      drop(built);
+    }
   }
 
   @Override
@@ -186,7 +286,7 @@ public final class BigQueryWarehouse implements Warehouse {
 
   @Override
   public void close() {
-    writeApi.close();
+    storageApi.close();
   }
 
   Rest rest() {
@@ -197,8 +297,8 @@ public final class BigQueryWarehouse implements Warehouse {
     return jobs;
   }
 
-  WriteApi writeApi() {
-    return writeApi;
+  StorageApi storageApi() {
+    return storageApi;
   }
 
   /**

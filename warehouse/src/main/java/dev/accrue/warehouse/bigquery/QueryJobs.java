@@ -9,6 +9,7 @@ import com.google.api.services.bigquery.model.JobConfigurationQuery;
 import com.google.api.services.bigquery.model.JobReference;
 import com.google.api.services.bigquery.model.JobStatistics;
 import com.google.api.services.bigquery.model.JobStatistics2;
+import com.google.api.services.bigquery.model.TableReference;
 import com.google.common.collect.Iterables;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
@@ -39,7 +40,7 @@ final class QueryJobs {
   private static final long WAIT_MILLIS = 10_000;
 
   /** A job that succeeded, and the bytes billed for it and for its failed attempts. */
-  record Done(JobReference reference, Work work) {}
+  record Done(JobReference reference, Work work, @Nullable TableReference result) {}
 
   private static final ThreadLocal<Long> BILLED = ThreadLocal.withInitial(() -> 0L);
 
@@ -84,6 +85,16 @@ final class QueryJobs {
     return BILLED.get();
   }
 
+  /** Counts what another thread's job billed on this one's behalf. */
+  void charge(long bytes) {
+    BILLED.set(BILLED.get() + bytes);
+  }
+
+  /** The project that runs the jobs, and pays for them. */
+  String project() {
+    return project;
+  }
+
   Done run(String sql) {
     LOG.debug("{}", sql);
     String id = "accrue_" + UUID.randomUUID() + "_";
@@ -118,14 +129,15 @@ final class QueryJobs {
         attempts.stream()
             .mapToLong(job -> statistic(job, JobStatistics2::getTotalBytesBilled))
             .sum();
-    BILLED.set(BILLED.get() + billed);
+    charge(billed);
     Optional<AccrueException> failure = failure(last);
     if (failure.isPresent()) {
       throw failure.get();
     }
     return new Done(
         last.getJobReference(),
-        new Work(statistic(last, JobStatistics2::getNumDmlAffectedRows), billed));
+        new Work(statistic(last, JobStatistics2::getNumDmlAffectedRows), billed),
+        last.getConfiguration().getQuery().getDestinationTable());
   }
 
   /** Hands over the result of a query, or of a script's last statement. */

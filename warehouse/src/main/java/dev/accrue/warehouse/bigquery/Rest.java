@@ -182,9 +182,13 @@ final class Rest {
   /** Makes these the table's grants, if there are any. */
   void grant(TableName name, List<Binding> grants) {
     if (!grants.isEmpty()) {
-      var request = new SetIamPolicyRequest().setPolicy(new Policy().setBindings(grants));
-      send(any -> any.tables().setIamPolicy(resource(name), request));
+      setGrants(name, grants);
     }
+  }
+
+  void setGrants(TableName name, List<Binding> grants) {
+    var request = new SetIamPolicyRequest().setPolicy(new Policy().setBindings(grants));
+    send(any -> any.tables().setIamPolicy(resource(name), request));
   }
 
   String resource(TableName name) {

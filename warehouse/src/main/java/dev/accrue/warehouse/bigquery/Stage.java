@@ -100,7 +100,7 @@ final class Stage implements AutoCloseable {
       }
       stream =
           new AppendStream(
-              warehouse.writeApi(), warehouse.rest().resource(name), allColumns, isNew);
+              warehouse.storageApi(), warehouse.rest().resource(name), allColumns, isNew);
     }
     return stream;
   }

@@ -145,22 +145,10 @@ final class TableSwap {
   private List<String> conditions(TableSpec spec) {
     Table table = existing(spec.name());
     String everyRow = Partitions.everyRow(Dialect.BIGQUERY, spec, "");
-    Partitions partitions = Partitions.of(spec).orElse(null);
-    if (partitions == null
-        || Objects.requireNonNullElse(table.getNumPartitions(), 0L) < PublishSql.MAX_PARTITIONS) {
-      return List.of(everyRow);
-    }
-    warehouse.query(
-        "select min(%s) as member from %s where %s group by %s"
-            .formatted(
-                Dialect.BIGQUERY.quote(partitions.column().name()),
-                rest.quote(spec.name()),
-                everyRow,
-                partitions.expression()),
-        rows -> partitions.add(rows.vector(0)));
-    return partitions.split(PublishSql.MAX_PARTITIONS).stream()
-        .map(group -> group.condition(Dialect.BIGQUERY, ""))
-        .toList();
+    return Partitions.of(spec).isEmpty()
+            || Objects.requireNonNullElse(table.getNumPartitions(), 0L) < PublishSql.MAX_PARTITIONS
+        ? List.of(everyRow)
+        : warehouse.piecesByPartition(spec, everyRow);
   }
 
   private Table existing(TableName name) {

@@ -10,10 +10,10 @@ import org.duckdb.DuckDBScalarFunctionBuilder;
 /**
  * What translated SQL calls for a function of another warehouse that DuckDB's SQL can't express.
  */
-final class DuckDbFunctions {
+public final class DuckDbFunctions {
   private DuckDbFunctions() {}
 
-  static void register(Connection connection) throws SQLException {
+  public static void register(Connection connection) throws SQLException {
     try (DuckDBScalarFunctionBuilder function = DuckDBFunctions.scalarFunction()) {
       function
           .withName("accrue_farm_fingerprint")

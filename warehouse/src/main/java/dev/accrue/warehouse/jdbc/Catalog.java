@@ -4,10 +4,12 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.TableInfo;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** One kind of database's DDL. A method that changes anything runs in its caller's transaction. */
 public interface Catalog {
@@ -79,6 +81,9 @@ public interface Catalog {
   default void alter(Session session, TableName name, List<String> statements) throws SQLException {
     session.updateAll(statements);
   }
+
+  /** As {@link dev.accrue.warehouse.Warehouse#setGrants}. */
+  default void setGrants(Session session, TableName name, Set<Grant> grants) throws SQLException {}
 
   void drop(Session session, TableName name) throws SQLException;
 }

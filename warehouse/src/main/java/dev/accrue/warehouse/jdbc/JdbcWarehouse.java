@@ -11,6 +11,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
@@ -19,6 +20,7 @@ import dev.accrue.warehouse.publish.TableSql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -61,6 +63,26 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public void scan(
+      String select,
+      List<String> together,
+      List<String> order,
+      String scratchSchema,
+      Consumer<Batch> rows) {
+    query(TableSql.sorted(dialect(), "(\n" + select + "\n) as parts", together, order), rows);
+  }
+
+  @Override
+  public Work insert(TableSpec table, String select) {
+    return execute(TableSql.insert(dialect(), table.name(), select));
+  }
+
+  @Override
+  public void setGrants(TableName name, Set<Grant> grants) {
+    change(session -> catalog.setGrants(session, name, grants));
+  }
+
+  @Override
   public void queryReadOnly(String select, Consumer<Batch> rows) {
     run(session -> queryReadOnly(session, select, rows));
   }
@@ -97,12 +119,12 @@ public final class JdbcWarehouse implements Warehouse {
 
   @Override
   public Optional<TableInfo> describe(TableName name) {
-    return sessions.call(BRIEF, session -> catalog.describe(session, name));
+    return sessions.read(session -> catalog.describe(session, name));
   }
 
   @Override
   public List<TableName> list(String schema) {
-    return sessions.call(BRIEF, session -> catalog.list(session, schema));
+    return sessions.read(session -> catalog.list(session, schema));
   }
 
   @Override
@@ -209,7 +231,7 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   boolean exists(TableName name) {
-    return sessions.call(BRIEF, session -> catalog.kind(session, name)).isPresent();
+    return sessions.read(session -> catalog.kind(session, name)).isPresent();
   }
 
   Catalog catalog() {

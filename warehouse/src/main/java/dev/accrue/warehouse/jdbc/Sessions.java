@@ -8,6 +8,7 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
 import dev.failsafe.RetryPolicy;
 import dev.failsafe.RetryPolicyBuilder;
+import dev.failsafe.function.CheckedSupplier;
 import java.sql.SQLException;
 import java.time.Duration;
 
@@ -59,14 +60,23 @@ final class Sessions implements AutoCloseable {
     }
   }
 
+  /** Runs a brief task that changes nothing, and again if somebody's DDL got in its way. */
+  <T> T read(Session.Task<T> task) {
+    return pool.lend(Use.BRIEF, session -> retried(() -> task.run(session)));
+  }
+
   /** Runs the task all or not at all, and again from its start after a conflict. */
   <T> T transaction(Use use, Session.Task<T> task) {
     return pool.lend(use, session -> transaction(session, task));
   }
 
   <T> T transaction(Session session, Session.Task<T> task) {
+    return retried(() -> session.transaction(task));
+  }
+
+  private <T> T retried(CheckedSupplier<T> attempt) {
     try {
-      return Failsafe.with(readers).compose(conflicts).get(() -> session.transaction(task));
+      return Failsafe.with(readers).compose(conflicts).get(attempt);
     } catch (FailsafeException e) {
       throw e.getCause() instanceof SQLException sql
           ? failure(sql)

@@ -1,5 +1,6 @@
 package dev.accrue.warehouse.pg;
 
+import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
@@ -8,6 +9,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.jdbc.Catalog;
 import dev.accrue.warehouse.jdbc.Session;
@@ -53,6 +55,9 @@ public abstract class PgCatalog implements Catalog {
 
   /** The statements that give a new relation of the same name the grants that this one has. */
   protected abstract List<String> grants(Session session, Relation relation) throws SQLException;
+
+  /** The grants on the whole relation to others than its owner. */
+  protected abstract Set<Grant> heldGrants(Session session, Relation relation) throws SQLException;
 
   /** The statements that make this view again, but for its grants. */
   protected abstract List<String> viewStatements(Session session, Relation view, String query)
@@ -201,6 +206,28 @@ public abstract class PgCatalog implements Catalog {
     }
   }
 
+  @Override
+  public void setGrants(Session session, TableName name, Set<Grant> grants) throws SQLException {
+    Set<Grant> held = heldGrants(session, find(session, name).orElseThrow());
+    String table = dialect.quote(name);
+    for (Grant grant : Sets.difference(held, grants)) {
+      session.update("revoke " + grant.privilege() + " on " + table + " from " + grantee(grant));
+    }
+    for (Grant grant : Sets.difference(grants, held)) {
+      session.update(grantSql(name, grant));
+    }
+  }
+
+  protected String grantSql(TableName table, Grant grant) {
+    return "grant " + grant.privilege() + " on " + dialect.quote(table) + " to " + grantee(grant);
+  }
+
+  private String grantee(Grant grant) {
+    return grant.grantee().equals("public")
+        ? "public"
+        : (grant.granteeType() + " " + dialect.quote(grant.grantee())).strip();
+  }
+
   protected String keyword(TableInfo.Kind kind) {
     return kind.name().replace('_', ' ').toLowerCase(Locale.ROOT);
   }
@@ -243,7 +270,10 @@ public abstract class PgCatalog implements Catalog {
       throws SQLException {
     String above =
         "c.oid <> %1$s and c.oid in (select r.ev_class from pg_catalog.pg_rewrite r"
-            + " join pg_catalog.pg_depend d on d.objid = r.oid where d.refobjid = %1$s and r.rulename = '_RETURN')";
+            + " join pg_catalog.pg_depend d on d.objid = r.oid where d.refobjid = %1$s and r.rulename = '_RETURN'"
+            // Redshift's materialized views may depend on a table directly, with no rule between.
+            + " union select d.objid from pg_catalog.pg_depend d where d.refobjid = %1$s"
+            + " and d.classid = d.refclassid) and c.relkind in ('v', 'm')";
     for (Relation view : relations(session, above.formatted(below.oid()))) {
       if (seen.add(view.oid())) {
         collectViews(session, view, seen, views);

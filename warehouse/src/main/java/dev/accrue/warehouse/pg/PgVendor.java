@@ -49,6 +49,12 @@ public abstract class PgVendor implements Vendor {
   /** Serialization failure, deadlock, and a table or schema that another just created. */
   private static final Set<String> CONFLICTS = Set.of(SERIALIZATION_FAILURE, "40P01", "42P06");
 
+  /** Conflicts that come as internal errors: Redshift's error 1023, and DDL beside other DDL. */
+  private static final Pattern CONFLICT_MESSAGE =
+      Pattern.compile(
+          "tuple concurrently|Serializable isolation violation|conflict with concurrent transaction"
+              + "|dropped by (a )?concurrent transaction|could not open relation with OID");
+
   private static final Pattern TRAILING_SEMICOLON = Pattern.compile(";(?:[\\s;]|--[^\\n']*+)*+$");
 
   /** What reaches files, other servers or other sessions even in a read-only transaction. */
@@ -169,12 +175,9 @@ public abstract class PgVendor implements Vendor {
       return Failure.BUSY;
     }
     String message = String.valueOf(failure.getMessage());
-    // Redshift reports its error 1023 as an internal error.
     if (CONFLICTS.contains(state)
         || (state.equals("23505") && message.contains("\"pg_"))
-        || message.contains("tuple concurrently")
-        || message.contains("Serializable isolation violation")
-        || message.contains("conflict with concurrent transaction")) {
+        || CONFLICT_MESSAGE.matcher(message).find()) {
       return Failure.CONFLICT;
     }
     boolean distrusted =
@@ -212,6 +215,11 @@ public abstract class PgVendor implements Vendor {
     read(session, query, rows);
   }
 
+  /** How many rows the driver asks for at a time. */
+  protected int fetchSize() {
+    return Batches.ROWS;
+  }
+
   /** Reads a value of a type on which the drivers differ. */
   protected @Nullable Object read(ResultSet result, int column, SqlType type) throws SQLException {
     // As text, since Redshift's driver takes dates through the Julian calendar.
@@ -221,7 +229,7 @@ public abstract class PgVendor implements Vendor {
 
   private void read(Session session, String select, Consumer<Batch> rows) throws SQLException {
     try (Statement statement = session.statement()) {
-      statement.setFetchSize(Batches.ROWS);
+      statement.setFetchSize(fetchSize());
       if (statement.execute(select)) {
         ResultSet result = statement.getResultSet();
         Results.read(result, Results.columns(dialect, result.getMetaData()), this::read, rows);

@@ -1,11 +1,14 @@
 package dev.accrue.warehouse.postgres;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.jdbc.Session;
 import dev.accrue.warehouse.pg.PgCatalog;
@@ -13,6 +16,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.postgresql.util.PSQLState;
 
 /** PostgreSQL's catalog. */
@@ -82,6 +86,18 @@ final class PostgresCatalog extends PgCatalog {
           aclexplode(acl)
         """,
         Dialect.POSTGRES.quote(relation.name()), relation.oid(), relation.oid());
+  }
+
+  @Override
+  protected Set<Grant> heldGrants(Session session, Relation relation) throws SQLException {
+    String granted =
+        """
+        select lower(g.privilege_type),
+          case when g.grantee = 0 then 'public' else cast(pg_get_userbyid(g.grantee) as text) end
+        from pg_class c, aclexplode(c.relacl) g where c.oid = ? and g.grantee <> c.relowner""";
+    return session.rows(granted, relation.oid()).stream()
+        .map(row -> new Grant(row.get(0), "", row.get(1)))
+        .collect(toSet());
   }
 
   @Override

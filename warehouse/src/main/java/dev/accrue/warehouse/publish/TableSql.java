@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Pieces of DDL, with the layout that each warehouse has a use for. */
 public final class TableSql {
@@ -62,7 +63,7 @@ public final class TableSql {
     if (definition instanceof Definition.MaterializedView view) {
       String clauses =
           switch (dialect) {
-            case BIGQUERY -> arrangement(view.layout()) + "\n" + refreshOptions(view);
+            case BIGQUERY -> arrangement(view.layout()) + "\n" + options(view, true);
             case REDSHIFT ->
                 (isOn(view, "backup", true) ? "" : "\nbackup no")
                     + distribution(view.layout())
@@ -81,6 +82,19 @@ public final class TableSql {
     return create + "view " + named + query + (late ? "\nwith no schema binding" : "");
   }
 
+  /** All of a relation's rows, sorted by the first columns and then by the others. */
+  public static String sorted(
+      Dialect dialect, String relation, List<String> first, List<String> then) {
+    List<String> order = Stream.concat(first.stream(), then.stream()).toList();
+    return "select * from "
+        + relation
+        + (order.isEmpty() ? "" : " order by " + quoted(dialect, order));
+  }
+
+  public static String insert(Dialect dialect, TableName table, String select) {
+    return "insert into " + dialect.quote(table) + " select * from (" + select + "\n) as model";
+  }
+
   /** Redshift's option that can change in place. */
   public static String autoRefresh(Definition.MaterializedView view) {
     return "auto refresh " + (isOn(view, "auto_refresh", false) ? "yes" : "no");
@@ -88,6 +102,10 @@ public final class TableSql {
 
   /** BigQuery's options that can change in place. As in dbt, {@code max_staleness} is SQL. */
   public static String refreshOptions(Definition.MaterializedView view) {
+    return options(view, false);
+  }
+
+  private static String options(Definition.MaterializedView view, boolean isNew) {
     Map<String, Object> options = view.options();
     return "options (enable_refresh = %s, refresh_interval_minutes = %s%s%s)"
         .formatted(
@@ -96,7 +114,7 @@ public final class TableSql {
             options.containsKey("max_staleness")
                 ? ", max_staleness = " + options.get("max_staleness")
                 : "",
-            isOn(view, "allow_non_incremental_definition", false)
+            isNew && isOn(view, "allow_non_incremental_definition", false)
                 ? ", allow_non_incremental_definition = true"
                 : "");
   }

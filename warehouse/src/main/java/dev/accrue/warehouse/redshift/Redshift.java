@@ -3,6 +3,7 @@ package dev.accrue.warehouse.redshift;
 import com.amazon.redshift.Driver;
 import com.amazon.redshift.core.BaseConnection;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
@@ -14,12 +15,16 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One Redshift database, from the settings of a dbt-redshift profile. */
 public final class Redshift extends PgVendor {
+  private static final int ONE_NODE_FETCH_SIZE = 1000;
+
   private final Path projectDir;
   private final Aws aws;
+  private volatile boolean hasOneNode;
 
   private Redshift(Profile profile, Path projectDir) {
     super(Dialect.REDSHIFT, profile);
@@ -77,6 +82,41 @@ public final class Redshift extends PgVendor {
             .query
             .getSubqueries()
         == null;
+  }
+
+  @Override
+  protected int fetchSize() {
+    return hasOneNode ? ONE_NODE_FETCH_SIZE : super.fetchSize();
+  }
+
+  @Override
+  public void query(Session session, String select, Consumer<Batch> rows) throws SQLException {
+    withFetchSizeThatFits(session, () -> super.query(session, select, rows));
+  }
+
+  @Override
+  public void queryReadOnly(Session session, String select, Consumer<Batch> rows)
+      throws SQLException {
+    withFetchSizeThatFits(session, () -> super.queryReadOnly(session, select, rows));
+  }
+
+  private interface Query {
+    void run() throws SQLException;
+  }
+
+  /** A cluster of one node refuses a larger size, before it sends any row. */
+  private void withFetchSizeThatFits(Session session, Query query) throws SQLException {
+    try {
+      query.run();
+    } catch (SQLException e) {
+      if (!String.valueOf(e.getMessage()).contains("for a single node configuration")) {
+        throw e;
+      }
+      hasOneNode = true;
+      session.connection().rollback();
+      session.connection().setAutoCommit(true);
+      query.run();
+    }
   }
 
   /** A snapshot is restored with its object ids, but into another namespace. */

@@ -7,6 +7,7 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.jdbc.Results;
 import dev.accrue.warehouse.jdbc.Session;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Redshift's catalog, in which external tables and late-binding views have no columns. */
@@ -174,28 +176,18 @@ final class RedshiftCatalog extends PgCatalog {
 
   @Override
   protected List<String> grants(Session session, Relation relation) throws SQLException {
-    List<String> grants = new ArrayList<>();
-    String granted =
-        "select privilege_type, identity_type, identity_name, cast(admin_option as int) from svv_relation_privileges"
-            + " where namespace_name = ? and relation_name = ?";
-    for (List<String> row :
-        session.rows(granted, relation.name().schema(), relation.name().name())) {
-      String grantee =
-          switch (row.get(1)) {
-            case "public" -> "public";
-            case "user" -> Dialect.REDSHIFT.quote(row.get(2));
-            default -> row.get(1) + " " + Dialect.REDSHIFT.quote(row.get(2));
-          };
-      grants.add(
-          "grant "
-              + row.get(0)
-              + " on "
-              + Dialect.REDSHIFT.quote(relation.name())
-              + " to "
-              + grantee
-              + (row.get(3).equals("1") ? " with grant option" : ""));
-    }
-    return grants;
+    List<String> statements = new ArrayList<>();
+    RedshiftGrants.of(session, relation.oid(), relation.name())
+        .forEach(
+            (grant, canPassOn) ->
+                statements.add(
+                    grantSql(relation.name(), grant) + (canPassOn ? " with grant option" : "")));
+    return statements;
+  }
+
+  @Override
+  protected Set<Grant> heldGrants(Session session, Relation relation) throws SQLException {
+    return RedshiftGrants.of(session, relation.oid(), relation.name()).keySet();
   }
 
   /** For a materialized view Redshift gives the whole statement, and for another just its query. */

@@ -38,6 +38,10 @@ public final class BigQueryStandIn implements AutoCloseable {
     LOST_APPEND_REPLY,
     /** The write path doesn't know a table yet. */
     NEW_TABLE_NOT_FOUND,
+    /** A read stream breaks after its first rows. */
+    BROKEN_READ,
+    /** The account may not open a read session. */
+    READ_DENIED,
     /** Any REST request gets a 503. */
     UNAVAILABLE
   }
@@ -67,6 +71,7 @@ public final class BigQueryStandIn implements AutoCloseable {
           NettyServerBuilder.forAddress(loopback)
               .maxInboundMessageSize(WriteService.MAX_REQUEST_BYTES)
               .addService(new WriteService(this, store))
+              .addService(new ReadService(this, store))
               .build()
               .start();
     } catch (IOException e) {
@@ -122,6 +127,13 @@ public final class BigQueryStandIn implements AutoCloseable {
               .mapToLong(Meter.Partition::total)
               .sum();
       store.scales.put(name, (double) bytes / real);
+    }
+  }
+
+  /** From now on each row stands for so many. */
+  void pretendScale(double rows) {
+    synchronized (store) {
+      store.scale = rows;
     }
   }
 

@@ -6,21 +6,26 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.api.services.bigquery.model.Binding;
 import com.google.api.services.bigquery.model.Policy;
 import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Batches;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Writer;
 import dev.accrue.warehouse.bigquery.BigQueryStandIn.Fault;
 import java.time.LocalDate;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,7 +36,9 @@ class BigQueryTest extends OnStandIn {
   void rowsLandOnceThroughEveryFault() {
     Destination events =
         new Destination.Appended(keyed("events", Layout.NONE, USER, LIKES).table());
-    standIn.inject(Fault.values());
+    standIn.inject(
+        EnumSet.complementOf(EnumSet.of(Fault.BROKEN_READ, Fault.READ_DENIED))
+            .toArray(Fault[]::new));
 
     try (Writer writer = writer(events)) {
       writer.stage(0, batch(events, List.of(List.of(1L, 1L), List.of(1L, 1L))));
@@ -89,6 +96,55 @@ class BigQueryTest extends OnStandIn {
   }
 
   @Test
+  void morePartitionsThanAJobMayChangeAreBuiltInPieces() {
+    String days =
+        "select 1 as user_id, date_from_unix_date(n) as day, n as likes from unnest(generate_array(1, 4100)) as n";
+    TableSpec shadow = keyed("shadow", by(Layout.Granularity.DAY), USER, DAY, LIKES).table();
+    assertThat(warehouse.insert(shadow, days).rows()).isEqualTo(4100);
+    assertThat(
+            warehouse.replace(name("totals"), new Definition.Table(days, shadow.layout())).rows())
+        .isEqualTo(4100);
+
+    assertThat(standIn.table(name("totals")).partitionColumn).isEqualTo("day");
+    assertThat(warehouse.list(BigQueryStandIn.DATASET)).hasSize(3);
+  }
+
+  @Test
+  void scanReadsMoreThanAResponseHoldsWithEachKeysRowsTogether() {
+    warehouse.execute(
+        "insert into analytics.totals select nullif(mod(n, 300), 0), n from unnest(generate_array(1, 9000)) as n");
+    standIn.pretendScale(80_000);
+    assertThatThrownBy(() -> rows("totals")).hasMessageContaining("Response too large");
+    standIn.inject(Fault.BROKEN_READ);
+
+    List<List<Object>> rows = scanTotals();
+    assertThat(rows).hasSize(9000).doesNotHaveDuplicates();
+    for (List<List<Object>> run : Lists.partition(rows, 30)) {
+      assertThat(run).extracting(row -> row.get(0)).containsOnly(run.get(0).get(0));
+      assertThat(run).extracting(row -> (Long) row.get(1)).isSorted();
+    }
+    assertThat(standIn.pendingFaults()).isEmpty();
+    assertThat(warehouse.list(BigQueryStandIn.DATASET)).hasSize(2);
+  }
+
+  @Test
+  void scanNeedsNoRightToReadSessions() {
+    warehouse.execute("insert into analytics.totals values (1, 3), (1, 2)");
+    standIn.inject(Fault.READ_DENIED);
+    assertThat(scanTotals()).containsExactly(List.of(1L, 2L), List.of(1L, 3L));
+    assertThat(standIn.pendingFaults()).isEmpty();
+  }
+
+  private List<List<Object>> scanTotals() {
+    String select = "select * from analytics.totals";
+    return Batches.collect(
+            rows ->
+                warehouse.scan(
+                    select, List.of("user_id"), List.of("likes"), BigQueryStandIn.DATASET, rows))
+        .rows();
+  }
+
+  @Test
   void replacementKeepsGrantsWhenThePartitioningChanges() {
     var readers =
         new Policy()
@@ -125,7 +181,19 @@ class BigQueryTest extends OnStandIn {
         new Definition.MaterializedView(
             select,
             Layout.NONE,
-            Map.of("refresh_interval_minutes", 5, "max_staleness", "interval 30 minute")));
+            Map.of(
+                "refresh_interval_minutes",
+                5,
+                "max_staleness",
+                "interval 30 minute",
+                "allow_non_incremental_definition",
+                true)));
+    warehouse.setGrants(
+        name("sums"), Set.of(new Grant("roles/viewer", "", "group:bi@example.com")));
+    assertThat(view.policy.getBindings())
+        .singleElement()
+        .extracting(Binding::getMembers)
+        .isEqualTo(List.of("group:bi@example.com"));
 
     assertThat(standIn.table(name("sums"))).isSameAs(view);
     assertThat(view.options)

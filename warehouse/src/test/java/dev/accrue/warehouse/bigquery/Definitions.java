@@ -64,6 +64,12 @@ final class Definitions {
               ? duckSql.query(sql.from(as + 1))
               : duckSql.compiled(sql.from(as + 1));
       store.describe(query);
+      if (table.partitionColumn != null && sql.has(kind, "table")) {
+        String count = "select count(distinct " + table.partitionId() + ") from (" + query + ")";
+        if (Long.parseLong(store.rows(count).get(0).get(0)) > Meter.MAX_PARTITIONS) {
+          throw Refusal.invalid("Too many partitions produced by query, allowed 4000");
+        }
+      }
       body = "as " + query;
       table.query = sql.has(kind, "view") ? sql.from(as + 1).toString() : null;
       billed = table.query == null ? new Meter(store, sql.from(as + 1)).bytes() : 0;
@@ -80,6 +86,11 @@ final class Definitions {
     int nameAt = sql.find(0, "table", "view") + 1;
     StoredTable table = store.table(Store.nameOf(sql.name(nameAt)));
     Tokens action = sql.from(sql.endOfName(nameAt));
+    if (sql.has(1, "materialized")
+        && (!action.has(0, "set options")
+            || action.all().contains("allow_non_incremental_definition"))) {
+      throw Refusal.invalid("ALTER MATERIALIZED VIEW does not support " + action);
+    }
     if (action.has(0, "set options")) {
       table.configure(action.from(1));
     } else if (action.has(0, "rename to")) {

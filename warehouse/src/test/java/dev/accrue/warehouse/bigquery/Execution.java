@@ -14,6 +14,7 @@ import java.util.StringJoiner;
 
 /** One job: a statement or a script, run under BigQuery's rules. */
 final class Execution {
+  private static final long MAX_RESPONSE_BYTES = 10L << 30;
   private static final int MAX_SQL_CHARS = 1 << 20;
   private static final int MAX_TRANSACTION_TABLES = 100;
   private static final int DML_PER_TEN_SECONDS = 25;
@@ -52,7 +53,7 @@ final class Execution {
     if (!isQuery(statement)) {
       return statement.word(0).toUpperCase(Locale.ROOT);
     }
-    store.describe(duckSql.query(statement));
+    result = new Wire.Result(store.describe(duckSql.query(statement)), List.of());
     return "SELECT";
   }
 
@@ -108,6 +109,10 @@ final class Execution {
     }
     bill(new Meter(store, sql).bytes());
     result = Wire.read(store, duckSql.query(sql));
+    if (store.scale * result.rows().size() * result.columns().size() * Long.BYTES
+        > MAX_RESPONSE_BYTES) {
+      throw new Refusal(403, "responseTooLarge", "Response too large to return.");
+    }
   }
 
   private String partitionsView(Tokens sql, int from) {

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  */
 final class Meter {
   private static final long MINIMUM = 10L << 20;
-  private static final int MAX_PARTITIONS = 4000;
+  static final int MAX_PARTITIONS = 4000;
   private static final String[] CLAUSE_ENDS = {
     "where", "when", "group", "order", "having", "qualify", "limit", "union", "join", "left",
     "window"
@@ -76,7 +76,7 @@ final class Meter {
   static Map<String, Partition> partitions(Store store, StoredTable table) {
     List<Column> columns = store.describe(table.sql());
     String sizes = columns.stream().map(Meter::size).collect(joining(", "));
-    double scale = store.scales.getOrDefault(table.name, 1.0);
+    double scale = store.scales.getOrDefault(table.name, store.scale);
     Map<String, Partition> partitions = new HashMap<>();
     for (List<String> row :
         store.rows(

@@ -140,6 +140,11 @@ final class RestService implements HttpHandler {
   }
 
   private Object inDataset(HttpExchange exchange, List<String> path) throws IOException {
+    if (path.get(0).equals(Store.RESULTS_DATASET)) {
+      return new Table()
+          .setType("TABLE")
+          .setSchema(Wire.schema(store.results.get(path.get(2)).columns()));
+    }
     if (!store.datasets.containsKey(path.get(0))) {
       throw Refusal.notFound("Dataset " + Store.PROJECT + ":" + path.get(0));
     }
@@ -219,6 +224,7 @@ final class RestService implements HttpHandler {
               .setQuery(
                   new JobStatistics2()
                       .setStatementType(type)
+                      .setSchema(Wire.schema(execution.result.columns()))
                       .setTotalBytesProcessed(execution.billed)));
     }
     String id = job.getJobReference().getJobId();
@@ -250,6 +256,12 @@ final class RestService implements HttpHandler {
                     .setTotalBytesBilled(execution.billed)
                     .setNumDmlAffectedRows(execution.changedRows)));
     jobs.put(id, new Finished(job, execution));
+    store.results.put(id, execution.result);
+    query.setDestinationTable(
+        new TableReference()
+            .setProjectId(Store.PROJECT)
+            .setDatasetId(Store.RESULTS_DATASET)
+            .setTableId(id));
     standIn.ran(query.getQuery(), execution.billed);
     if (applies && standIn.strikes(Fault.LOST_COMMIT_REPLY)) {
       throw new IOException("the connection breaks");

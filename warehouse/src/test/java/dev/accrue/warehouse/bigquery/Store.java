@@ -6,6 +6,7 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.warehouse.duckdb.DuckDbFunctions;
 import dev.accrue.warehouse.jdbc.Session;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -19,17 +20,28 @@ import java.util.Map;
  */
 final class Store implements Tables, AutoCloseable {
   static final String PROJECT = "test-project";
+  static final String RESULTS_DATASET = "_results";
 
   /** When each was created. */
   final Map<String, Long> datasets = new HashMap<>();
 
   final Map<TableName, StoredTable> tables = new LinkedHashMap<>();
   final Map<TableName, Double> scales = new HashMap<>();
+
+  /** What each job's query gave, by the job's id. */
+  final Map<String, Wire.Result> results = new HashMap<>();
+
+  /**
+   * For how many rows each row stands, in results and in tables that have no scale of their own.
+   */
+  double scale = 1;
+
   private final Session duckDb;
 
   Store() {
     try {
       duckDb = new Session(DriverManager.getConnection("jdbc:duckdb:"));
+      DuckDbFunctions.register(duckDb.connection());
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
@@ -40,6 +52,7 @@ final class Store implements Tables, AutoCloseable {
             + PROJECT
             + "\"; set TimeZone = 'UTC'; set threads = 1");
     update("create macro to_json_string(x) as coalesce(cast(to_json(x) as varchar), 'null')");
+    update("create macro farm_fingerprint(x) as accrue_farm_fingerprint(hex(cast(x as varchar)))");
     update("set default_null_order = 'nulls_first_on_asc_last_on_desc'");
   }
 

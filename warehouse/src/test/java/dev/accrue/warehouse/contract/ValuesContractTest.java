@@ -11,7 +11,9 @@ import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Batches;
 import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.publish.TableSql;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -178,5 +180,16 @@ class ValuesContractTest extends Contract {
         .withComparatorForType(BigDecimal::compareTo, BigDecimal.class)
         .withComparatorForType(Double::compare, Double.class)
         .isEqualTo(sent);
+    // BigQuery's scan reads another format, which has no intervals.
+    int scanned = columns.size() - (values.containsKey(SqlType.INTERVAL) ? 1 : 0);
+    String select =
+        "select " + TableSql.names(dialect, columns.subList(0, scanned)) + " from " + sql("typed");
+    assertThat(
+            Batches.collect(rows -> warehouse.scan(select, List.of(), List.of("id"), schema, rows))
+                .rows())
+        .usingRecursiveComparison()
+        .withComparatorForType(BigDecimal::compareTo, BigDecimal.class)
+        .withComparatorForType(Double::compare, Double.class)
+        .isEqualTo(sent.stream().map(row -> row.subList(0, scanned)).toList());
   }
 }

@@ -23,6 +23,7 @@ public final class RedshiftLint {
   private static final Pattern LEADER_ONLY =
       Pattern.compile(
           "(?i)\\b(now\\(|current_timestamp|age\\(|current_schema|generate_series|localtimestamp)");
+  private static final Pattern LONG_HEX = Pattern.compile("from_hex\\('[0-9a-f]{65536}");
   private static final Map<String, Pattern> RULES = new LinkedHashMap<>();
 
   static {
@@ -30,6 +31,9 @@ public final class RedshiftLint {
     rule(
         "table partitioning and CHECK",
         "^\\s*create [^;]*?table \\S+ \\(.*(\\) partition by| check \\()");
+    rule("COMMENT on a materialized view", "^\\s*comment on materialized\\b");
+    rule("a subscript on a function", "\\bsplit_to_array\\([^\\[]*\\)\\[");
+    rule("a reserved word as a name", "\\bas (start|connect)\\b");
     rule("savepoints", "\\bsavepoint\\b");
     rule("VALUES as a table", "\\(\\s*values\\b");
     rule("row and array constructors", "\\brow\\s*\\(|\\barray\\s*\\[");
@@ -48,7 +52,7 @@ public final class RedshiftLint {
         "(\" text|(\" | as )(varchar|numeric|decimal))\\s*[,)]");
     rule(
         "the function",
-        "\\b(string_agg|array_\\w+|unnest|div|format|encode|clock_timestamp|pg_advisory\\w+|hashtext\\w*)\\(");
+        "\\b(string_agg|array_(?!to_string.relacl)\\w+|unnest|div|format|encode|clock_timestamp|pg_advisory\\w+|hashtext\\w*)\\(");
     rule("concat of more than two", "\\bconcat\\([^(),]*,[^(),]*,");
   }
 
@@ -62,6 +66,9 @@ public final class RedshiftLint {
   public static Optional<String> check(String statement, boolean inTransaction) {
     if (statement.getBytes(UTF_8).length > MAX_STATEMENT_BYTES) {
       return Optional.of("a statement over 16 MB");
+    }
+    if (LONG_HEX.matcher(statement).find()) {
+      return Optional.of("FROM_HEX of more than a VARCHAR holds");
     }
     String code = QUOTED.matcher(statement).replaceAll(quoted -> blank(quoted.group().charAt(0)));
     if (inTransaction && COMMITS_OR_CANT_NEST.matcher(code).matches()) {

@@ -33,7 +33,11 @@ public final class RedshiftStandIn implements AutoCloseable {
     /** Such a transaction fails at its commit with error 1023. */
     CONFLICT,
     /** The connection breaks while rows are staged. */
-    BROKEN_STAGING
+    BROKEN_STAGING,
+    /** A DROP fails because another transaction dropped a table that hangs on the same view. */
+    CONCURRENT_DROP,
+    /** A look at the catalog meets a table that is being dropped. */
+    VANISHING_RELATION
   }
 
   static final String PASSWORD = "stand-in-secret";
@@ -65,6 +69,9 @@ public final class RedshiftStandIn implements AutoCloseable {
           "$1('$2',");
 
   final Queue<Fault> faults = new ConcurrentLinkedQueue<>();
+
+  /** Whether this is a cluster of one node, which sends at most 1,000 rows at a time. */
+  volatile boolean hasOneNode;
 
   private final String database = TestPostgres.shared().newDatabase();
   private final List<String> statements = Collections.synchronizedList(new ArrayList<>());
@@ -138,16 +145,29 @@ public final class RedshiftStandIn implements AutoCloseable {
     if (refusal.isPresent()) {
       return "select cast($lint$Redshift would refuse " + refusal.get() + "$lint$ as int)";
     }
+    if (sql.startsWith("drop ") && faults.remove(Fault.CONCURRENT_DROP)) {
+      return "select fail('table 108 dropped by concurrent transaction')";
+    }
+    if (sql.contains("pg_attribute") && faults.remove(Fault.VANISHING_RELATION)) {
+      return "select fail('could not open relation with OID 108')";
+    }
     Matcher copy = COPY.matcher(sql);
     if (copy.matches()) {
       return "copy %s from '%s' (format csv, null %s)"
           .formatted(copy.group(1), aws.unzipped(copy.group(2)), copy.group(3));
     }
     String rewritten = sql.replace("current_namespace", "'" + database + "'");
+    rewritten = commentOnMaterializedView(rewritten);
     for (Map.Entry<String, String> rewrite : new TreeMap<>(REWRITES).descendingMap().entrySet()) {
       rewritten = rewritten.replaceAll("(?i)" + rewrite.getKey(), rewrite.getValue());
     }
     return rewritten;
+  }
+
+  /** Redshift comments on either kind as a view. */
+  private static String commentOnMaterializedView(String sql) {
+    return sql.replaceFirst(
+        "(?s)^comment on view (\\S+) is (.*)", "select comment_on_view(\\$n\\$$1\\$n\\$, $2)");
   }
 
   @Override

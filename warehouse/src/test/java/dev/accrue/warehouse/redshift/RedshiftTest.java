@@ -4,30 +4,40 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.Iterables;
+import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Batches;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.Grant;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
+import dev.accrue.warehouse.jdbc.Session;
 import dev.accrue.warehouse.redshift.RedshiftStandIn.Fault;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -126,6 +136,100 @@ class RedshiftTest {
                   .query("select has_table_privilege('public', '" + model + "', 'select')")
                   .row(0))
           .containsExactly(true);
+    }
+  }
+
+  @Test
+  void ordinaryUserKeepsAndSetsTheGrantsOfOthers() {
+    TableName model = notes.name();
+    String mayRead =
+        "select has_table_privilege('" + schema + " reader', '" + model + "', 'select')";
+    try (Warehouse admin = open(Map.of())) {
+      admin.execute(
+          "create user %1$s; create user \"%1$s reader\"; create schema %1$s authorization %1$s"
+              .formatted(schema));
+      try (Warehouse warehouse = open(Map.of("user", schema))) {
+        warehouse.replace(model, new Definition.Table("select 1 as id", Layout.NONE));
+        warehouse.setGrants(model, Set.of(new Grant("select", "", schema + " reader")));
+        warehouse.replace(model, new Definition.Table("select 1 as id, 2 as more", Layout.NONE));
+        assertThat(admin.query(mayRead).row(0)).containsExactly(true);
+        warehouse.setGrants(model, Set.of());
+        assertThat(admin.query(mayRead).row(0)).containsExactly(false);
+      }
+    }
+    assertThat(RedshiftGrants.parse("group \"b|i\"=r*/etl|\"IAM:\"\"a\"=a/etl"))
+        .isEqualTo(
+            Map.of(
+                new Grant("select", "group", "b|i"),
+                true,
+                new Grant("insert", "", "IAM:\"a"),
+                false));
+  }
+
+  @Test
+  void replacementOutlastsOtherDdlAndKeepsAViewThatDependsWithoutARule() {
+    TableName model = notes.name();
+    TableName view = model.sibling("sums");
+    try (Warehouse warehouse = open(Map.of())) {
+      warehouse.replace(model, new Definition.Table("select 1 as id", Layout.NONE));
+      warehouse.replace(
+          view, new Definition.MaterializedView("select 1 as n", Layout.NONE, Map.of()));
+      warehouse.execute(
+          "insert into pg_depend select tableoid, '%s'::regclass, 0, tableoid, oid, 0, 'n' from pg_class where oid = '%s'::regclass"
+              .formatted(view, model));
+      standIn.inject(Fault.CONCURRENT_DROP);
+      warehouse.replace(model, new Definition.Table("select 1 as id, 2 as more", Layout.NONE));
+      standIn.inject(Fault.VANISHING_RELATION);
+
+      assertThat(warehouse.describe(view)).isPresent();
+      assertThat(standIn.pendingFaults()).isEmpty();
+    }
+  }
+
+  @Test
+  void changeOfColumnsGivesWayToALongQueryAndTheSameColumnsNeedNotWait() throws Exception {
+    TableName model = notes.name();
+    try (Warehouse warehouse = open(Map.of());
+        Session reader =
+            new Session(TestPostgres.shared().connect((String) standIn.profile().get("dbname")))) {
+      warehouse.replace(model, new Definition.Table("select 1 as id", Layout.NONE));
+      reader.update("begin; select * from " + model);
+      warehouse.replace(model, new Definition.Table("select 2 as id", Layout.NONE));
+
+      Definition wider = new Definition.Table("select 3 as id, 4 as more", Layout.NONE);
+      CompletableFuture<?> replaced =
+          CompletableFuture.runAsync(() -> warehouse.replace(model, wider));
+      String lock = "lock " + Dialect.REDSHIFT.quote(model);
+      Awaitility.await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> standIn.statements().contains(lock));
+      assertThat(warehouse.query("select id from " + model).row(0)).containsExactly(2L);
+      reader.update("commit");
+      replaced.get();
+      assertThat(warehouse.query("select id from " + model).row(0)).containsExactly(3L);
+    }
+  }
+
+  @Test
+  void clusterOfOneNodeIsReadInSmallerPieces() {
+    standIn.hasOneNode = true;
+    try (Warehouse warehouse = open(Map.of());
+        Warehouse other = open(Map.of())) {
+      assertThat(warehouse.query("select generate_series(1, 2500)").size()).isEqualTo(2500);
+      assertThat(Batches.collect(rows -> other.queryReadOnly("select 1", rows)).size())
+          .isEqualTo(1);
+    } finally {
+      standIn.hasOneNode = false;
+    }
+  }
+
+  @Test
+  void bytesBeyondOneConstantAreWrittenInPieces() {
+    byte[] value = new byte[70_000];
+    Arrays.fill(value, 31_990, 64_010, (byte) 7);
+    try (Warehouse warehouse = open(Map.of())) {
+      String select = "select " + Literals.write(Dialect.REDSHIFT, SqlType.BYTES, value);
+      assertThat(warehouse.query(select).row(0).get(0)).isEqualTo(value);
     }
   }
 

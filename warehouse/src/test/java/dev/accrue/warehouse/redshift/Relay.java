@@ -69,10 +69,19 @@ final class Relay {
         daemon(() -> reply(server));
         for (int type = requests.read(); type >= 0; type = requests.read()) {
           byte[] body = body(requests);
+          if (type == 'E' && standIn.hasOneNode && rowsAskedFor(body) > 1000) {
+            // PostgreSQL's error quotes the name of the portal that it doesn't know.
+            String refusal = "Fetch size exceeds the limit of 1000 for a single node configuration";
+            body = Bytes.concat(refusal.getBytes(UTF_8), new byte[1 + Integer.BYTES]);
+          }
           send(server, type, type == 'Q' || type == 'P' ? translate(type, body) : body);
         }
       }
     }
+  }
+
+  private static int rowsAskedFor(byte[] execute) {
+    return ByteBuffer.wrap(execute).getInt(execute.length - Integer.BYTES);
   }
 
   private boolean signIn(DataInputStream requests, Socket server) throws IOException {

@@ -14,7 +14,20 @@ select n.nspname as namespace_name, c.relname as relation_name, privilege_type,
   case grantee when 0 then 'public' else 'user' end as identity_type,
   pg_get_userbyid(grantee) as identity_name, is_grantable as admin_option
 from pg_class c join pg_namespace n on n.oid = c.relnamespace, aclexplode(c.relacl)
-where grantee <> c.relowner;
+-- An ordinary user sees only its own identities.
+where grantee <> c.relowner and (grantee = 0 or pg_has_role(grantee, 'member'));
+grant select on pg_catalog.svv_mv_info, pg_catalog.svv_all_tables, pg_catalog.svv_relation_privileges to public;
+
+create function pg_catalog.fail(message text) returns void language plpgsql as $$
+begin
+  raise exception '%', message using errcode = 'XX000';
+end $$;
+
+create function pg_catalog.comment_on_view(view regclass, text text) returns void language plpgsql as $$
+begin
+  execute format('comment on %s view %s is %L',
+    (select 'materialized' from pg_class where oid = view and relkind = 'm'), view, text);
+end $$;
 
 create function pg_catalog.violate_isolation() returns void language plpgsql as $$
 begin
