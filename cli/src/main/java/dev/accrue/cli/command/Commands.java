@@ -45,6 +45,7 @@ public final class Commands {
           DocsCommand.class,
           ImportCommand.class,
           VerifyCommand.class,
+          DiffCommand.class,
           DebugCommand.class,
           CompletionCommand.class);
 

@@ -17,14 +17,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Loads a seed beside its table, and swaps the two. */
-final class Seeds {
+public final class Seeds {
   private static final String SHADOW = "__accrue_";
   private static final String ENTRY = "seed_";
   private static final Pattern SHADOW_NAME = Pattern.compile(".*" + SHADOW + "([0-9a-f]{12})");
 
   private Seeds() {}
 
-  static Work load(Workspace workspace, Node seed) {
+  /** Runs none of the seed's hooks. */
+  public static Work load(Workspace workspace, Node seed) {
     SeedFile file = new SeedFile(workspace.project(), seed);
     file.warnings().forEach(workspace.reporter()::warn);
     Warehouse warehouse = workspace.warehouse();
