@@ -5,19 +5,28 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.TestPostgres;
+import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.schemas.TestDirectories;
+import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.bigquery.BigQueryStandIn;
+import dev.accrue.warehouse.redshift.RedshiftStandIn;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -37,6 +46,8 @@ class ImportedRowsTest {
   private Warehouse warehouse;
   private StreamedSource source;
   private RawEvents raw;
+  private TableName old;
+  private String truth;
 
   @AfterEach
   void close() {
@@ -44,9 +55,9 @@ class ImportedRowsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  @EnumSource
   void aLoaderThatKeptMillisecondsIsRefusedUntilAKeyIsGiven(Dialect target) throws IOException {
-    start(target, "id, note, score, date_trunc('milliseconds', seen)");
+    start(target, "id, note, score, rounded");
     assertThatThrownBy(() -> importBefore(AFTER_ALL))
         .hasMessageContainingAll("40 of the topic's events", "differ in seen", "10:01:00", "--key");
     assertThatThrownBy(() -> importBefore(AFTER_ALL, "id", "seen"))
@@ -93,7 +104,7 @@ class ImportedRowsTest {
   @Test
   void aTableThatEndsBeforeTheTopicIsImportedWhole() throws IOException {
     start(Dialect.DUCKDB, "id, note, score, seen");
-    warehouse.execute("delete from old where id >= 60");
+    warehouse.execute("delete from old_visits where id >= 60");
     assertThat(importBefore(AFTER_ALL).added()).isEqualTo(60);
     assertEachEventOnce();
   }
@@ -109,11 +120,9 @@ class ImportedRowsTest {
 
   private void start(Dialect target, String stored) throws IOException {
     project = TestWorkspace.in(directory);
-    if (target == Dialect.POSTGRES) {
-      var output = TestPostgres.shared().profile(TestPostgres.shared().newDatabase());
-      var profiles = Map.of("test", Map.of("target", "pg", "outputs", Map.of("pg", output)));
-      project.write("profiles.yml", new ObjectMapper().writeValueAsString(profiles));
-    }
+    var profiles = Map.of("test", Map.of("outputs", Map.of("dev", output(target))));
+    project.write("profiles.yml", new ObjectMapper().writeValueAsString(profiles));
+    project.write("accrue.yml", "dialect: postgres");
     project.write(
         "models/sources.yml",
         """
@@ -132,24 +141,54 @@ class ImportedRowsTest {
     warehouse = workspace.warehouse();
     source = workspace.compiled().source("site.visits");
     raw = new RawEvents(workspace.control(), RawTable.ensure(workspace.control(), source));
+    String schema = workspace.project().target().schema();
+    old = TableName.of(schema, "old_visits");
+    truth = target.quote(TableName.of(schema, "truth"));
+    String events =
+        LongStream.range(0, 120)
+            .mapToObj(n -> event(target, n))
+            .collect(Collectors.joining(" union all "));
+    warehouse.replace(TableName.of(schema, "truth"), new Definition.Table(events, Layout.NONE));
+    String none = "select id, note, score, seen from " + truth + " where false";
+    warehouse.replace(old, new Definition.Table(none, Layout.NONE));
     warehouse.execute(
-        """
-        create table truth as select n as id, 'note ' || (n % 7) as note, cast(n as float8) / 7 + 0.01 as score,
-          timestamptz '2026-03-01 10:00:00.123456+00' + n * interval '1 second' as seen
-        from generate_series(0, 119) as numbers (n)""");
-    warehouse.execute("create table old as select * from truth where false");
-    warehouse.execute("insert into old select " + stored + " from truth where id < 100");
-    land("id, note, score, seen, id % 2, id", "id >= 60");
+        "insert into %s select %s from %s where id < 100"
+            .formatted(target.quote(old), stored, truth));
+    land("id, note, score, seen, mod(id, 2), id", "id >= 60");
+  }
+
+  private static String event(Dialect target, long n) {
+    Instant seen = Instant.parse("2026-03-01T10:00:00.123456Z").plusSeconds(n);
+    return "select %s as id, 'note %s' as note, %s as score, %s as seen, %s as rounded"
+        .formatted(
+            n,
+            n % 7,
+            Literals.write(target, SqlType.FLOAT64, n / 7.0 + 0.01),
+            Literals.write(target, SqlType.TIMESTAMP, seen),
+            Literals.write(target, SqlType.TIMESTAMP, seen.truncatedTo(ChronoUnit.MILLIS)));
+  }
+
+  private Map<String, Object> output(Dialect target) {
+    return switch (target) {
+      case DUCKDB -> Map.of("type", "duckdb", "path", "test.duckdb");
+      case POSTGRES -> TestPostgres.shared().profile(TestPostgres.shared().newDatabase());
+      case REDSHIFT -> closedAtExit(new RedshiftStandIn()).profile();
+      case BIGQUERY -> closedAtExit(new BigQueryStandIn()).profile();
+    };
+  }
+
+  private static <T extends AutoCloseable> T closedAtExit(T standIn) {
+    TestDirectories.closeAtExit(standIn);
+    return standIn;
   }
 
   private void land(String values, String condition) {
     warehouse.execute(
-        "insert into site.visits (id, note, score, seen, _kafka_partition, _kafka_offset) select %s from truth where %s"
-            .formatted(values, condition));
+        "insert into site.visits (id, note, score, seen, _kafka_partition, _kafka_offset) select %s from %s where %s"
+            .formatted(values, truth, condition));
   }
 
   private ImportedRows.Missing importBefore(Instant time, String... key) {
-    TableName old = TableName.of(workspace.project().target().schema(), "old");
     var request = new Importer.Request(old, time, List.of(key));
     try (var rows = new ImportedRows(warehouse, workspace.controlSchema(), source, request)) {
       rows.copy();
