@@ -127,7 +127,11 @@ final class Cluster implements AutoCloseable {
 
   /** The tables of a target, on a connection of their own. */
   Tables tables(String schema) throws SQLException {
-    Connection connection = TestPostgres.shared().connect(database);
+    return tables(database, schema);
+  }
+
+  Tables tables(String otherDatabase, String schema) throws SQLException {
+    Connection connection = TestPostgres.shared().connect(otherDatabase);
     connections.add(connection);
     connection.setSchema(schema);
     return new Tables(connection, schema);

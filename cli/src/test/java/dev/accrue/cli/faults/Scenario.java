@@ -1,6 +1,7 @@
 package dev.accrue.cli.faults;
 
 import dev.accrue.compiler.StartsServers;
+import dev.accrue.schemas.TestKafka;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,12 +87,26 @@ abstract class Scenario {
     writeProject(machine, project);
     machine
         .cli
-        .write(
-            "profiles.yml",
-            "shop: {target: %s, outputs: {%s: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: %s, schema: %s}}}"
-                .formatted(target, target, cluster.toWarehouse.port(), cluster.database, target))
+        .write("profiles.yml", profile(cluster.database, target))
         .write("accrue.yml", settings(""));
     return machine;
+  }
+
+  String profile(String database, String target) {
+    return "shop: {target: %s, outputs: {%s: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: %s, schema: %s}}}"
+        .formatted(target, target, cluster.toWarehouse.port(), database, target);
+  }
+
+  static String sources(String schema) {
+    return """
+        sources:
+          - name: shop
+            schema: %s
+            tables:
+              - name: payments
+                meta: {accrue: {topic: payments, schema_file: payment.avsc}}
+        """
+        .formatted(schema);
   }
 
   static void writeProject(Machine machine, String project) {
@@ -99,16 +114,7 @@ abstract class Scenario {
         .cli
         .write("dbt_project.yml", "{name: " + project + ", profile: shop}")
         .write("payment.avsc", Payment.SCHEMA.toString())
-        .write(
-            "models/sources.yml",
-            """
-            sources:
-              - name: shop
-                schema: raw_{{ target.schema }}
-                tables:
-                  - name: payments
-                    meta: {accrue: {topic: payments, schema_file: payment.avsc}}
-            """)
+        .write("models/sources.yml", sources("raw_{{ target.schema }}"))
         .write("models/daily.sql", ROLLUP.formatted("cast(paid_at as date) as day,", "1, 2"))
         .write(
             "models/monthly.sql",
@@ -120,6 +126,11 @@ abstract class Scenario {
   String settings(String moreKafka) {
     return "kafka: {bootstrap.servers: '%s', %s}\nschema_registry: {url: 'http://127.0.0.1:%s'}\n"
         .formatted(cluster.brokers.relayedAddresses(), moreKafka, cluster.toRegistry.port());
+  }
+
+  /** The names of all topics, in order. */
+  List<String> topics() {
+    return TestKafka.await(cluster.admin.listTopics().names()).stream().sorted().toList();
   }
 
   /** Waits until all that has been sent by now is published and landed. */

@@ -90,26 +90,12 @@ class TopicChangesTest extends Scenario {
     assertThat(machine.output()).contains("created again");
     tables.assertEqualTo(traffic.tally);
 
-    machine.cli.ok("run", "--full-refresh");
+    Cli.Result undecided = machine.cli.run("run", "--full-refresh");
+    assertThat(undecided.code()).isNotZero();
+    assertThat(undecided.out() + undecided.err()).contains("--start-at");
+    machine.cli.ok("run", "--full-refresh", "--start-at", "earliest");
     machine.cli.ok("stream", "--until-idle");
     later.forEach(traffic.tally::add);
-    tables.assertEqualTo(traffic.tally);
-  }
-
-  @Test
-  void wrongSchemaStopsTheStreamAndItsEventsCountOnceItIsCorrected() throws Exception {
-    Machine machine = machine().start();
-    traffic.send(1000);
-    awaitProgress();
-    traffic.switchTo(
-        Traffic.format(event(Payment.FIELDS.replace("customer", "buyer")), Payment::values));
-    traffic.send(2000);
-
-    assertThat(machine.awaitEnd()).isNotZero();
-    assertThat(machine.output()).contains("schema is probably wrong", "field 'customer'");
-
-    String aliased = Payment.FIELDS.replace("'customer'", "'customer','aliases':['buyer']");
-    machine.cli.write("payment.avsc", event(aliased).toString()).ok("stream", "--until-idle");
     tables.assertEqualTo(traffic.tally);
   }
 

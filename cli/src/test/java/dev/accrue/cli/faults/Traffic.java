@@ -71,6 +71,11 @@ final class Traffic implements AutoCloseable {
     sendUncounted(producer, events).forEach(tally::add);
   }
 
+  void send(Payment payment) {
+    sendRaw(new ProducerRecord<>(TOPIC, 0, null, format.apply(payment)));
+    tally.add(payment);
+  }
+
   /** For payments that may never count, such as those of a transaction. */
   synchronized List<Payment> sendUncounted(Producer<byte[], byte[]> through, int events) {
     List<Payment> payments = new ArrayList<>();

@@ -66,6 +66,7 @@ final class Supervisor {
   private final Semaphore wakeUps = new Semaphore(0);
   private final AtomicLong looks = new AtomicLong();
   private final Set<String> announced = new HashSet<>();
+  private final HoldAnnouncer holds = new HoldAnnouncer();
   private Set<String> keptStores = Set.of("");
   private volatile @Nullable Look latest;
 
@@ -127,6 +128,7 @@ final class Supervisor {
     List<Request> open = List.copyOf(requests.all());
     LedgerState ledger = control.read();
     requests.observe(ledger);
+    holds.observe(ledger, requests.reporter());
     List<Demand> demands = open.stream().map(request -> request.demand(ledger)).toList();
 
     Set<String> inUse = generationsOf(action -> !(action instanceof Action.Remove));
