@@ -1,8 +1,10 @@
 package dev.accrue.topology.stream;
 
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.CreateTopicsResult;
@@ -19,7 +21,26 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.KafkaClientSupplier;
 
 /** The Kafka clients that Streams works with. */
-record Clients(StreamSettings settings, boolean hasNewPartitions) implements KafkaClientSupplier {
+final class Clients implements KafkaClientSupplier {
+  private final StreamSettings settings;
+  private final boolean hasNewPartitions;
+
+  /** Each thread's latest producer. */
+  private final Map<String, Producer<?, ?>> producers = new ConcurrentHashMap<>();
+
+  Clients(StreamSettings settings, boolean hasNewPartitions) {
+    this.settings = settings;
+    this.hasNewPartitions = hasNewPartitions;
+  }
+
+  /**
+   * Fails what is still being sent, as a crash would. A producer retries a deleted topic for good,
+   * and its thread would stay in the group and keep its stores open.
+   */
+  void abortProducers() {
+    producers.values().forEach(producer -> producer.close(Duration.ZERO));
+  }
+
   @Override
   public Admin getAdmin(Map<String, Object> properties) {
     return new ForwardingAdmin(properties) {
@@ -50,7 +71,10 @@ record Clients(StreamSettings settings, boolean hasNewPartitions) implements Kaf
     String given = String.valueOf(named.get("transactional.id"));
     String thread = given.substring(given.lastIndexOf('-'));
     named.put("transactional.id", settings.applicationId() + "-" + settings.instanceId() + thread);
-    return new KafkaProducer<>(named, new ByteArraySerializer(), new ByteArraySerializer());
+    Producer<byte[], byte[]> producer =
+        new KafkaProducer<>(named, new ByteArraySerializer(), new ByteArraySerializer());
+    producers.put(thread, producer);
+    return producer;
   }
 
   @Override

@@ -112,16 +112,18 @@ public final class FamilyStream implements AutoCloseable {
   private void supervise() {
     while (!isClosed && failure == null) {
       KafkaStreams streams = null;
+      Clients clients = null;
       try {
         check.requireTopics();
-        Clients clients = new Clients(settings, check.requireOffsets());
+        clients = new Clients(settings, check.requireOffsets());
         streams = new KafkaStreams(FamilyTopology.build(plan, settings, decoders), config, clients);
         run(streams);
       } catch (RuntimeException | Error e) {
         note(e);
       }
-      if (streams != null) {
-        stop(streams);
+      if (streams != null && clients != null && !stop(streams)) {
+        clients.abortProducers();
+        streams.close(CLOSE_TIMEOUT);
       }
       sleep(pause);
       pause = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
@@ -149,15 +151,21 @@ public final class FamilyStream implements AutoCloseable {
     }
   }
 
-  /** To start again at once a member keeps its place; one that stops hands its work over. */
-  private void stop(KafkaStreams streams) {
-    streams.close(
-        CloseOptions.timeout(waitingFor == null && failure == null ? CLOSE_TIMEOUT : BETWEEN_CHECKS)
-            .withGroupMembershipOperation(
-                isClosed
-                    ? CloseOptions.GroupMembershipOperation.LEAVE_GROUP
-                    : CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
+  /**
+   * To start again at once a member keeps its place; one that stops hands its work over. Returns
+   * whether its threads have ended.
+   */
+  private boolean stop(KafkaStreams streams) {
+    boolean hasEnded =
+        streams.close(
+            CloseOptions.timeout(
+                    waitingFor == null && failure == null ? CLOSE_TIMEOUT : BETWEEN_CHECKS)
+                .withGroupMembershipOperation(
+                    isClosed
+                        ? CloseOptions.GroupMembershipOperation.LEAVE_GROUP
+                        : CloseOptions.GroupMembershipOperation.REMAIN_IN_GROUP));
     wakeUps.drainPermits();
+    return hasEnded;
   }
 
   private void checkWhileRunning() {
