@@ -7,7 +7,6 @@ import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Phase;
-import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.topic.TopicReader;
@@ -46,17 +45,23 @@ public final class AddedColumns {
    * the rearmost one to the foremost. Each reads the source's entry anew before it goes on.
    */
   public void screen() {
-    Revision<SourceState> state = control.source(key).require();
-    SourceState.Extension extension = state.value().extension();
+    SourceState state = control.source(key).require().value();
+    SourceState.Extension extension = state.extension();
     if (extension == null) {
       return;
     }
     TypedEntry<Landed> landed = control.landed(key);
     landed.touch();
     generations().forEach(each -> topics.groups().expelMembers(each.generation().applicationId()));
-    boolean disagreed =
-        disagree(extension, state.value().definition(), landed.require().value().topicId());
-    control.source(key).move(state, state.value().screened(disagreed));
+    boolean disagreed = disagree(extension, state.definition(), landed.require().value().topicId());
+    // Another process may have finished the same screening, or changed the source again.
+    control
+        .source(key)
+        .update(
+            now ->
+                extension.equals(now.extension()) && state.definition().equals(now.definition())
+                    ? now.screened(disagreed)
+                    : now);
   }
 
   private boolean disagree(SourceState.Extension extension, StreamedSource source, String topicId) {

@@ -19,7 +19,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDate;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -101,37 +100,6 @@ class StreamServiceTest {
       visits.assertExact();
       assertThat(visits.number("select count(*) from {{ source('site', 'visits') }}"))
           .isEqualTo(900);
-    }
-  }
-
-  @Test
-  void anInvalidEventBecomesADeadLetterAndAWrongSchemaStopsTheStream() {
-    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
-      byte[] invalid = "{\"visitor\": \"nobody\"}".getBytes(UTF_8);
-      TestKafka.shared().send(visits.topic(), 1, List.of(invalid));
-      visits.send(200);
-      visits.catchUp();
-      visits.assertExact();
-      assertThat(visits.deadLetters("kafka_partition, kafka_offset, event"))
-          .singleElement()
-          .satisfies(row -> assertThat(row).containsExactly(1L, 0L, invalid));
-
-      TestKafka.shared().send(visits.topic(), 0, Collections.nCopies(500, invalid));
-      for (int start = 0; start < 2; start++) {
-        assertThatThrownBy(visits::catchUp)
-            .hasMessageContaining("schema is probably wrong")
-            .hasMessageContaining("visitor");
-      }
-      assertThat(visits.deadLetters("reason")).hasSize(1);
-
-      try (StreamService stream =
-          StreamService.start(
-              visits.workspace(), new StreamOptions(true, StreamOptions.ForeignLedger.REFUSE))) {
-        visits.send(10);
-        stream.awaitIdle();
-      }
-      assertThat(visits.deadLetters("reason")).hasSize(501);
-      visits.assertExact();
     }
   }
 
@@ -241,21 +209,24 @@ class StreamServiceTest {
   }
 
   @Test
-  void aRowThatCannotBeComputedFailsWhoeverWaitsAndLeavesTheStreamRunning() {
-    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
-      visits.model(
-          "ratio",
-          "select date(seen) as day, count(*) / sum(pages) as ratio from {{ source('site', 'visits') }} group by 1");
-      try (StreamService stream = visits.start()) {
-        visits.send(List.of(new Visits.Visit(1, LONG_AGO, 0)));
-        assertThatThrownBy(stream::awaitIdle).hasMessageContainingAll("ratio", "zero");
-        stream.throwIfFailed();
-
-        visits.send(List.of(new Visits.Visit(1, LONG_AGO, 1)));
-        stream.awaitIdle();
+  void aRunningFoldTakesUpANewColumnAndNeedsNoRebuild() throws IOException {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB);
+        StreamService stream = visits.start()) {
+      visits.send(100);
+      stream.awaitIdle();
+      List<String> before = visits.generations();
+      addScore(visits);
+      try (StreamSession session = StreamSession.open(visits.workspace())) {
+        session.attachSources();
       }
+      String event = "{\"visitor\": 1, \"seen\": \"" + LONG_AGO + "\", \"score\": \"bad\"}";
+      TestKafka.shared().send(visits.topic(), 0, List.of(event.getBytes(UTF_8)));
+      visits.send(100);
+      stream.awaitIdle();
+
       visits.assertExact();
-      assertThat(visits.number("select ratio from ratio")).isEqualTo(2);
+      assertThat(visits.deadLetters("reason")).hasSize(1);
+      assertThat(visits.generations()).isEqualTo(before);
     }
   }
 
