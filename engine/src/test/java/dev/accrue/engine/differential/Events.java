@@ -104,7 +104,7 @@ final class Events {
       return FIELDS.stream()
           .map(field -> values.get(field.name()))
           .map(value -> value == null ? "null" : "'" + value.replace("'", "''") + "'")
-          .collect(joining(", ", "(", ")"));
+          .collect(joining(", "));
     }
   }
 

@@ -33,7 +33,7 @@ class InventedModelsTest {
   @Test
   void streamedTablesAndScopedJobsEqualThePlainSelect() throws Exception {
     for (long seed = FIRST_SEED; compared() < CASES && findings.size() < MAX_FINDINGS; seed++) {
-      run(new Trial(seed, MODELS_IN_A_PROJECT), false, seed % 3 == 0 ? 3 : 2);
+      run(new Trial(seed, MODELS_IN_A_PROJECT, false), false, seed % 3 == 0 ? 3 : 2);
     }
     System.out.println(compared() + " cases: " + counts);
     assertThat(findings).isEmpty();
@@ -42,9 +42,20 @@ class InventedModelsTest {
   }
 
   @Test
+  void soDoChainsOfPicksAndAggregates() throws Exception {
+    for (long seed = FIRST_SEED; compared() < CASES / 2 && findings.size() < MAX_FINDINGS; seed++) {
+      run(new Trial(seed, MODELS_IN_A_PROJECT, true), false, 3);
+    }
+    System.out.println(compared() + " cases: " + counts);
+    assertThat(findings).isEmpty();
+    assertThat(counts).containsKeys("1 steps", "2 steps", "3 steps");
+    assertThat(counts.get("with rows")).isGreaterThan(compared() / 2);
+  }
+
+  @Test
   void soTheyDoThroughABrokerAndRestarts() throws Exception {
     for (long project = 0; project <= CASES / 1000; project++) {
-      run(new Trial(FIRST_SEED + project, 8), true, 2);
+      run(new Trial(FIRST_SEED + project, 8, project % 2 == 0), true, 2);
     }
     System.out.println(compared() + " cases on a broker: " + counts);
     assertThat(findings).isEmpty();

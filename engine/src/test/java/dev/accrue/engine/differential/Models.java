@@ -7,6 +7,7 @@ import dev.accrue.engine.differential.Field.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.stream.IntStream;
 
 /** Invents a project's models, each over the events or over models invented before it. */
@@ -15,6 +16,10 @@ final class Models {
 
   private final Dice dice;
   private final Dialect dialect;
+
+  /** Whether to invent only chains of picks and aggregates, which all may stream. */
+  private final boolean chains;
+
   private final List<Model> models = new ArrayList<>();
 
   /** The select list in the making. */
@@ -22,13 +27,14 @@ final class Models {
 
   private final List<Field> fields = new ArrayList<>();
 
-  private Models(Dice dice, Dialect dialect) {
+  private Models(Dice dice, Dialect dialect, boolean chains) {
+    this.chains = chains;
     this.dice = dice;
     this.dialect = dialect;
   }
 
-  static List<Model> invent(Dice dice, Dialect dialect, int count) {
-    Models inventor = new Models(dice, dialect);
+  static List<Model> invent(Dice dice, Dialect dialect, int count, boolean chains) {
+    Models inventor = new Models(dice, dialect, chains);
     while (inventor.models.size() < count) {
       inventor.items.clear();
       inventor.fields.clear();
@@ -39,6 +45,15 @@ final class Models {
 
   private Model next() {
     Model input = input();
+    if (chains || dice.oneIn(8)) {
+      return switch (dice.between(0, 9)) {
+        case 0 -> rowByRow(input);
+        case 1, 2, 3 -> picked(input);
+        case 4 -> partitions(input);
+        case 5 -> dice.oneIn(2) ? distinct(input) : rollup(input, union(input));
+        default -> rollup(input, "@" + input.name());
+      };
+    }
     return switch (dice.between(0, 25)) {
       case 0, 1, 2 -> rowByRow(input);
       case 3 -> distinct(input);
@@ -54,7 +69,7 @@ final class Models {
   }
 
   private Model input() {
-    return dice.oneIn(3) ? input(models) : Model.EVENTS;
+    return dice.oneIn(chains ? 5 : 3) != chains ? input(models) : Model.EVENTS;
   }
 
   private Model input(List<Model> candidates) {
@@ -85,6 +100,112 @@ final class Models {
     addKeys(over, dice.between(1, 3));
     String sql = select("@" + input.name()).replaceFirst("select", "select distinct") + where(over);
     return stored(sql, fields, input);
+  }
+
+  /**
+   * The first row for each key. The order goes on through all that is kept, or ties go by place.
+   */
+  private Model picked(Model input) {
+    Expressions over = over(input.fields());
+    List<String> partition = new ArrayList<>();
+    for (Field key : dice.shuffled(exact(input)).stream().limit(dice.between(1, 2)).toList()) {
+      partition.add(
+          dice.oneIn(4)
+              ? "coalesce(" + key.name() + ", " + over.of(key.kind(), 1) + ")"
+              : key.name());
+      add(partition.get(partition.size() - 1), key.kind());
+    }
+    List<Field> keys = List.copyOf(fields);
+    List<Field> kept = dice.shuffled(exact(input)).stream().limit(4).toList();
+    kept.forEach(field -> add(field.name(), field.kind()));
+    boolean latest = dice.oneIn(2);
+    boolean byPlace = input.equals(Model.EVENTS) && dice.oneIn(3);
+    String order =
+        dice.pick(exact(input)).name()
+            + (latest ? " desc" : "")
+            + dice.pick("", " nulls first", " nulls last")
+            + (byPlace
+                ? Oracle.tiesByPlace(latest)
+                : kept.stream().map(field -> ", " + field.name()).collect(joining()));
+    String from = "@" + input.name() + (byPlace ? Oracle.WITH_PLACES : "") + where(over);
+    String by = String.join(", ", partition);
+    String number = "row_number() over (partition by " + by + " order by " + order + ")";
+    String columns = fields.stream().map(Field::name).collect(joining(", "));
+    String after = dice.oneIn(3) ? over(fields).of(Kind.BOOL, 1) : "true";
+    boolean isDistinctOn = dice.oneIn(3) && !byPlace;
+    String sql =
+        isDistinctOn || (dialect == Dialect.DUCKDB && dice.oneIn(2))
+            ? "select * from ("
+                + (isDistinctOn
+                    ? select(from)
+                            .replaceFirst(
+                                "select",
+                                Matcher.quoteReplacement("select distinct on (" + by + ")"))
+                        + " order by "
+                        + by
+                        + ", "
+                        + order
+                    : select(from) + " qualify " + number + " = 1")
+                + ") as firsts where "
+                + after
+            : "with numbered as ("
+                + select(from)
+                    .replaceFirst(
+                        "select", Matcher.quoteReplacement("select " + number + " as place,"))
+                + ")\nselect "
+                + columns
+                + " from numbered where "
+                + after
+                + " and place"
+                + dice.pick(" = 1", " <= 1", " < 2");
+    // Only the stream knows the places, so what reads such a model has to read its table.
+    return byPlace ? model("materialized='table'", sql, keys, input) : stored(sql, keys, input);
+  }
+
+  /** SELECT DISTINCT over windows that span whole partitions. */
+  private Model partitions(Model input) {
+    Expressions over = over(input.fields());
+    String key = dice.pick(exact(input)).name();
+    add(
+        key,
+        exact(input).stream()
+            .filter(field -> field.name().equals(key))
+            .findFirst()
+            .orElseThrow()
+            .kind());
+    List<Field> keys = List.copyOf(fields);
+    String whole = " over (partition by " + key;
+    add(
+        dice.pick(
+                "count(*)",
+                "sum(" + over.of(Kind.INT, 0) + ")",
+                "max(" + over.of(Kind.INT, 1) + ")")
+            + whole
+            + ")",
+        Kind.INT);
+    for (Field field : dice.shuffled(exact(input)).stream().limit(2).toList()) {
+      String order =
+          " order by "
+              + dice.pick(exact(input)).name()
+              + dice.pick("", " desc")
+              + ", "
+              + field.name();
+      boolean isLast = dice.oneIn(2);
+      add(
+          (isLast ? "last_value(" : "first_value(")
+              + field.name()
+              + ")"
+              + whole
+              + order
+              + (isLast || dice.oneIn(2)
+                  ? " rows between unbounded preceding and unbounded following)"
+                  : ")"),
+          field.kind());
+    }
+    return stored(
+        select("@" + input.name()).replaceFirst("select", "select distinct") + where(over),
+        keys,
+        input);
   }
 
   private String union(Model input) {

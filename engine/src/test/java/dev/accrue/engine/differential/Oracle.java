@@ -22,7 +22,18 @@ import java.util.Optional;
  * model's text as a view, so nothing of Accrue's stands between them and its answer.
  */
 final class Oracle implements AutoCloseable {
+  /** After the events' name in a model: for the oracle, they have their places. */
+  static final String WITH_PLACES = " /* with places */";
+
+  private static final String TIES = " /* then by place";
+
   private final Connection connection;
+  private long added;
+
+  /** At the end of an order: for the oracle, it goes on by partition and offset. */
+  static String tiesByPlace(boolean descending) {
+    return TIES + (descending ? " desc" : "") + " */";
+  }
 
   Oracle(Dialect dialect, List<Model> models) throws SQLException {
     connection =
@@ -33,10 +44,25 @@ final class Oracle implements AutoCloseable {
     execute(
         Events.ATTRIBUTES.stream()
             .map(each -> each.field().name() + " " + each.type())
-            .collect(joining(", ", "create temporary table events (", ")")));
+            .collect(
+                joining(
+                    ", ",
+                    "create temporary table placed_events (",
+                    ", kafka_partition integer, kafka_offset bigint)")));
+    execute(
+        Events.FIELDS.stream()
+            .map(Field::name)
+            .collect(
+                joining(", ", "create temporary view events as select ", " from placed_events")));
     execute("create temporary table people (who bigint, team text)");
     for (Model model : models) {
-      execute("create temporary view " + model.name() + " as " + model.sql(name -> name));
+      String sql =
+          model
+              .sql(name -> name)
+              .replace("events" + WITH_PLACES, "placed_events")
+              .replace(tiesByPlace(true), ", kafka_partition desc, kafka_offset desc")
+              .replace(tiesByPlace(false), ", kafka_partition, kafka_offset");
+      execute("create temporary view " + model.name() + " as " + sql);
     }
   }
 
@@ -48,11 +74,14 @@ final class Oracle implements AutoCloseable {
     }
   }
 
-  void add(List<Events.Event> events) throws SQLException {
-    execute(
-        events.stream()
-            .map(Events.Event::sql)
-            .collect(joining(", ", "insert into events values ", "")));
+  /** Adds the events, each after all that its partition has. */
+  void add(List<Events.Event> events, List<Delivery.Placed> places) throws SQLException {
+    List<String> rows = new ArrayList<>();
+    for (Events.Event event : events) {
+      rows.add(
+          "(" + event.sql() + ", " + places.get(rows.size()).partition() + ", " + added++ + ")");
+    }
+    execute("insert into placed_events values " + String.join(", ", rows));
   }
 
   /** How {@code actual} differs from the model's rows, in any order. */

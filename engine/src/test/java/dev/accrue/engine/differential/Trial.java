@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.Placement;
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.jobs.SteppedStream;
@@ -41,12 +42,12 @@ final class Trial {
   private final Set<String> skipped = new HashSet<>();
 
   /** Any four seeds in a row have each pair of dialect and target. */
-  Trial(long seed, int modelCount) {
+  Trial(long seed, int modelCount, boolean chains) {
     this.seed = seed;
     dice = new Dice(seed);
     dialect = ENGINES.get((int) (seed % 2));
     target = ENGINES.get((int) (seed / 2 % 2));
-    models = Models.invent(dice, dialect, modelCount);
+    models = Models.invent(dice, dialect, modelCount, chains);
   }
 
   void run(Path directory, boolean onBroker, int rounds) throws SQLException {
@@ -77,7 +78,7 @@ final class Trial {
                           new Delivery.Placed(
                               dice.between(0, Delivery.PARTITIONS - 1), event.json()))
                   .toList();
-          oracle.add(sent);
+          oracle.add(sent, placed);
           delivery.deliver(placed);
           compare(workspace, oracle, round, round == rounds);
         }
@@ -163,7 +164,11 @@ final class Trial {
       String job = placement.runsIn() + " " + placement.job();
       Optional<String> difference = oracle.difference(model, rows);
       assertThat(placement.toString()).as(model.name()).doesNotContain("can't be analysed");
-      if (Set.of("as_written", "run").contains(placement.job())) {
+      if (model.sql().contains(Oracle.WITH_PLACES)
+          && placement.runsIn() != Placement.RunsIn.STREAM) {
+        // A warehouse job breaks ties as its engine does.
+        skipped.add(model.name());
+      } else if (Set.of("as_written", "run").contains(placement.job())) {
         // As under dbt, such a table keeps the rows that its SELECT no longer gives.
         difference.ifPresent(stale -> skipped.add(model.name()));
       } else if (difference.isPresent()) {
@@ -171,6 +176,14 @@ final class Trial {
         findings.add(this + "round " + round + ", " + job + ": " + difference.get() + chain(model));
       } else if (last) {
         counts.merge(job, 1, Integer::sum);
+        for (Family family : workspace.compiled().families()) {
+          family.rollups().stream()
+              .filter(rollup -> rollup.model().equals(model.name()))
+              .forEach(
+                  rollup ->
+                      counts.merge(
+                          family.chainTo(rollup.grouping()).size() + " steps", 1, Integer::sum));
+        }
         counts.merge(rows.isEmpty() ? "without rows" : "with rows", 1, Integer::sum);
       }
     }
