@@ -5,8 +5,6 @@ import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Selection;
-import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.workspace.Workspace;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -54,11 +52,6 @@ public final class TemplateInputs {
     Set<Node> missing = new HashSet<>();
     collectMissing(input, missing);
     List<Node> nodes = project.nodes().stream().filter(missing::contains).toList();
-    nodes.stream()
-        .filter(StreamedSources::isStreamed)
-        .map(node -> workspace.compiled().source(node.name()))
-        .filter(StreamedSource::land)
-        .forEach(source -> RawTable.ensure(workspace.control(), source));
     List<Outcome> outcomes = new ArrayList<>();
     try {
       // A workspace of its own, which may find that models can't be planned yet.

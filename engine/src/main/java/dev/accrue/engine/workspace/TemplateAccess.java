@@ -1,5 +1,6 @@
 package dev.accrue.engine.workspace;
 
+import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.SqlText;
@@ -13,6 +14,7 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.write.TableMentions;
 import dev.accrue.engine.seed.SeedFile;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.connect.Warehouses;
@@ -92,11 +94,30 @@ final class TemplateAccess implements WarehouseAccess {
       }
       return warehouse.query(
           writtenIn == workspace.project().dialect()
-              ? workspace.compiled().targetSql(sql)
+              ? withoutMissingRawTables(workspace.compiled().targetSql(sql))
               : sql.text());
     } catch (AccrueException e) {
       throw e.at(sql.locate(1));
     }
+  }
+
+  /** A source that no target has streamed yet has no events. */
+  private String withoutMissingRawTables(String sql) {
+    Dialect target = workspace.project().target().dialect();
+    String text = sql;
+    for (Node node : workspace.project().nodes(Node.Kind.SOURCE)) {
+      if (StreamedSources.isStreamed(node)
+          && sql.contains(target.quote(node.table()))
+          && !exists(node.table())) {
+        StreamedSource source = workspace.compiled().source(node.name());
+        text =
+            source.land()
+                ? TableMentions.replace(
+                    text, target, node.table(), CompiledProject.noRows(source.columns(), target))
+                : text;
+      }
+    }
+    return text;
   }
 
   @Override

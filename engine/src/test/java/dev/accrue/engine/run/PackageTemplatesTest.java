@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.accrue.compiler.Placement;
+import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.run.DbtProject.Setting;
 import dev.accrue.engine.run.RunRequest.Task;
 import dev.accrue.engine.workspace.Workspace;
@@ -45,8 +48,9 @@ class PackageTemplatesTest {
                 '{{ get_columns_in_query('select * from ' ~ clicks) | join(' ') }}' as b,
                 (select string_agg(concat(column_name, ':', data_type), ' ' order by ordinal_position)
                  from {{ clicks.information_schema('COLUMNS') }} where table_name = 'clicks') as c
-              """)
-          .build();
+              """);
+      createRawTable(project.workspace());
+      project.build();
 
       assertThat(project.rows("seen")).containsExactly("page ts,page ts,page:STRING ts:TIMESTAMP");
     }
@@ -116,6 +120,22 @@ class PackageTemplatesTest {
       assertThat(workspace.compiled().placement("by_events").job()).isEqualTo("rebuild");
       assertThat(workspace.compiled().placement("below").job()).isEqualTo("rebuild");
       assertThat(project.said()).contains("built pages", "built tidy");
+      // Only the target that streams a source may make its raw table.
+      assertThat(workspace.warehouse().describe(workspace.project().node("app.clicks").table()))
+          .isEmpty();
+      assertThat(
+              workspace
+                  .templateAccess()
+                  .query(
+                      workspace
+                          .project()
+                          .renderQuery(
+                              "select * from {{ source('app', 'clicks') }}",
+                              Dialect.DUCKDB,
+                              WarehouseAccess.NONE),
+                      Dialect.DUCKDB)
+                  .size())
+          .isZero();
     }
   }
 
@@ -131,9 +151,9 @@ class PackageTemplatesTest {
               {{ config(materialized='table') }}
               select c._TABLE_SUFFIX as day, count(*) as n from {{ source('app', 'clicks') }} as c
               where _table_suffix >= '20240102' group by 1
-              """)
-          .build();
+              """);
       Workspace workspace = project.workspace();
+      createRawTable(workspace);
       Warehouse warehouse = workspace.warehouse();
       warehouse.execute(
           "insert into "
@@ -248,5 +268,9 @@ class PackageTemplatesTest {
               "[<Column w (bigint)>]",
               "found 1");
     }
+  }
+
+  private static void createRawTable(Workspace workspace) {
+    RawTable.ensure(workspace.control(), workspace.compiled().source("app.clicks"));
   }
 }

@@ -95,8 +95,7 @@ final class PlannedTables implements WarehouseAccess {
           && mentions(text, node.table().schema())) {
         boolean isStreamed = StreamedSources.isStreamed(node);
         queriedEvents |= isStreamed || plans.belowStream().contains(node);
-        boolean canBeBuilt =
-            isStreamed || node.kind() == Node.Kind.MODEL || node.kind() == Node.Kind.SEED;
+        boolean canBeBuilt = node.kind() == Node.Kind.MODEL || node.kind() == Node.Kind.SEED;
         if (canBeBuilt && !real.exists(node.table())) {
           unbuilt = node;
           throw new AccrueException(
