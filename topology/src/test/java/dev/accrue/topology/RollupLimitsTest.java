@@ -52,11 +52,13 @@ class RollupLimitsTest {
 
     Tables tables = pipeline.run(List.of(Sale.of(7, Long.MAX_VALUE), Sale.of(7, 2), Sale.of(8, 1)));
     assertThat(tables.rows(0)).isEqualTo(Map.of(List.of(8L), List.of(1L)));
-    assertThat(tables.reader().failure().orElseThrow())
-        .hasMessageContainingAll("single", "(7)", "9223372036854775809 overflows int64");
+    assertThat(tables.reader().failing(0).values())
+        .singleElement()
+        .asString()
+        .contains("single", "(7)", "9223372036854775809 overflows int64");
 
     pipeline.run(List.of(Sale.of(7, -3)));
-    assertThat(tables.reader().failure()).isEmpty();
+    assertThat(tables.reader().failing(0)).isEmpty();
     assertThat(tables.rows(0)).containsEntry(List.of(7L), List.of(Long.MAX_VALUE - 1));
   }
 

@@ -106,11 +106,11 @@ public final class Sales {
     return new Expr.ColumnRef(position, COLUMNS.get(position).type());
   }
 
-  private static Expr call(String function, Expr... arguments) {
+  static Expr call(String function, Expr... arguments) {
     return Functions.bind(Dialect.BIGQUERY, function, List.of(arguments));
   }
 
-  private static Rollup rollup(String name, int number, Grouping grouping, Expr having) {
+  static Rollup rollup(String name, int number, Grouping grouping, Expr having) {
     List<SqlType> types = new ArrayList<>(grouping.keys());
     grouping.accumulators().forEach(accumulator -> types.add(accumulator.result()));
     List<Column> columns = new ArrayList<>();

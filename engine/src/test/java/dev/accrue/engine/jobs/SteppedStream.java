@@ -32,6 +32,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
@@ -235,7 +236,8 @@ public final class SteppedStream implements AutoCloseable {
         reader.add(pipeline.changes().get(read++), read);
       }
       List<Batch> changes = reader.take();
-      assertThat(reader.failure()).isEmpty();
+      IntStream.range(0, changes.size())
+          .forEach(rollup -> assertThat(reader.failing(rollup)).isEmpty());
       assertThat(reader.takeSetAside()).as("set aside by %s", family.models()).isEmpty();
       write(changes, pinned);
     }

@@ -118,7 +118,7 @@ public final class StreamPlanner {
   private Flat anyInput(Plan.Scan scan) {
     Optional<Node> node = plans.project().nodeOf(scan.table());
     node.ifPresent(model -> plans.upstream(model, this::isUndecided).forEach(this::decide));
-    return rowsOf(node.orElse(null), scan, seenThrough);
+    return rowsOf(node.orElse(null), scan, true);
   }
 
   private boolean isUndecided(Node node) {
@@ -170,7 +170,7 @@ public final class StreamPlanner {
 
   private Flat withSteps(Node model, Plan plan, Optional<Flat> simple) {
     try {
-      return new Flattener(scan -> input(model, scan, seenThrough), true).flatten(plan);
+      return new Flattener(scan -> input(model, scan, true), true).flatten(plan);
     } catch (Refusal refusal) {
       // Steps are cut even for columns that nothing reads, which may fail where leaving them out
       // didn't.
@@ -180,7 +180,7 @@ public final class StreamPlanner {
 
   private Optional<Flat> withoutSteps(Node model, Plan plan) {
     try {
-      return Optional.of(new Flattener(scan -> input(model, scan, plain), false).flatten(plan));
+      return Optional.of(new Flattener(scan -> input(model, scan, false), false).flatten(plan));
     } catch (Refusal needsSteps) {
       return Optional.empty();
     }
@@ -224,11 +224,11 @@ public final class StreamPlanner {
         failure.diagnostic().location());
   }
 
-  private Flat input(Node model, Plan.Scan scan, Map<Node, Flat> known) {
-    return rowsOf(plans.parent(model, scan.table()).orElse(null), scan, known);
+  private Flat input(Node model, Plan.Scan scan, boolean withSteps) {
+    return rowsOf(plans.parent(model, scan.table()).orElse(null), scan, withSteps);
   }
 
-  private Flat rowsOf(@Nullable Node parent, Plan.Scan scan, Map<Node, Flat> known) {
+  private Flat rowsOf(@Nullable Node parent, Plan.Scan scan, boolean withSteps) {
     if (parent == null) {
       throw new Refusal("it reads " + scan.table() + " without ref() or source()", scan.location());
     }
@@ -236,7 +236,14 @@ public final class StreamPlanner {
       Input events = Input.events(parent, plans.sources().of(parent).columnsWithPlace());
       return Flat.of(events, plans.collation(), scan.columns().size());
     }
-    Flat flat = known.get(parent);
+    Flat flat = (withSteps ? seenThrough : plain).get(parent);
+    if (flat != null
+        && withSteps
+        && rollups.containsKey(parent)
+        && !plans.sources().of(flat.source()).land()) {
+      // New steps start from the events, which may have expired. The table above is whole.
+      throw new Refusal("it reads " + parent + ", whose events aren't landed", scan.location());
+    }
     if (flat != null) {
       return flat;
     }

@@ -1,6 +1,5 @@
 package dev.accrue.topology.change;
 
-import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.Step;
@@ -175,16 +174,5 @@ public final class ChangeReader {
   /** Before the first record, goes on from what {@link #failing} gave an earlier reader. */
   public void restoreFailing(int rollup, Map<String, String> failing) {
     tables.get(rollup).rows().failing().putAll(failing);
-  }
-
-  /** The first of all that is {@link #failing}. */
-  public Optional<AccrueException> failure() {
-    return tables.stream()
-        .flatMap(table -> table.rows().failing().values().stream())
-        .findFirst()
-        .map(
-            reason ->
-                new AccrueException(reason)
-                    .withHelp("cast to a wider type or guard the expression, then start again"));
   }
 }
