@@ -17,11 +17,18 @@ groups:
           summary: "{{ $labels.instance }} is still starting, or waits for a service. Run accrue debug."
 
       - alert: AccrueTableStale
-        expr: max by (model) (accrue_rollup_freshness_seconds) > 900
+        expr: max by (model) (accrue_table_freshness_seconds) > 900
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.model }} lacks events that came more than 15 minutes ago."
+
+      - alert: AccrueTableStopped
+        expr: max by (model) (accrue_table_stale) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }}, or something above it, is held, stopped or failing. Run accrue status."
 
       - alert: AccrueJobFailing
         expr: max by (model) (accrue_job_failing) == 1

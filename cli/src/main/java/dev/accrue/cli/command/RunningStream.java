@@ -1,12 +1,10 @@
 package dev.accrue.cli.command;
 
-import com.google.common.base.Suppliers;
 import com.google.common.io.Closer;
 import dev.accrue.cli.host.Door;
 import dev.accrue.cli.host.Host;
 import dev.accrue.cli.monitor.Monitor;
 import dev.accrue.cli.web.Address;
-import dev.accrue.cli.web.Site;
 import dev.accrue.cli.web.WebServer;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.stream.StreamService;
@@ -14,7 +12,6 @@ import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stream with what surrounds it: the page, and the door for other commands. */
@@ -37,11 +34,9 @@ final class RunningStream implements AutoCloseable {
 
   /** Serves the page and returns its address. Done before the start, so that probes get answers. */
   String serve(Address address) {
-    monitor = Monitor.start(workspace);
-    // A page made during the start says what is still to be built, so it isn't kept.
-    Supplier<String> fresh = () -> Site.page(workspace, true);
-    Supplier<String> kept = Suppliers.memoize(fresh::get);
-    WebServer server = WebServer.live(address, () -> (hasStarted() ? kept : fresh).get(), monitor);
+    Monitor started = Monitor.start(() -> hasStarted() ? service().workspace() : workspace);
+    monitor = started;
+    WebServer server = WebServer.live(address, started);
     parts.register(server::close);
     return server.url();
   }

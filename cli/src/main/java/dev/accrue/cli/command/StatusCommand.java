@@ -77,6 +77,20 @@ final class StatusCommand extends ProjectCommand {
       context.out().println();
       stream.troubles().forEach(context.out()::println);
     }
+    stream.builds().stream()
+        .limit(1)
+        .filter(build -> build.failure() != null)
+        .forEach(
+            build ->
+                context
+                    .out()
+                    .println(
+                        "The last build, of "
+                            + String.join(", ", build.models())
+                            + ", failed "
+                            + ago(build.at())
+                            + ": "
+                            + build.failure()));
     if (!stream.stale().isEmpty()) {
       context.out().println("Stale because of that: " + String.join(", ", stream.stale()));
     }

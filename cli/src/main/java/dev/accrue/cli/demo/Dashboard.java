@@ -47,7 +47,7 @@ public final class Dashboard implements AutoCloseable {
   }
 
   private void draw() {
-    Report report = monitor.report();
+    Report.Figures report = monitor.report(null).figures();
     if (report.samples().isEmpty()) {
       return;
     }

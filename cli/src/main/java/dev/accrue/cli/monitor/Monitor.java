@@ -1,12 +1,11 @@
 package dev.accrue.cli.monitor;
 
 import com.google.common.collect.EvictingQueue;
-import dev.accrue.cli.console.Words;
+import com.google.common.collect.Streams;
 import dev.accrue.cli.monitor.Report.State;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.engine.generation.DeadLetters;
-import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
@@ -16,13 +15,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,32 +32,44 @@ import org.slf4j.LoggerFactory;
 public final class Monitor implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
   private static final Duration TICK = Duration.ofSeconds(1);
+  private static final Duration WHILE_UNWATCHED = Duration.ofSeconds(10);
+
+  /** How much longer than its interval a sample may take before the last one counts as old. */
+  private static final Duration GRACE = Duration.ofSeconds(8);
+
   private static final int KEPT_SAMPLES = 300;
-  private static final int KEPT_JOBS = 200;
-  private static final int KEPT_DEAD_LETTERS = 8;
 
   /** Events land in bursts, so the rate is taken over this many samples. */
   private static final int RATE_SAMPLES = 5;
 
   private record Count(Instant time, long events) {}
 
-  private final Workspace workspace;
+  /** The files that the stream goes by, and what is worked out from them once. */
+  private record Files(Workspace workspace, Jobs jobs, String id) {}
+
+  private final Supplier<Workspace> deployed;
   private final Thread thread = new Thread(this::sampleUntilClosed, "monitor");
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Queue<Report.Sample> samples = EvictingQueue.create(KEPT_SAMPLES);
   private final Queue<Count> counts = EvictingQueue.create(RATE_SAMPLES);
-  private final Map<String, Arrivals> arrivals = new HashMap<>();
-  private long deadLetterCount;
-  private volatile Report sampled = Report.starting();
+  private final TableWatch tables = new TableWatch();
+  private final RecentActivity activity = new RecentActivity();
+
+  private volatile Files files;
+  private volatile Report.Figures figures = Report.Figures.NONE;
+  private volatile @Nullable String whyUnread;
+  private volatile @Nullable Instant samplingSince;
   private volatile boolean started;
   private volatile boolean wanted;
 
-  private Monitor(Workspace workspace) {
-    this.workspace = workspace;
+  private Monitor(Supplier<Workspace> deployed) {
+    this.deployed = deployed;
+    files = read(deployed.get());
   }
 
-  public static Monitor start(Workspace workspace) {
-    Monitor monitor = new Monitor(workspace);
+  /** {@code deployed} gives another workspace once the stream has taken up other files. */
+  public static Monitor start(Supplier<Workspace> deployed) {
+    Monitor monitor = new Monitor(deployed);
     monitor.thread.setDaemon(true);
     monitor.thread.start();
     return monitor;
@@ -73,30 +85,61 @@ public final class Monitor implements Closeable {
     if (!started) {
       return State.STARTING;
     }
-    return StreamStatus.troubles(workspace).isEmpty() ? State.RUNNING : State.RETRYING;
+    return StreamStatus.troubles(deployed.get()).isEmpty() ? State.RUNNING : State.RETRYING;
   }
 
-  public Report report() {
+  /** What a page of the project has to be made from, and what tells it from another's. */
+  public Map.Entry<String, Workspace> page() {
+    Files now = files();
+    // A page made during the start says what is still to be built.
+    return Map.entry(now.id() + (started ? "" : "-starting"), now.workspace());
+  }
+
+  /** With the latest jobs and dead letters of one model or source, or else of all. */
+  public Report report(@Nullable String about) {
     wanted = true;
-    Report last = sampled;
-    return last.with(
-        state(),
-        Stream.concat(StreamStatus.troubles(workspace).stream(), last.troubles().stream())
+    Instant now = Instant.now();
+    Report.Figures last = figures;
+    Instant since = samplingSince;
+    String failure = whyUnread;
+    boolean isLive = failure == null && (since == null || since.plus(GRACE).isAfter(now));
+    List<String> troubles =
+        Streams.concat(
+                StreamStatus.troubles(deployed.get()).stream(),
+                isLive ? last.troubles().stream() : Stream.ofNullable(started ? failure : null))
             .distinct()
-            .toList());
+            .toList();
+    return new Report(now, page().getKey(), state(), troubles, isLive, last, activity.of(about));
+  }
+
+  private synchronized Files files() {
+    Workspace now = deployed.get();
+    if (!now.equals(files.workspace())) {
+      files = read(now);
+    }
+    return files;
+  }
+
+  private static Files read(Workspace workspace) {
+    return new Files(workspace, new Jobs(workspace), UUID.randomUUID().toString());
   }
 
   private void sampleUntilClosed() {
     // Where reading the ledger is billed, it is read only for a reader, and once for each publish.
-    Dialect dialect = workspace.project().target().dialect();
-    boolean free = dialect == Dialect.DUCKDB || dialect == Dialect.POSTGRES;
-    Instant due = Instant.MIN;
+    Project project = files.workspace().project();
+    boolean free =
+        project.target().dialect() == Dialect.DUCKDB
+            || project.target().dialect() == Dialect.POSTGRES;
+    Duration pace = free ? Duration.ZERO : project.settings().publishInterval();
+    Instant last = Instant.EPOCH;
     try {
       while (!closed.await(TICK.toMillis(), TimeUnit.MILLISECONDS)) {
-        if ((free && started) || (wanted && Instant.now().isAfter(due))) {
+        Instant now = Instant.now();
+        if ((wanted && now.isAfter(last.plus(pace)))
+            || (free && started && now.isAfter(last.plus(WHILE_UNWATCHED)))) {
           wanted = false;
-          due = Instant.now().plus(workspace.project().settings().publishInterval());
-          trySample();
+          last = now;
+          trySample(now);
         }
       }
     } catch (InterruptedException e) {
@@ -104,47 +147,49 @@ public final class Monitor implements Closeable {
     }
   }
 
-  private void trySample() {
+  private void trySample(Instant start) {
+    samplingSince = start;
     try {
-      sampled = sample(StreamStatus.read(workspace), new Jobs(workspace).status(), Instant.now());
+      figures = sample(files());
+      whyUnread = null;
     } catch (RuntimeException e) {
       LOG.debug("the stream's status can't be read", e);
-      String reason =
-          e instanceof AccrueException known ? known.diagnostic().reason() : e.toString();
-      sampled =
-          sampled.with(state(), started ? List.of("these figures are old: " + reason) : List.of());
+      whyUnread = e instanceof AccrueException known ? known.diagnostic().reason() : e.toString();
+    } finally {
+      samplingSince = null;
     }
   }
 
-  private Report sample(StreamStatus status, List<JobStatus> warehouseJobs, Instant now) {
-    List<Report.Rollup> rollups =
-        status.tables().stream().map(table -> rollup(table, now)).toList();
-    List<Report.Rollup> serving = rollups.stream().filter(Report.Rollup::serving).toList();
+  private Report.Figures sample(Files from) {
+    StreamStatus status = StreamStatus.read(from.workspace());
+    List<JobStatus> jobs = from.jobs().status();
+    Instant now = Instant.now();
+    activity.update(from.workspace().control(), status, jobs);
+    List<Report.Rollup> rollups = tables.rollups(status, now);
+    List<Report.Table> all = tables.tables(from.workspace().project(), status, rollups, jobs, now);
     samples.add(
         new Report.Sample(
             now,
             rate(
                 new Count(
-                    now, status.sources().stream().mapToLong(s -> s.events() + s.invalid()).sum())),
+                    now,
+                    status.sources().stream()
+                        .mapToLong(source -> source.events() + source.invalid())
+                        .sum())),
             worst(
                 Stream.concat(
-                    serving.stream().map(Report.Rollup::lag),
+                    rollups.stream().filter(Report.Rollup::serving).map(Report.Rollup::lag),
                     status.sources().stream().map(StreamStatus.Source::lag))),
-            worst(serving.stream().map(Report.Rollup::freshness))));
+            worst(all.stream().map(Report.Table::freshness))));
+    // The stream's own troubles are asked for with each report, so that none is shown after its
+    // end.
     List<String> troubles = new ArrayList<>(status.troubles());
-    warehouseJobs.stream()
+    troubles.removeAll(StreamStatus.troubles(from.workspace()));
+    jobs.stream()
         .filter(job -> job.phase() == JobStatus.Phase.FAILING)
         .forEach(job -> troubles.add(job.model() + " is failing: " + job.message()));
-    return new Report(
-        now,
-        state(),
-        troubles,
-        List.copyOf(samples),
-        status.sources(),
-        rollups,
-        warehouseJobs,
-        jobs(status, warehouseJobs),
-        deadLetters(status));
+    return new Report.Figures(
+        now, troubles, List.copyOf(samples), status.sources(), all, rollups, jobs);
   }
 
   private static <T extends Comparable<T>> @Nullable T worst(Stream<@Nullable T> values) {
@@ -159,90 +204,6 @@ public final class Monitor implements Closeable {
     }
     long millis = Math.max(1, Duration.between(oldest.time(), count.time()).toMillis());
     return Math.max(0, count.events() - oldest.events()) * 1000.0 / millis;
-  }
-
-  private Report.Rollup rollup(StreamStatus.Table table, Instant now) {
-    Long lag = table.lag();
-    Duration freshness =
-        lag == null
-            ? null
-            : arrivals
-                .computeIfAbsent(
-                    table.generation() + (table.held() ? " " + table.model() : ""),
-                    id -> new Arrivals())
-                .freshness(now, table.events(), table.events() + lag);
-    return new Report.Rollup(
-        table.model(),
-        table.held() ? "held" : Words.of(table.phase()),
-        table.phase() == Phase.SERVING || table.phase() == Phase.BROKEN,
-        table.events(),
-        lag,
-        freshness,
-        table.publishedAt(),
-        table.bytesBilled(),
-        table.setAside());
-  }
-
-  private List<Report.Job> jobs(StreamStatus status, List<JobStatus> warehouseJobs) {
-    List<Report.Job> jobs = new ArrayList<>(sampled.jobs());
-    for (StreamStatus.Table table : status.tables()) {
-      StreamStatus.Publish last = table.last();
-      if (last != null && table.publishedAt() != null) {
-        jobs.add(
-            new Report.Job(
-                table.publishedAt(),
-                table.model(),
-                Words.of(last.job()),
-                last.rows(),
-                last.bytesBilled(),
-                last.took()));
-      }
-    }
-    for (JobStatus job : warehouseJobs) {
-      JobStatus.Run last = job.last();
-      if (last != null) {
-        jobs.add(
-            new Report.Job(
-                last.finishedAt(),
-                job.model(),
-                last.job(),
-                last.rows(),
-                last.bytesBilled(),
-                Duration.ofMillis(last.millis())));
-      }
-    }
-    return jobs.stream()
-        .distinct()
-        .sorted(Comparator.comparing(Report.Job::time).reversed())
-        .limit(KEPT_JOBS)
-        .toList();
-  }
-
-  private List<Report.DeadLetter> deadLetters(StreamStatus status) {
-    long count =
-        status.sources().stream().mapToLong(StreamStatus.Source::invalid).sum()
-            + status.tables().stream().mapToLong(StreamStatus.Table::setAside).sum();
-    if (count == deadLetterCount) {
-      return sampled.deadLetters();
-    }
-    List<Report.DeadLetter> letters = new ArrayList<>();
-    DeadLetters.read(
-        workspace.control(),
-        null,
-        KEPT_DEAD_LETTERS,
-        batch ->
-            batch
-                .rows()
-                .forEach(
-                    row ->
-                        letters.add(
-                            new Report.DeadLetter(
-                                String.valueOf(row.get(0)),
-                                (Long) Objects.requireNonNull(row.get(1)),
-                                (Long) Objects.requireNonNull(row.get(2)),
-                                String.valueOf(row.get(3))))));
-    deadLetterCount = count;
-    return letters;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.accrue.cli.monitor;
 
+import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.stream.StreamStatus;
 import java.time.Duration;
@@ -10,52 +11,42 @@ import org.jspecify.annotations.Nullable;
 /**
  * A running stream at one moment, with its recent past.
  *
- * @param samples oldest first
- * @param jobs newest first, as are the dead letters
+ * @param page changes when the stream takes up other files, and an open page has to be loaded again
+ * @param isLive false if the figures are older than they should be, as they couldn't be read since
  */
 public record Report(
     Instant time,
+    String page,
     State state,
     List<String> troubles,
-    List<Sample> samples,
-    List<StreamStatus.Source> sources,
-    List<Rollup> rollups,
-    List<JobStatus> warehouseJobs,
-    List<Job> jobs,
-    List<DeadLetter> deadLetters) {
-  static Report starting() {
-    return new Report(
-        Instant.now(),
-        State.STARTING,
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of());
-  }
-
-  /** The same figures, with what has gone wrong since. */
-  Report with(State newState, List<String> newTroubles) {
-    return new Report(
-        Instant.now(),
-        newState,
-        newTroubles,
-        samples,
-        sources,
-        rollups,
-        warehouseJobs,
-        jobs,
-        deadLetters);
-  }
+    boolean isLive,
+    Figures figures,
+    Activity activity) {
 
   /** What the stream as a whole is doing. */
   public enum State {
     STARTING,
     RUNNING,
-    /** It waits for a service that doesn't answer. */
+    /** It waits for a service that doesn't answer, or a table is held or stopped. */
     RETRYING
+  }
+
+  /**
+   * What one look at the warehouse and Kafka found.
+   *
+   * @param samples oldest first
+   * @param tables every source and model that the stream feeds, parents first
+   */
+  public record Figures(
+      @Nullable Instant time,
+      List<String> troubles,
+      List<Sample> samples,
+      List<StreamStatus.Source> sources,
+      List<Table> tables,
+      List<Rollup> rollups,
+      List<JobStatus> warehouseJobs) {
+    static final Figures NONE =
+        new Figures(null, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
   }
 
   /** The rate at which events are read, and the worst lag and freshness of any table. */
@@ -65,14 +56,45 @@ public record Report(
       @Nullable Long lag,
       @Nullable Duration freshness) {}
 
+  /** How far a table can be trusted to be up to date. */
+  public enum Condition {
+    /** It follows its events, though perhaps with a lag. */
+    LIVE,
+    /** It doesn't exist yet. */
+    BUILDING,
+    /** Something above it is held, stopped or failing. */
+    STALE,
+    HELD,
+    STOPPED,
+    FAILING
+  }
+
   /**
-   * A rollup in one generation.
+   * A source, rollup, warehouse job or view.
    *
-   * @param freshness how long the oldest event that the table lacks has been in the topic
+   * @param freshness how long the oldest event that it lacks has been in the topic
    */
+  public record Table(
+      String name,
+      Condition condition,
+      @Nullable String reason,
+      @Nullable Duration freshness,
+      @Nullable Rebuild rebuild) {}
+
+  /**
+   * A table's rebuild that is under way, or else its last one.
+   *
+   * @param step what it is doing, or {@code done} or {@code failed}
+   * @param share how much of the step is done, if that is known
+   */
+  public record Rebuild(
+      String step, @Nullable Double share, @Nullable Instant endedAt, @Nullable String failure) {}
+
+  /** A rollup in one generation; {@code serving} says whether its rows are those in the table. */
   public record Rollup(
       String model,
-      String phase,
+      String generation,
+      Phase phase,
       boolean serving,
       long events,
       @Nullable Long lag,
@@ -81,10 +103,19 @@ public record Report(
       long bytesBilled,
       long setAside) {}
 
+  /** The latest of each, newest first. */
+  public record Activity(List<Job> jobs, List<DeadLetter> deadLetters) {}
+
   /** A publish or a warehouse job that has finished. */
   public record Job(
       Instant time, String model, String job, long rows, long bytesBilled, Duration took) {}
 
-  /** An event that was set aside, without its bytes. */
-  public record DeadLetter(String source, long partition, long offset, String reason) {}
+  /** An event without its bytes. {@code models} set it aside; with none, it is invalid. */
+  public record DeadLetter(
+      Instant time,
+      String source,
+      List<String> models,
+      long partition,
+      long offset,
+      String reason) {}
 }

@@ -48,9 +48,33 @@ final class Metrics {
         "1 while the stream runs and waits for no service",
         Tags.empty(),
         report.state() == Report.State.RUNNING ? 1 : 0);
-    report.sources().forEach(this::addSource);
-    report.rollups().stream().filter(Report.Rollup::serving).forEach(this::addRollup);
-    report.rollups().stream()
+    if (report.isLive()) {
+      add(report.figures());
+    }
+  }
+
+  /** An old figure would look like a present one, so none is given while they can't be read. */
+  private void add(Report.Figures figures) {
+    for (Report.Table table : figures.tables()) {
+      Tags tags = Tags.of("model", table.name());
+      Duration freshness = table.freshness();
+      boolean isStopped =
+          table.condition() != Report.Condition.LIVE
+              && table.condition() != Report.Condition.BUILDING;
+      gauge(
+          "table.stale",
+          "1 if the table, or one above it, is held, stopped or failing",
+          tags,
+          isStopped ? 1 : 0);
+      gauge(
+          "table.freshness.seconds",
+          "Age of the oldest event that the table lacks",
+          tags,
+          freshness == null ? null : freshness.toMillis() / 1000.0);
+    }
+    figures.sources().forEach(this::addSource);
+    figures.rollups().stream().filter(Report.Rollup::serving).forEach(this::addRollup);
+    figures.rollups().stream()
         .collect(
             Collectors.toMap(Report.Rollup::model, rollup -> rollup.serving() ? 0 : 1, Math::max))
         .forEach(
@@ -60,7 +84,7 @@ final class Metrics {
                     "1 during a full refresh",
                     Tags.of("model", model),
                     rebuilding));
-    report.warehouseJobs().forEach(this::addJob);
+    figures.warehouseJobs().forEach(this::addJob);
   }
 
   private void addSource(StreamStatus.Source source) {

@@ -20,7 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What the page says about a project. Nodes come parents first. */
 record ProjectDescription(
-    String name, String dialect, String target, boolean live, List<Entry> nodes) {
+    String name,
+    String dialect,
+    String target,
+    boolean live,
+    @Nullable String page,
+    List<Entry> nodes) {
   /** A model, source, seed or snapshot. {@code place} is one of those that page.js explains. */
   record Entry(
       String id,
@@ -40,7 +45,7 @@ record ProjectDescription(
 
   record Field(String name, @Nullable String type, String description, List<String> tests) {}
 
-  static ProjectDescription of(Workspace workspace, boolean live) {
+  static ProjectDescription of(Workspace workspace, @Nullable String liveId) {
     Project project = workspace.project();
     Map<String, Explanation> models =
         Maps.uniqueIndex(Explanation.of(workspace), Explanation::model);
@@ -48,7 +53,8 @@ record ProjectDescription(
         project.name(),
         project.dialect().adapterType(),
         project.target().toString(),
-        live,
+        liveId != null,
+        liveId,
         project.nodes().stream()
             .filter(node -> !node.kind().isTest() && node.kind() != Node.Kind.ANALYSIS)
             .map(node -> entry(workspace, node, models.get(node.name())))
@@ -128,7 +134,10 @@ record ProjectDescription(
       planned = ifKnown(() -> workspace.templateAccess().seedColumns(node)).flatMap(found -> found);
     }
     return planned
-        .or(() -> workspace.warehouse().describe(node.table()).map(TableInfo::columns))
+        .or(
+            () ->
+                ifKnown(() -> workspace.warehouse().describe(node.table()))
+                    .flatMap(table -> table.map(TableInfo::columns)))
         .orElse(List.of());
   }
 

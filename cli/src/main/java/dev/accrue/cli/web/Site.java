@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The page's files: one document that holds the project, and the assets that never change. */
 public final class Site {
@@ -33,10 +34,10 @@ public final class Site {
 
   private Site() {}
 
-  /** The document; a {@code live} one asks its server for the stream's figures. */
-  public static String page(Workspace workspace, boolean live) {
+  /** The document. One with an id is live: it asks its server for the stream's figures. */
+  public static String page(Workspace workspace, @Nullable String liveId) {
     // Inside a script element, only '<' can end the data.
-    String json = Json.line(ProjectDescription.of(workspace, live)).replace("<", "\\u003c");
+    String json = Json.line(ProjectDescription.of(workspace, liveId)).replace("<", "\\u003c");
     return new String(resource(OWN + "index.html"), UTF_8).replace("PROJECT_JSON", json);
   }
 
@@ -47,7 +48,7 @@ public final class Site {
 
   /** Writes files that work from any web server, and from the disk. */
   public static void write(Workspace workspace) throws IOException {
-    String page = page(workspace, false);
+    String page = page(workspace, null);
     Path assets = Files.createDirectories(index(workspace).resolveSibling("assets"));
     for (String name : assetNames()) {
       Files.write(assets.resolve(name), asset(name));

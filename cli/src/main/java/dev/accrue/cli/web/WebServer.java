@@ -2,12 +2,16 @@ package dev.accrue.cli.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
 import dev.accrue.cli.console.Json;
 import dev.accrue.cli.console.Words;
 import dev.accrue.cli.monitor.Monitor;
 import dev.accrue.cli.monitor.Report;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.engine.workspace.Workspace;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -98,23 +102,30 @@ public final class WebServer implements AutoCloseable {
   }
 
   /** The documentation with a stream's figures, metrics and health. */
-  public static WebServer live(Address address, Supplier<String> page, Monitor monitor) {
+  public static WebServer live(Address address, Monitor monitor) {
+    Cache<String, String> pages = CacheBuilder.newBuilder().maximumSize(1).build();
     return new WebServer(
         address,
-        page,
+        () -> {
+          Map.Entry<String, Workspace> page = monitor.page();
+          return pages.asMap().computeIfAbsent(page.getKey(), id -> Site.page(page.getValue(), id));
+        },
         routes -> {
           routes.get(
               "/api/live",
               request ->
                   request
                       .contentType("application/json")
-                      .result(Json.line(monitor.report()).getBytes(UTF_8)));
+                      .result(
+                          Json.line(
+                                  monitor.report(Strings.emptyToNull(request.queryParam("about"))))
+                              .getBytes(UTF_8)));
           routes.get(
               "/metrics",
               request ->
                   request
                       .contentType("text/plain; version=0.0.4; charset=utf-8")
-                      .result(Metrics.scrape(monitor.report()).getBytes(UTF_8)));
+                      .result(Metrics.scrape(monitor.report(null)).getBytes(UTF_8)));
           routes.get("/health/live", request -> request.result("alive\n"));
           routes.get(
               "/health/ready",
@@ -153,7 +164,8 @@ public final class WebServer implements AutoCloseable {
     } else if (!MessageDigest.isEqual(token.getBytes(UTF_8), presented(request).getBytes(UTF_8))) {
       request.header(
           "WWW-Authenticate", "Basic realm=\"Accrue: any name, and the token as password\"");
-      throw new UnauthorizedResponse();
+      throw new UnauthorizedResponse(
+          "This page needs the token that its process has in ACCRUE_WEB_TOKEN. In a browser, sign in with any name and the token as the password. A program sends 'Authorization: Bearer TOKEN'.");
     }
   }
 

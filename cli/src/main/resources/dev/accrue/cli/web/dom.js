@@ -11,6 +11,25 @@ function el(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** Makes an element's children those of another, keeping every node that can stay. */
+function patch(element, wanted) {
+  const children = [...wanted.childNodes];
+  children.forEach((child, at) => {
+    const old = element.childNodes[at];
+    if (old?.nodeName !== child.nodeName) {
+      element.insertBefore(child, old ?? null);
+    } else if (child.nodeType === Node.TEXT_NODE) {
+      if (old.data !== child.data) old.data = child.data;
+    } else {
+      old.getAttributeNames().filter((name) => !child.hasAttribute(name)).forEach((name) => old.removeAttribute(name));
+      [...child.attributes].filter(({name, value}) => old.getAttribute(name) !== value)
+          .forEach(({name, value}) => old.setAttribute(name, value));
+      patch(old, child);
+    }
+  });
+  [...element.childNodes].slice(children.length).forEach((child) => child.remove());
+}
+
 function card(title, ...content) {
   return el('section', {class: 'card'}, title && el('h2', {}, title), content);
 }
@@ -48,6 +67,11 @@ const format = {
     return `${Number((value / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
   },
   time: (iso) => (iso ? new Date(iso).toLocaleTimeString('en-GB') : '–'),
+  /** With the day, unless that is today. */
+  moment(iso) {
+    const day = new Date(iso).toLocaleDateString('en-CA');
+    return day === new Date().toLocaleDateString('en-CA') ? format.time(iso) : `${day} ${format.time(iso)}`;
+  },
 };
 
 /** Markdown as elements. Embedded HTML stays text, images are never fetched, links are web links. */

@@ -1,6 +1,14 @@
 'use strict';
 
-const BOX = {width: 196, height: 46, gapX: 48, gapY: 14};
+/** Wide enough for the project's longest name, since names often differ only near their ends. */
+const BOX = {
+  get width() {
+    return this.known ??= Math.max(216, 44 + 7.8 * d3.max(project.nodes, (node) => Math.min(64, node.name.length)));
+  },
+  height: 46,
+  gapX: 48,
+  gapY: 14,
+};
 
 /** The boxes that `start` reaches by way of `next`, nearest first. */
 function reach(start, next) {
@@ -111,9 +119,13 @@ function lineage(nodes, current) {
   links.append('rect').attr('width', BOX.width).attr('height', BOX.height).attr('rx', 8);
   links.append('circle').attr('cx', 16).attr('cy', BOX.height / 2).attr('r', 4.5);
   links.append('text').attr('class', 'name').attr('x', 30).attr('y', 20)
-      .text(({node}) => (node.name.length > 22 ? `${node.name.slice(0, 21)}…` : node.name));
+      .text(({node}) => (node.name.length > 64 ? `${node.name.slice(0, 31)}…${node.name.slice(-32)}` : node.name));
   links.append('text').attr('class', 'detail').attr('x', 30).attr('y', 35)
-      .text(({node}) => [node.place, node.materialization].filter(Boolean).join(' · '));
+      .text(({node}) => [node.place, node.materialization].filter(Boolean).join(' · '))
+      .append('tspan').attr('class', 'condition').attr('dx', 6)
+      .each(function({node}) {
+        withCondition(node, this.closest('a'), this);
+      });
 
   const spotlight = (lit) => {
     links.classed('faded', (box) => lit != null && !lit.has(box));
@@ -122,9 +134,10 @@ function lineage(nodes, current) {
   links.on('mouseenter focus', (event, box) => spotlight(relativesOf(box)))
       .on('mouseleave blur', () => spotlight(null));
 
-  // The wheel scrolls the page unless a modifier is held; a pinch arrives as Ctrl and the wheel.
+  // The wheel and one finger scroll the page. A pinch arrives as two fingers, or as Ctrl and the wheel.
   const zoom = d3.zoom().scaleExtent([0.02, 2])
-      .filter((event) => (event.type === 'wheel' ? event.ctrlKey || event.metaKey : !event.button))
+      .filter((event) => (event.type === 'wheel' ? event.ctrlKey || event.metaKey :
+        event.touches ? event.touches.length > 1 : !event.button))
       .on('zoom', (event) => canvas.attr('transform', event.transform));
   svg.call(zoom);
 

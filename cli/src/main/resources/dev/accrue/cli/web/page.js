@@ -30,7 +30,20 @@ const search = document.getElementById('search');
 const byName = new Intl.Collator('en', {numeric: true});
 
 function currentNode() {
-  return project.nodes.find((node) => pageOf(node) === location.hash);
+  return project.nodes.find((node) => pageOf(node) === location.hash || `#/${node.name}` === location.hash);
+}
+
+/** An element that shows a node's condition, if the page is live. `text` gets it in words. */
+function withCondition(node, element, text) {
+  return project.live && node.place !== 'input' ? live.mark(node.name, element, text) : element;
+}
+
+function missingPage() {
+  return [
+    el('h1', {}, 'No such model'),
+    el('p', {class: 'lead'}, `This project has nothing at ${location.hash}. It may have been renamed or removed.`),
+    el('p', {class: 'prose'}, el('a', {href: '#/'}, 'Go to the overview')),
+  ];
 }
 
 function overview() {
@@ -42,7 +55,7 @@ function overview() {
         `${count('stream')} in the stream, ${count('warehouse')} in the warehouse` +
         `${count('inline') ? `, ${count('inline')} inline` : ''}. ` +
         `Written for ${project.dialect}, running on ${project.target}.`),
-    project.live && live.top(),
+    project.live && [live.notices(), live.charts()],
     project.nodes.length > 0 && card('Lineage', el('div', {id: 'graph'})),
     project.live ? live.bottom() : card('Models', table([
       {title: 'Model', cell: (node) => linkTo(node.name)},
@@ -88,7 +101,8 @@ function nodePage(node) {
   const explanation = node.explanation.length > 0 && card('How it runs',
       el('dl', {}, node.explanation.map(({label, text}) => [el('dt', {}, label), el('dd', {}, text)])));
   return [
-    el('h1', {}, node.name, badge(node.place)),
+    el('h1', {}, node.name, withCondition(node, badge(node.place))),
+    project.live && live.notices(),
     el('p', {class: 'lead'}, [node.materialization ?? node.kind, node.table, node.file].filter(Boolean).join(' · ')),
     node.description && markdown(node.description),
     card('Lineage', lineage(neighbourhood([node]), node)),
@@ -106,19 +120,33 @@ function matches() {
   return found.sort((a, b) => holds(b.name) - holds(a.name) || byName.compare(a.name, b.name));
 }
 
+/** A name that may wrap after each of its words, so that no part of it has to be cut. */
+function wrappable(name) {
+  return name.split(/(?<=[_.-])(?![_.-])/).map((word) => [word, el('wbr')]);
+}
+
+/** While searching, the best match comes first, since Enter opens the first. */
 function showList() {
   const current = currentNode();
-  const groups = d3.group(matches(), (node) => (node.kind === 'model' ? 'Models' : 'Sources and seeds'));
+  const found = matches();
+  const groups = search.value ? [['Matches', found]] : [
+    ['Sources and seeds', found.filter((node) => node.kind !== 'model')],
+    ['Models', found.filter((node) => node.kind === 'model')],
+  ];
+  const entry = (node) => {
+    const state = el('small');
+    return withCondition(node, el('a', {
+      'href': pageOf(node), 'class': `entry ${node.place}`, 'aria-current': node === current && 'page',
+    }, el('span', {}, wrappable(node.name)), state), state);
+  };
   document.getElementById('results').replaceChildren(el('div', {},
-      !search.value && el('a', {'href': '#/', 'aria-current': !current && 'page'}, 'Overview'),
-      ['Sources and seeds', 'Models'].filter((title) => groups.has(title)).map((title) => [
-        el('h2', {}, title),
-        groups.get(title).map((node) => el('a', {
-          'href': pageOf(node), 'class': `entry ${node.place}`, 'title': node.name,
-          'aria-current': node === current && 'page',
-        }, node.name)),
-      ]),
-      groups.size === 0 && el('p', {class: 'empty'}, 'Nothing matches.')));
+      !search.value && el('a', {'href': '#/', 'aria-current': isOverview() && 'page'}, 'Overview'),
+      groups.filter(([, nodes]) => nodes.length > 0).map(([title, nodes]) => [el('h2', {}, title), nodes.map(entry)]),
+      found.length === 0 && el('p', {class: 'empty'}, 'Nothing matches.')));
+}
+
+function isOverview() {
+  return ['', '#', '#/'].includes(location.hash);
 }
 
 /** On the overview, a search narrows the graph to what it finds and their neighbours. */
@@ -128,13 +156,39 @@ function showGraph() {
       nodes.length > 0 ? lineage(nodes) : el('p', {class: 'empty'}, 'Nothing matches.'));
 }
 
+/** Names this entry of the browser's history, under which its scroll position is kept. */
+function visit() {
+  if (!history.state) history.replaceState(`scroll ${Math.random()}`, '');
+  return history.state;
+}
+
+/** Live parts fill a moment later, so the position is tried until it fits or the user scrolls. */
+function restoreScroll(article) {
+  const position = Number(sessionStorage.getItem(visit()));
+  const growth = new ResizeObserver(() => {
+    main.scrollTo(0, position);
+    if (main.scrollTop >= position - 1) growth.disconnect();
+  });
+  growth.observe(article);
+  for (const input of ['wheel', 'touchstart', 'keydown', 'pointerdown', 'hashchange']) {
+    addEventListener(input, () => growth.disconnect(), {once: true, capture: true});
+  }
+}
+
+function showMenu(isOpen) {
+  document.getElementById('menu').setAttribute('aria-expanded', isOpen);
+}
+
 function showPage() {
   const node = currentNode();
   document.title = [node?.name, project.name, 'Accrue'].filter(Boolean).join(' · ');
-  main.replaceChildren(el('article', {}, node ? nodePage(node) : overview()));
-  main.scrollTo(0, 0);
+  if (project.live) live.show(node?.name);
+  const article = el('article', {}, node ? nodePage(node) : isOverview() ? overview() : missingPage());
+  main.replaceChildren(article);
   showGraph();
   showList();
+  showMenu(false);
+  restoreScroll(article);
 }
 
 function setTheme(theme) {
@@ -160,6 +214,10 @@ addEventListener('keydown', (event) => {
     search.focus();
   }
 });
+document.getElementById('menu').addEventListener('click', ({target}) =>
+  showMenu(target.getAttribute('aria-expanded') !== 'true'));
+document.getElementById('results').addEventListener('click', () => showMenu(false));
+main.addEventListener('scroll', () => sessionStorage.setItem(visit(), main.scrollTop));
 addEventListener('hashchange', showPage);
 showPage();
 if (project.live) live.start();

@@ -1,6 +1,7 @@
 package dev.accrue.engine.generation;
 
 import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.type.TableName;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,10 @@ public record FamilyState(GenerationState state, int position) {
 
   public List<Rollup> rollups() {
     return planned().family().rollups();
+  }
+
+  public Rollup rollupOf(TableName table) {
+    return rollups().get(planned().tables().indexOf(table));
   }
 
   /** What its set-aside events are filed under. */

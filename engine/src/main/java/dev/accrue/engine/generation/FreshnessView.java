@@ -59,7 +59,7 @@ public final class FreshnessView {
       FamilyState family =
           ledger.writerOf(table).filter(found -> shown.test(found.generation())).orElse(null);
       if (family != null) {
-        Rollup rollup = family.rollups().get(family.planned().tables().indexOf(table));
+        Rollup rollup = family.rollupOf(table);
         rollups.add(row(family, rollup));
         readers
             .apply(rollup)

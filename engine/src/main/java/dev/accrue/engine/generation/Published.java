@@ -76,9 +76,18 @@ public record Published(
 
   /**
    * What one transaction did. {@code jobs} names, by model, the job that updated each changed
-   * table.
+   * table, and {@code changes} how many rows were staged for it.
    */
-  public record Commit(Map<String, UpdateJob> jobs, long rows, long bytesBilled, long millis) {}
+  public record Commit(
+      Map<String, UpdateJob> jobs,
+      Map<String, Long> changes,
+      long rows,
+      long bytesBilled,
+      long millis) {
+    public Commit {
+      changes = Objects.requireNonNullElse(changes, Map.of());
+    }
+  }
 
   public Published {
     // BigQuery refuses a time with more digits, and the freshness view reads this one.

@@ -247,7 +247,11 @@ public final class Publisher {
                     .ifPresent(job -> jobs.put(rollup.model(), job)));
     lastCommit =
         new Published.Commit(
-            jobs, done.work().rows(), done.work().bytesBilled(), took.elapsed().toMillis());
+            jobs,
+            changes.stagedRows(),
+            done.work().rows(),
+            done.work().bytesBilled(),
+            took.elapsed().toMillis());
     changes.committed();
     sinceCommit.reset().start();
     if (done.work().bytesBilled() > 0) {

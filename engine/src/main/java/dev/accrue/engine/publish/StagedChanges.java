@@ -54,6 +54,7 @@ final class StagedChanges {
 
   private final Map<Integer, Rollup> changedTables = new TreeMap<>();
   private final Map<Integer, Long> setAside = new TreeMap<>();
+  private final Map<String, Long> stagedRows = new TreeMap<>();
   private Offsets furthest;
 
   StagedChanges(Control control, GenerationState state) {
@@ -173,6 +174,7 @@ final class StagedChanges {
       } else if (changed.size() > 0) {
         writer.stage(target.destination(), changed);
         changedTables.put(target.destination(), target.rollup());
+        stagedRows.merge(target.rollup().model(), (long) changed.size(), Long::sum);
       }
     }
     deadLetters.values().forEach(letters -> letters.stage(writer, destinations.size() - 1));
@@ -181,6 +183,11 @@ final class StagedChanges {
   /** By destination, the rollups for whose own tables rows are staged. */
   Map<Integer, Rollup> changedTables() {
     return changedTables;
+  }
+
+  /** By model. */
+  Map<String, Long> stagedRows() {
+    return Map.copyOf(stagedRows);
   }
 
   /** The rollups that aren't held although a staged row can't be computed, and why. */
@@ -226,6 +233,7 @@ final class StagedChanges {
 
   void committed() {
     changedTables.clear();
+    stagedRows.clear();
     setAside.clear();
   }
 }

@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.engine.generation.BuildLog;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Generation;
 import dev.accrue.engine.generation.GenerationState;
@@ -162,7 +163,7 @@ final class ActionRunner {
     Generation generation = action.generation();
     GenerationTables tables = new GenerationTables(control, generation);
     if (action instanceof Action.Transition transition) {
-      control.published(generation).update(transition::apply);
+      builder.apply(transition);
     } else if (action instanceof Action.Reduce reduce) {
       reportingLoss(generation, () -> reduce(reduce, settings, task));
     } else if (action instanceof Action.Publish publish) {
@@ -233,6 +234,7 @@ final class ActionRunner {
       files.finish(rollup, true);
       leadership.files().jobs().noteReplaced(rollup.table().name());
     }
+    BuildLog.add(control, rollups, null);
     files.freshnessView(control).update();
   }
 

@@ -5,6 +5,7 @@ import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.backfill.Backfill;
 import dev.accrue.engine.backfill.HistoryGuard;
 import dev.accrue.engine.backfill.Order;
+import dev.accrue.engine.generation.BuildLog;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Generation;
@@ -27,14 +28,18 @@ import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out the actions that make a generation, for the requests of this process. */
 final class Builder {
+  private static final Trouble INTERRUPTED = new Trouble("the build was interrupted", null);
+
   private final Control control;
   private final Topics topics;
   private final String process;
@@ -76,7 +81,7 @@ final class Builder {
       StreamSettings settings,
       BooleanSupplier goesOn) {
     if (request.isEmpty() || !attempted.add(generation.id())) {
-      abandon(generation);
+      abandon(generation, null);
       return;
     }
     Workspace workspace = request.get().files().workspace();
@@ -103,7 +108,7 @@ final class Builder {
         if (!(e instanceof OvertakenException)) {
           order.families().forEach(family -> refuse(request.get(), family, e));
         }
-        abandon(generation);
+        abandon(generation, e instanceof OvertakenException ? null : troubleOf(e));
       }
     }
   }
@@ -134,10 +139,21 @@ final class Builder {
           mayCatchUp
               ? new Action.Aim(generation, end)
               : new Action.Abandon(generation, Phase.CATCHING_UP, Trouble.of(e));
-      entry.update(next::apply);
+      apply(next);
       return;
     }
     entry.update(Published::withHistoryChecked);
+  }
+
+  /** One that gives a build up is also logged. */
+  void apply(Action.Transition transition) {
+    control.published(transition.generation()).update(transition::apply);
+    if (transition instanceof Action.Abandon abandon) {
+      BuildLog.add(
+          control,
+          abandon.generation().rollups(),
+          Objects.requireNonNullElse(abandon.why(), INTERRUPTED));
+    }
   }
 
   /** Deletes all of a generation but its ledger entries. */
@@ -153,10 +169,7 @@ final class Builder {
   private void refuse(Request request, PlannedFamily family, RuntimeException why) {
     request.attempts().failed(family, why);
     LedgerState ledger = control.read();
-    Trouble trouble =
-        why instanceof AccrueException known
-            ? Trouble.of(known)
-            : new Trouble(why.toString(), null);
+    Trouble trouble = troubleOf(why);
     for (FamilyState old : ledger.overlapping(family)) {
       if (old.phase() == Phase.BROKEN
           || (old.phase() == Phase.SERVING && ledger.isOutdated(old.generation()))) {
@@ -167,9 +180,13 @@ final class Builder {
     }
   }
 
-  private void abandon(Generation generation) {
-    control
-        .published(generation)
-        .update(new Action.Abandon(generation, Phase.BACKFILLING, null)::apply);
+  private void abandon(Generation generation, @Nullable Trouble why) {
+    apply(new Action.Abandon(generation, Phase.BACKFILLING, why));
+  }
+
+  private static Trouble troubleOf(RuntimeException why) {
+    return why instanceof AccrueException known
+        ? Trouble.of(known)
+        : new Trouble(why.toString(), null);
   }
 }

@@ -160,6 +160,11 @@ public final class StreamService implements AutoCloseable {
     instance.control().read().sources().keySet().forEach(instance::acceptInvalidEvents);
   }
 
+  /** The files that it goes by. A refresh with changed models can replace those of its start. */
+  public Workspace workspace() {
+    return instance.requests().files().workspace();
+  }
+
   /** Throws the failure that has ended the stream, if one has. */
   public void throwIfFailed() {
     instance.throwIfEnded();

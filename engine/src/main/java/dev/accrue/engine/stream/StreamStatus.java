@@ -7,6 +7,7 @@ import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.UpdateJob;
+import dev.accrue.engine.generation.BuildLog;
 import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.Landed;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -35,18 +37,23 @@ import org.jspecify.annotations.Nullable;
  * Where a deployment stands, by the ledger. A lag counts offsets up to the topic's end, and is null
  * where that would take starting the embedded broker, or where Kafka doesn't answer.
  *
+ * @param stopped by model, why a rollup is held, broken or out of date
  * @param stale the models that are computed from a table or source which is held or stopped
+ * @param builds how the latest builds ended, newest first
  * @param troubles what is being waited for, and why
  * @param running whether an instance runs, here or elsewhere
  */
 public record StreamStatus(
     List<Source> sources,
     List<Table> tables,
+    Map<String, String> stopped,
     List<String> stale,
+    List<BuildLog.Outcome> builds,
     List<String> troubles,
     boolean running) {
   /**
    * {@code events} counts the valid ones that were read; {@code landed} says whether they are kept.
+   * {@code offsets} is the sum of those that it has reached.
    */
   public record Source(
       String name,
@@ -55,7 +62,9 @@ public record StreamStatus(
       long events,
       long invalid,
       @Nullable Long lag,
-      @Nullable Instant landedAt) {}
+      @Nullable Instant landedAt,
+      long offsets,
+      @Nullable String hold) {}
 
   /** A model has two of these while it is rebuilt. {@code events} is the sum of its offsets. */
   public record Table(
@@ -73,7 +82,8 @@ public record StreamStatus(
       Map<Integer, Long> offsets) {}
 
   /**
-   * Rows, bytes and time are those of the transaction, which serves the model's whole generation.
+   * The rows are the changes of the model's own. Bytes and time are those of the transaction, which
+   * serves the model's whole generation.
    */
   public record Publish(UpdateJob job, long rows, long bytesBilled, Duration took) {}
 
@@ -89,7 +99,8 @@ public record StreamStatus(
       Optional<AccrueException> foreign =
           running ? Optional.empty() : Ownership.of(workspace).whyForeign(ledger.roster());
       foreign.ifPresent(why -> troubles.add(Trouble.of(why).toString()));
-      try (Topics topics = new Topics(workspace.kafka(), Duration.ofSeconds(10))) {
+      try (Topics own = running ? null : new Topics(workspace.kafka(), Duration.ofSeconds(10))) {
+        Topics topics = own != null ? own : local.orElseThrow().topics();
         for (SourceState state : states) {
           topics
               .describe(state.definition().topic())
@@ -123,7 +134,9 @@ public record StreamStatus(
                       landed.events(),
                       landed.invalid(),
                       lag(landed.position(), ends.get(key)),
-                      landed.at()));
+                      landed.at(),
+                      Offsets.NONE.distanceTo(landed.position()),
+                      landed.hold() == null ? null : landed.hold().trouble().toString()));
               if (landed.hold() != null) {
                 workspace
                     .project()
@@ -134,6 +147,7 @@ public record StreamStatus(
               }
             });
     Set<TableName> troubled = new HashSet<>();
+    Map<String, String> stopped = new TreeMap<>();
     for (TableName table : ledger.tables()) {
       FamilyState writer = ledger.writerOf(table).orElse(null);
       // Asked last, since the models needn't compile while all is well.
@@ -141,6 +155,8 @@ public record StreamStatus(
           && Troubles.of(ledger, writer, table).isPresent()
           && isStreamed(workspace, table)) {
         troubled.add(table);
+        stopped.put(
+            writer.rollupOf(table).model(), Troubles.of(ledger, writer, table).orElseThrow());
         LoadedVersion.below(workspace, table).forEach(node -> stale.add(node.name()));
       }
     }
@@ -154,7 +170,14 @@ public record StreamStatus(
                 rollup -> tables.add(table(family, rollup, ends.get(state.generation().source()))));
       }
     }
-    return new StreamStatus(sources, tables, List.copyOf(stale), List.copyOf(troubles), running);
+    return new StreamStatus(
+        sources,
+        tables,
+        stopped,
+        List.copyOf(stale),
+        BuildLog.read(workspace.control()),
+        List.copyOf(troubles),
+        running);
   }
 
   private static boolean isStreamed(Workspace workspace, TableName table) {
@@ -191,7 +214,10 @@ public record StreamStatus(
         commit == null || job == null
             ? null
             : new Publish(
-                job, commit.rows(), commit.bytesBilled(), Duration.ofMillis(commit.millis()));
+                job,
+                commit.changes().getOrDefault(rollup.model(), commit.rows()),
+                commit.bytesBilled(),
+                Duration.ofMillis(commit.millis()));
     Offsets offsets = family.lowest(rollup);
     return new Table(
         rollup.model(),

@@ -48,8 +48,6 @@ final class Troubles {
     if ((family.isReleased() || ledger.isOutdated(family.generation())) && !isBeingRebuilt) {
       return Optional.of(models + " is out of date" + outlook);
     }
-    return family
-        .hold(family.rollups().get(family.planned().tables().indexOf(table)))
-        .map(Published.Hold::reason);
+    return family.hold(family.rollupOf(table)).map(Published.Hold::reason);
   }
 }
