@@ -141,7 +141,7 @@ class PageTest {
           .write(
               "accrue.yml",
               Files.readString(directory.resolve("accrue.yml"))
-                  + "dialect: duckdb\npublish_interval: 500ms\n");
+                  + "dialect: duckdb\npublish_interval: 500ms\ndaily_budget: 1000TB\n");
       try (Cli.Running stream = clicks.cli().start("stream", "--port", "0")) {
         stream.awaitErr("Streaming to");
         page = tab.open(stream.awaitErr("http://\\S+/") + "#/pages");

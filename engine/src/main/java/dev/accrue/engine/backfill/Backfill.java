@@ -16,6 +16,7 @@ import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.Phase;
+import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.topic.Topics;
@@ -48,6 +49,7 @@ public final class Backfill {
   private final Order order;
   private final Generation generation;
   private final RawEvents raw;
+  private List<PlannedFamily> atWork;
 
   public Backfill(
       Control control,
@@ -65,6 +67,7 @@ public final class Backfill {
     this.order = order;
     this.generation = generation;
     warehouse = control.warehouse();
+    atWork = order.families();
     raw = new RawEvents(control, order.source().state());
   }
 
@@ -88,6 +91,11 @@ public final class Backfill {
     control.published(generation).update(published -> published.backfilled(topicIds, missingRows));
   }
 
+  /** After a failure, the families that it was about. The others may well be built without them. */
+  public List<PlannedFamily> failed() {
+    return atWork;
+  }
+
   private long createEmptyShadows() {
     String noEvents =
         CompiledProject.noRows(
@@ -107,6 +115,7 @@ public final class Backfill {
     try (Seeder seeder = new Seeder(new StreamPlan(generation.plans(), Set.of()), settings)) {
       for (int position = 0; position < generation.families().size(); position++) {
         int family = position;
+        atWork = List.of(order.families().get(family));
         requireWanted(goesOn);
         long rows = fillShadowsOrScreen(family);
         try (Reporter.Progress progress = reporter.progress("Loading the stream's state", rows)) {
@@ -119,6 +128,7 @@ public final class Backfill {
               });
         }
       }
+      atWork = order.families();
       seeder.finish();
     }
     // Counted last, so that rows which were deleted meanwhile are noticed too.

@@ -110,7 +110,8 @@ public final class FreshnessView {
           coalesce(%s, %s, %s) as offsets,
           %s as hold,
           coalesce(%s, %s, %s,
-            case when %s is not null then 'the stream no longer writes it, or is about to replace it'
+            case when %s is null then 'its ledger entry is too large for this view; ask accrue status'
+              when %s is not null then 'the stream no longer writes it, or is about to replace it'
               when %s <> '%s' then 'the events of its source have changed, and it is still to be rebuilt' end) as reason
         from (%s) as published, (%s) as landed, (%s) as definition"""
         .formatted(
@@ -127,6 +128,7 @@ public final class FreshnessView {
             value("published", "refusals." + family.position() + ".reason"),
             value("published", "loss"),
             value("landed", "hold.trouble.reason"),
+            value("published", "phase"),
             value("published", released + "phase"),
             value("definition", "history"),
             generation.history(),

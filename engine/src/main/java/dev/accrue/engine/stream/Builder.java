@@ -28,13 +28,13 @@ import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Carries out the actions that make a generation, for the requests of this process. */
 final class Builder {
@@ -81,22 +81,23 @@ final class Builder {
       StreamSettings settings,
       BooleanSupplier goesOn) {
     if (request.isEmpty() || !attempted.add(generation.id())) {
-      abandon(generation, null);
+      apply(new Action.Abandon(generation, Phase.BACKFILLING, null));
       return;
     }
     Workspace workspace = request.get().files().workspace();
     Order order = request.get().orderOf(generation).orElseThrow();
     order.families().forEach(request.get().attempts()::started);
+    Backfill backfill =
+        new Backfill(
+            control,
+            topics,
+            workspace.project(),
+            workspace.compiled(),
+            workspace.reporter(),
+            order,
+            generation);
     try {
-      new Backfill(
-              control,
-              topics,
-              workspace.project(),
-              workspace.compiled(),
-              workspace.reporter(),
-              order,
-              generation)
-          .run(settings, goesOn);
+      backfill.run(settings, goesOn);
     } catch (OutageException e) {
       throw e;
     } catch (RuntimeException e) {
@@ -105,10 +106,14 @@ final class Builder {
         // This process was taken for dead, and has made topics and shadows since they were removed.
         deleteRemains(generation, settings, true);
       } else if (now.get().phase() == Phase.BACKFILLING) {
-        if (!(e instanceof OvertakenException)) {
-          order.families().forEach(family -> refuse(request.get(), family, e));
+        for (PlannedFamily family :
+            e instanceof OvertakenException ? List.<PlannedFamily>of() : backfill.failed()) {
+          refuse(request.get(), family, e);
+          BuildLog.add(control, family.family().rollups(), troubleOf(e));
         }
-        abandon(generation, e instanceof OvertakenException ? null : troubleOf(e));
+        control
+            .published(generation)
+            .update(new Action.Abandon(generation, Phase.BACKFILLING, null)::apply);
       }
     }
   }
@@ -178,10 +183,6 @@ final class Builder {
             .update(published -> published.withRefusal(old.position(), trouble));
       }
     }
-  }
-
-  private void abandon(Generation generation, @Nullable Trouble why) {
-    apply(new Action.Abandon(generation, Phase.BACKFILLING, why));
   }
 
   private static Trouble troubleOf(RuntimeException why) {

@@ -18,6 +18,7 @@ import dev.accrue.topology.StateLostException;
 import dev.accrue.topology.stream.StreamSettings;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.LocalDate;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -41,6 +42,22 @@ class LostStateTest {
       visits.catchUp();
       visits.assertExact();
       assertThat(visits.project.reporter().text()).contains("stopped");
+    }
+  }
+
+  @Test
+  void aModelThatCannotBeBuiltDoesNotKeepTheOthersFromTheirRebuild() {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.model(
+          "ratio",
+          "select pages, count(*) / sum(pages) as ratio from {{ source('site', 'visits') }} group by 1");
+      visits.send(100);
+      visits.send(List.of(new Visits.Visit(1, LocalDate.of(2024, 1, 1), 0)));
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("ratio");
+      visits.send(100);
+      skipToTheEnd(visits);
+      assertThatThrownBy(visits::catchUp).hasMessageContaining("zero");
+      visits.assertExact();
     }
   }
 
