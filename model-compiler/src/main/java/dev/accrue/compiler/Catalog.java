@@ -12,6 +12,9 @@ public interface Catalog {
   /** The schema of a topic's values: that in the file, else the registry's latest. */
   ValueSchema valueSchema(ValueSchema.Request request);
 
+  /** The schema of the tables that Accrue keeps for itself. */
+  String controlSchema();
+
   /** Whether SQL is to read no rows in the place of a streamed source's table, which is missing. */
   default boolean isReadAsEmpty(TableName rawTable) {
     return false;

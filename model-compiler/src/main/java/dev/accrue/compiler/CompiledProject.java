@@ -65,7 +65,7 @@ public final class CompiledProject {
         new ModelPlans(
             project, catalog.warehouse(), new StreamedSources(project, catalog::valueSchema));
     StreamPlanner stream = new StreamPlanner(plans);
-    jobs = new JobPlanner(plans, stream);
+    jobs = new JobPlanner(plans, stream, catalog::controlSchema);
     placements = new Placements(plans, stream, jobs);
     families =
         Suppliers.memoize(

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.accrue.compiler.Placement.RunsIn;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.flatten.StreamPlanner;
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
@@ -109,7 +110,7 @@ final class Placements {
       case RUN -> "what its SQL says, when `run` builds it";
       case AS_WRITTEN -> "what its is_incremental() SQL takes from " + all;
       case REBUILD, REFRESH -> "all of " + all;
-      case APPEND, MERGE, INSERT_OVERWRITE ->
+      case APPEND, MERGE, INSERT_OVERWRITE, ACCUMULATE ->
           job.inputs().stream().map(input -> part(job, input) + name(input)).collect(joining(", "));
     };
   }
@@ -118,7 +119,7 @@ final class Placements {
     if (input.notice() == Notice.EVENTS) {
       return "the newly landed events of ";
     }
-    if (job.kind() == WarehouseJob.Kind.APPEND || input.filter().isEmpty()) {
+    if (job.kind() == WarehouseJob.Kind.APPEND || !input.isFiltered()) {
       return "all of ";
     }
     return "the rows for each changed " + scope(job) + " of ";
@@ -126,6 +127,9 @@ final class Placements {
 
   private List<String> notes(WarehouseJob job) {
     List<String> notes = new ArrayList<>();
+    for (HiddenTable step : jobs.steps(job)) {
+      notes.add(step.name() + " holds " + step.does());
+    }
     if (!job.why().isEmpty()) {
       notes.add("no narrower job is possible: " + job.why());
     }
@@ -138,7 +142,7 @@ final class Placements {
     for (Input input : job.inputs()) {
       if (job.kind().isScoped()
           && input.notice() != Notice.EVENTS
-          && (input.filter().isEmpty() || job.kind() == WarehouseJob.Kind.APPEND)) {
+          && (!input.isFiltered() || job.kind() == WarehouseJob.Kind.APPEND)) {
         notes.add(
             "a change in "
                 + name(input)
@@ -157,6 +161,10 @@ final class Placements {
 
   private String name(Input input) {
     TableName table = input.table().name();
-    return plans.project().nodeOf(table).map(Node::name).orElse(table.toString());
+    return plans
+        .project()
+        .nodeOf(table)
+        .map(Node::name)
+        .orElse(table.name().startsWith(HiddenTable.PREFIX) ? table.name() : table.toString());
   }
 }

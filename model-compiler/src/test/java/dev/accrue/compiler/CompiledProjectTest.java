@@ -214,6 +214,11 @@ class CompiledProjectTest {
         Project.load(ProjectOptions.of(directory)),
         new Catalog() {
           @Override
+          public String controlSchema() {
+            return "control";
+          }
+
+          @Override
           public WarehouseAccess warehouse() {
             return WarehouseAccess.NONE;
           }

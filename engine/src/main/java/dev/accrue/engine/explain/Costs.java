@@ -3,6 +3,7 @@ package dev.accrue.engine.explain;
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.SqlText;
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Estimates BigQuery's bill from the sizes that its tables have now. */
 final class Costs {
@@ -61,12 +63,14 @@ final class Costs {
                       Rollup::model,
                       rollup -> share + Billing.publish(warehouse, rollup.table().name()))));
     }
-    compiled.jobs().all().stream()
+    compiled.jobs().withSteps().stream()
         .filter(job -> job.kind().isTriggered())
-        .forEach(job -> transactions.add(Map.of(job.model().name(), BOOKKEEPING_BYTES + job(job))));
+        .forEach(job -> transactions.add(Map.of(job.name(), BOOKKEEPING_BYTES + job(job))));
     List<Long> all = new ArrayList<>(transactions.stream().map(Costs::total).toList());
     // Landing takes its share of the budget too.
     compiled.sources().forEach(source -> all.add(2 * Billing.COMMIT_BYTES));
+    Map<String, Long> bytesByTable = new HashMap<>();
+    transactions.forEach(bytesByTable::putAll);
     Map<String, Cost> costs = new HashMap<>();
     for (Map<String, Long> models : transactions) {
       Duration interval =
@@ -74,17 +78,29 @@ final class Costs {
               List.of(
                   workspace.project().settings().publishInterval(),
                   Budget.interval(Jobs.dailyBytes(workspace), total(models), all)));
-      models.forEach(
-          (model, bytes) ->
-              costs.put(
-                  model,
-                  Cost.of(
-                      bytes, interval, underRun(workspace.project().node(model)).orElse(null))));
+      for (String name : models.keySet()) {
+        if (!name.startsWith(HiddenTable.PREFIX)) {
+          Node model = workspace.project().node(name);
+          // A step that models share counts for each of them.
+          long bytes =
+              Stream.concat(
+                      Stream.of(name),
+                      compiled.jobs().of(model).stream()
+                          .flatMap(job -> compiled.jobs().steps(job).stream())
+                          .map(HiddenTable::name))
+                  .mapToLong(table -> bytesByTable.getOrDefault(table, 0L))
+                  .sum();
+          costs.put(name, Cost.of(bytes, interval, underRun(model).orElse(null)));
+        }
+      }
     }
     return costs;
   }
 
   private long job(WarehouseJob job) {
+    if (!job.kind().isScoped() && !job.query().isModelText()) {
+      return job.inputs().stream().mapToLong(input -> whole(input.table().name())).sum();
+    }
     if (!job.kind().isScoped()) {
       return select(job.model(), job.kind() == WarehouseJob.Kind.AS_WRITTEN)
           .orElseGet(
@@ -95,8 +111,8 @@ final class Costs {
     long bytes = prunes ? newest(job.table().name()) : 0;
     for (Input input : job.inputs()) {
       TableName table = input.table().name();
-      if (input.notice() != Notice.EVENTS) {
-        long read = prunes && input.filter().isPresent() ? newest(table) : whole(table);
+      if (!input.isCopied()) {
+        long read = prunes && input.isFiltered() ? newest(table) : whole(table);
         // A watched table is read once more, to compare it.
         bytes += Billing.statement(read + (input.notice() == Notice.WATCHED ? whole(table) : 0), 1);
       }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.job.Trend;
 import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
@@ -35,7 +36,12 @@ final class HistorySql {
         job.trends().stream()
             .filter(trend -> shared.test(trend.column()) && !keys.contains(trend.column()))
             .toList();
-    others = job.steady().stream().filter(shared).filter(column -> !keys.contains(column)).toList();
+    others =
+        job.repeatableColumns().stream()
+            .filter(shared)
+            .filter(column -> Rewrites.canBeKey(column.type()))
+            .filter(column -> !keys.contains(column))
+            .toList();
   }
 
   /** A row if it does. Both arguments are relations. */
@@ -69,7 +75,7 @@ final class HistorySql {
     // A table that dbt has built may have a key twice, which is no history.
     List<String> losses =
         new ArrayList<>(
-            List.of(job.query().isModelText() ? "sum(_accrue_side) > 0" : "min(_accrue_side) = 1"));
+            List.of(job.query().keepsLatest() ? "min(_accrue_side) = 1" : "sum(_accrue_side) > 0"));
     List<String> gains = new ArrayList<>(List.of("sum(_accrue_side) < 0"));
     for (Trend trend : trends) {
       if (trend.kind() != Trend.Kind.SUM || !counts) {

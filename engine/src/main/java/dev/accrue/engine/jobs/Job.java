@@ -1,8 +1,13 @@
 package dev.accrue.engine.jobs;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.base.Ascii;
 import com.google.common.util.concurrent.Striped;
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
@@ -20,6 +25,8 @@ import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,19 +37,14 @@ final class Job {
 
   private static final int LONGEST_ERROR = 2000;
 
-  /** What the jobs that read a table want to know of its changes. */
-  interface Readers {
-    List<String> noteChanges(TableName table, String rows);
-
-    List<String> noteEverything(TableName table);
-  }
-
   private final WarehouseJob plan;
   private final Workspace workspace;
   private final Warehouse warehouse;
   private final Readers readers;
   private final Notes notes;
   private final Watch watch;
+  private final Indexes indexes;
+  private final Supplier<List<Job>> all;
   private final TypedEntry<JobState> stored;
 
   /** The entry as it was last seen. Reading it on each idle pass would be billed. */
@@ -53,13 +55,15 @@ final class Job {
   /** Empty in a command, which works beside whichever stream there is. */
   private volatile OptionalLong epoch = OptionalLong.empty();
 
-  Job(WarehouseJob plan, Workspace workspace, Readers readers) {
+  Job(WarehouseJob plan, Workspace workspace, Readers readers, Supplier<List<Job>> all) {
+    this.all = all;
     this.plan = plan;
     this.workspace = workspace;
     this.readers = readers;
     warehouse = workspace.warehouse();
     notes = new Notes(plan, warehouse.dialect(), workspace.controlSchema());
     watch = new Watch(plan, warehouse, notes);
+    indexes = new Indexes(plan, warehouse);
     stored = stored(workspace, Notes.key(plan));
   }
 
@@ -78,6 +82,59 @@ final class Job {
 
   Notes notes() {
     return notes;
+  }
+
+  Readers readers() {
+    return readers;
+  }
+
+  Indexes indexes() {
+    return indexes;
+  }
+
+  JobSql sql(JobState state) {
+    return new JobSql(plan, warehouse.dialect(), notes, SetAside.by(workspace, notes, state));
+  }
+
+  /** The jobs of the hidden tables that this one reads, itself or through others, parents first. */
+  List<Job> steps() {
+    Set<TableName> tables =
+        hiddenTables().stream().map(step -> step.table().name()).collect(Collectors.toSet());
+    return tables.isEmpty()
+        ? List.of()
+        : all.get().stream().filter(job -> tables.contains(job.plan.table().name())).toList();
+  }
+
+  List<HiddenTable> hiddenTables() {
+    return workspace.compiled().jobs().steps(plan);
+  }
+
+  /** The names of the models that the job keeps, or keeps a step of. */
+  String models() {
+    return workspace.compiled().jobs().modelsOf(plan.table().name()).stream()
+        .map(Node::name)
+        .collect(joining(", "));
+  }
+
+  /** Whether the raw tables have just the events that the job's steps have counted, or will. */
+  boolean canReadUncut() {
+    return hiddenTables().isEmpty()
+        || (steps().stream()
+                .allMatch(step -> step.stored.value().map(JobState::setAside).orElse(0L) == 0)
+            && sources().stream().allMatch(StreamedSource::land));
+  }
+
+  /** The streamed sources above the model, however far. */
+  List<StreamedSource> sources() {
+    return workspace.project().upstream(List.of(plan.model())).stream()
+        .flatMap(node -> SetAside.source(workspace, node.table()).stream())
+        .toList();
+  }
+
+  /** The table in which changes are noted for a definition of the job, if it exists. */
+  Optional<TableName> notesTable(JobState state) {
+    return Optional.of(TableName.of(workspace.controlSchema(), state.notes()))
+        .filter(table -> !table.name().isEmpty() && warehouse.describe(table).isPresent());
   }
 
   Watch watch() {
@@ -159,7 +216,7 @@ final class Job {
       known = stored.require().value();
     }
     return known.stale()
-        || known.isReplacedBy(warehouse.describe(plan.model().table()))
+        || known.isReplacedBy(warehouse.describe(plan.table().name()))
         || pendingNotes();
   }
 
@@ -211,13 +268,20 @@ final class Job {
   }
 
   private Work run(Watch.Found changes, LongConsumer billed, Function<JobRun, Work> action) {
-    Lock lock = LOCKS.get(plan.model().table());
+    Lock lock = LOCKS.get(plan.table().name());
     JobRun run = null;
     lock.lock();
     try {
       known = null;
-      run = new JobRun(this, workspace, readers, changes);
+      run = new JobRun(this, workspace, changes);
+      if (!run.state().stale()) {
+        indexes.provide();
+      }
       Work work = action.apply(run);
+      if (run.state().built() != null
+          && run.state().built().run().job().equals(WarehouseJob.Kind.REBUILD.toString())) {
+        indexes.provide();
+      }
       known = run.state();
       return work;
     } finally {

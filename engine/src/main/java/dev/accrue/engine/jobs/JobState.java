@@ -4,6 +4,8 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.TableInfo;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param epoch that of the only stream that may run the job
  * @param updatedAt when the last run finished, for SQL to read
  * @param setAside how many events the job leaves out because they make it fail
+ * @param missingRows by source, how many deleted raw rows the last rebuild went without
  * @param shadow the table that a rebuild fills, while there may be one
  */
 record JobState(
@@ -30,7 +33,11 @@ record JobState(
     long epoch,
     @Nullable Instant updatedAt,
     long setAside,
+    Map<String, Long> missingRows,
     @Nullable TableName shadow) {
+  JobState {
+    missingRows = Map.copyOf(Objects.requireNonNullElse(missingRows, Map.of()));
+  }
 
   /** Whether rebuilding an incremental table could lose rows. */
   enum History {
@@ -54,7 +61,7 @@ record JobState(
   }
 
   static JobState initial(String notes, History history) {
-    return new JobState(notes, true, history, false, null, null, 0, null, 0, null);
+    return new JobState(notes, true, history, false, null, null, 0, null, 0, Map.of(), null);
   }
 
   /** Another definition may well compute the events that this one has set aside. */
@@ -82,13 +89,14 @@ record JobState(
     return edited(next -> next.running = true);
   }
 
-  JobState startedAnew(History found, TableName newShadow) {
+  JobState startedAnew(History found, TableName newShadow, Map<String, Long> missing) {
     return edited(
         next -> {
           next.stale = true;
           next.history = found;
           next.running = true;
           next.shadow = newShadow;
+          next.missingRows = missing;
         });
   }
 
@@ -110,6 +118,10 @@ record JobState(
           next.running = false;
           next.error = reason;
         });
+  }
+
+  JobState without(Map<String, Long> missing) {
+    return edited(next -> next.missingRows = missing);
   }
 
   JobState withMoreSetAside(long events) {
@@ -143,6 +155,7 @@ record JobState(
         e.epoch,
         e.updatedAt,
         e.setAside,
+        e.missingRows,
         e.shadow);
   }
 
@@ -157,6 +170,7 @@ record JobState(
     long epoch;
     @Nullable Instant updatedAt;
     long setAside;
+    Map<String, Long> missingRows;
     @Nullable TableName shadow;
 
     Edit(JobState from) {
@@ -169,6 +183,7 @@ record JobState(
       epoch = from.epoch;
       updatedAt = from.updatedAt;
       setAside = from.setAside;
+      missingRows = from.missingRows;
       shadow = from.shadow;
     }
   }

@@ -19,7 +19,19 @@ public record JobStatus(
     @Nullable Run last,
     @Nullable String message) {
 
-  /** What the job is doing. */
+  /** This job's status, given that of one of its steps. */
+  JobStatus after(JobStatus step) {
+    boolean worse = step.phase.compareTo(phase) > 0;
+    return new JobStatus(
+        model,
+        job,
+        worse ? step.phase : phase,
+        pending + step.pending,
+        last,
+        worse && step.message != null ? step.message : message);
+  }
+
+  /** What the job is doing, from the best to the worst. */
   public enum Phase {
     CURRENT,
     /** It has work, and waits for its turn, its budget or a stream. */

@@ -2,12 +2,10 @@ package dev.accrue.engine.jobs;
 
 import com.google.common.base.Suppliers;
 import dev.accrue.compiler.job.JobQuery;
-import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
-import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Rollup;
-import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
@@ -21,9 +19,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The warehouse jobs of a project. Safe for many threads; a running job blocks no writer. */
 public final class Jobs {
@@ -32,12 +30,9 @@ public final class Jobs {
 
   private final Workspace workspace;
   private final Supplier<List<Job>> jobs = Suppliers.memoize(this::plan);
-  private final Supplier<Map<TableName, List<Reader>>> readers =
-      Suppliers.memoize(this::findReaders);
+  private final Readers readers;
   private final Supplier<Schedule> schedule;
   private volatile boolean prepared;
-
-  private record Reader(Job job, Input input) {}
 
   public Jobs(Workspace workspace) {
     this(workspace, budget(workspace));
@@ -46,6 +41,7 @@ public final class Jobs {
   /** Jobs that share a budget with whatever else is billed in this process. */
   public Jobs(Workspace workspace, Budget budget) {
     this.workspace = workspace;
+    readers = new Readers(workspace, jobs);
     schedule = Suppliers.memoize(() -> new Schedule(workspace, budget, jobs.get()));
   }
 
@@ -85,33 +81,15 @@ public final class Jobs {
   /**
    * The statements that tell the jobs about changed rows, for the transaction that changes them.
    *
-   * @param changedRows a relation without an alias: newly landed events, or a job's rows
+   * @param changedRows a relation without an alias: newly landed events
    */
   public List<String> noteChanges(TableName changed, String changedRows) {
-    return readersOf(changed)
-        .map(reader -> reader.job().notes().add(reader.input(), changedRows))
-        .toList();
+    return readers.noteChanges(changed, changedRows, false);
   }
 
-  /**
-   * The same for a rollup's staged rows. While a changed model is rebuilt its earlier form is still
-   * published, and that may lack the keys by which a job finds its rows.
-   */
+  /** The same for a rollup's staged rows. */
   public List<String> noteChanges(Rollup changed, String stagedRows) {
-    List<Column> keys =
-        changed.table().columns().stream()
-            .filter(column -> changed.keyColumns().contains(column.name()))
-            .toList();
-    return readersOf(changed.table().name())
-        .map(
-            reader ->
-                reader.input().noted().stream()
-                        .map(reader.input().table().columns()::get)
-                        .allMatch(keys::contains)
-                    ? reader.job().notes().add(reader.input(), stagedRows)
-                    : Notes.everything(
-                        workspace.warehouse().dialect(), reader.job().notes().name()))
-        .toList();
+    return readers.noteChanges(changed, stagedRows);
   }
 
   /** Tells the jobs that any row of a table may have changed. It needs no {@link #prepare}. */
@@ -161,17 +139,25 @@ public final class Jobs {
   public Work fullRefresh(Node model) {
     Job job = named(model.name());
     if (job.isPrepared()) {
+      job.steps().stream().filter(Job::isPrepared).forEach(Job::fullRefresh);
       return job.fullRefresh();
     }
     // The model has changed. A running stream must stop writing it, and the next one starts over.
     job.stored().create(JobState.initial(""));
-    job.stored().update(state -> state.redefined(""));
+    Map<String, Long> missing =
+        job.sources().stream()
+            .filter(StreamedSource::land)
+            .collect(
+                Collectors.toMap(
+                    StreamedSource::name,
+                    source -> new DeletedRows(workspace.control(), source).now()));
+    job.stored().update(state -> state.redefined("").without(missing));
     JobQuery query = job.plan().query();
     ModelRunner runner = new ModelRunner(workspace);
     Work work =
-        query.isModelText()
-            ? runner.run(model, true)
-            : runner.rebuild(model, query.select().over(workspace.warehouse().dialect()::quote));
+        query.keepsLatest()
+            ? runner.rebuild(model, query.uncut().over(workspace.warehouse().dialect()::quote))
+            : runner.run(model, true);
     noteReplaced(model.table());
     return work;
   }
@@ -179,7 +165,7 @@ public final class Jobs {
   /** Every job, parents first, as any process sees it. */
   public List<JobStatus> status() {
     return jobs.get().stream()
-        .filter(job -> job.plan().kind() != Kind.RUN)
+        .filter(job -> job.plan().kind() != Kind.RUN && !job.plan().isHidden())
         .map(this::status)
         .toList();
   }
@@ -193,15 +179,21 @@ public final class Jobs {
    * The SELECT that a job's table must equal: its model's, less the events that it has set aside.
    */
   public String expected(String model) {
-    Job job = named(model);
-    SetAside setAside =
-        SetAside.by(workspace, job.notes(), job.stored().value().orElse(JobState.initial("")));
-    return new JobSql(job.plan(), workspace.warehouse().dialect(), job.notes(), setAside).plain();
+    return new ExpectedRows(workspace).of(named(model));
+  }
+
+  /**
+   * What stands for each table in the model's own SELECT, for it to equal the job's table. Nothing
+   * if a hidden table has seen other events than the raw table has; {@link #expected} then starts
+   * from that.
+   */
+  public Optional<Function<TableName, String>> expectedInputs(String model) {
+    return new ExpectedRows(workspace).inputs(named(model));
   }
 
   private Job named(String model) {
     return jobs.get().stream()
-        .filter(job -> job.plan().model().name().equals(model))
+        .filter(job -> job.plan().name().equals(model))
         .findFirst()
         .orElseThrow();
   }
@@ -210,7 +202,9 @@ public final class Jobs {
   public Map<String, String> pendingRebuilds() {
     Map<String, String> pending = new LinkedHashMap<>();
     for (Job job : jobs.get()) {
-      if (job.plan().kind().isTriggered() && job.plan().kind() != Kind.AS_WRITTEN) {
+      if (job.plan().kind().isTriggered()
+          && job.plan().kind() != Kind.AS_WRITTEN
+          && !job.plan().isHidden()) {
         JobState.Built built = job.stored().value().map(JobState::built).orElse(null);
         if (built == null || !built.notes().equals(job.notes().name().name())) {
           pending.put(
@@ -221,28 +215,27 @@ public final class Jobs {
     return pending;
   }
 
-  static String holdsHistory(Node model) {
-    return model
-        + " holds rows that its SELECT doesn't give, so it isn't rebuilt, and can only run as written";
-  }
-
-  static String historyHelp(Node model) {
-    return "bring the history in with `accrue import`, or give it up with `accrue run --full-refresh --select "
-        + model
-        + "`";
-  }
-
+  /** A model is no further than the jobs of its steps. */
   private JobStatus status(Job job) {
+    JobStatus status = ownStatus(job);
+    for (Job step : job.steps()) {
+      status = status.after(ownStatus(step));
+    }
+    return status;
+  }
+
+  private JobStatus ownStatus(Job job) {
     Node model = job.plan().model();
     Kind kind = job.plan().kind();
     JobState state = job.stored().value().orElse(JobState.initial(""));
-    long pending = notesTable(state).map(this::count).orElse(0L);
+    long pending = job.notesTable(state).map(this::count).orElse(0L);
     boolean behind =
         kind.isTriggered()
             ? pending > 0 || state.stale() || !state.notes().equals(job.notes().name().name())
             : workspace.warehouse().describe(model.table()).isEmpty();
     JobStatus.Phase phase = behind ? JobStatus.Phase.PENDING : JobStatus.Phase.CURRENT;
-    String message = state.history() == JobState.History.FOUND ? holdsHistory(model) : null;
+    String message =
+        state.history() == JobState.History.FOUND ? HistoryCheck.holdsHistory(model) : null;
     if (state.error() != null) {
       phase = JobStatus.Phase.FAILING;
       message = state.error();
@@ -266,49 +259,14 @@ public final class Jobs {
         .getLong(0);
   }
 
-  /**
-   * The statements of {@link #noteReplaced}. They go by the ledger, since a running stream may have
-   * another definition of a job.
-   */
+  /** The statements of {@link #noteReplaced}. */
   public List<String> noteEverything(TableName table) {
-    return readersOf(table)
-        .flatMap(reader -> reader.job().stored().value().flatMap(this::notesTable).stream())
-        .map(notes -> Notes.everything(workspace.warehouse().dialect(), notes))
-        .toList();
-  }
-
-  private Optional<TableName> notesTable(JobState state) {
-    return Optional.of(TableName.of(workspace.controlSchema(), state.notes()))
-        .filter(
-            table -> !table.name().isEmpty() && workspace.warehouse().describe(table).isPresent());
-  }
-
-  private Stream<Reader> readersOf(TableName table) {
-    return readers.get().getOrDefault(table, List.of()).stream();
+    return readers.noteEverything(table);
   }
 
   private List<Job> plan() {
-    Job.Readers below =
-        new Job.Readers() {
-          @Override
-          public List<String> noteChanges(TableName table, String rows) {
-            return Jobs.this.noteChanges(table, rows);
-          }
-
-          @Override
-          public List<String> noteEverything(TableName table) {
-            return Jobs.this.noteEverything(table);
-          }
-        };
-    return workspace.compiled().jobs().all().stream()
-        .map(plan -> new Job(plan, workspace, below))
+    return workspace.compiled().jobs().withSteps().stream()
+        .map(plan -> new Job(plan, workspace, readers, jobs))
         .toList();
-  }
-
-  private Map<TableName, List<Reader>> findReaders() {
-    return jobs.get().stream()
-        .flatMap(job -> job.plan().inputs().stream().map(input -> new Reader(job, input)))
-        .filter(reader -> reader.input().notice() != Notice.WATCHED)
-        .collect(Collectors.groupingBy(reader -> reader.input().table().name()));
   }
 }

@@ -6,6 +6,7 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.Route;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
@@ -21,6 +22,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.publish.KeySql;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +67,7 @@ final class Notes {
   }
 
   static String key(WarehouseJob job) {
-    return key(job.model());
+    return job.isHidden() ? job.name().substring(HiddenTable.PREFIX.length()) : key(job.model());
   }
 
   /** The key in the name of a job's table; nothing for any other table. */
@@ -95,7 +97,10 @@ final class Notes {
     for (Input input : job.inputs()) {
       columns.addAll(columns(input));
     }
-    if (job.kind() == WarehouseJob.Kind.APPEND) {
+    if (job.inputs().stream().anyMatch(input -> input.notice() == Notice.SIGNED)) {
+      columns.add(new Column("removed", SqlType.BOOLEAN));
+    }
+    if (job.inputs().stream().anyMatch(input -> input.notice() == Notice.EVENTS)) {
       columns.add(new Column(StreamedSource.PARTITION_COLUMN, SqlType.INT64));
       columns.add(new Column(StreamedSource.OFFSET_COLUMN, SqlType.INT64));
     }
@@ -115,19 +120,22 @@ final class Notes {
   }
 
   /** Notes the rows of a relation that has the input's columns. */
-  String add(Input input, String relation) {
+  String add(Input input, String relation, boolean removed) {
     return add(
-        input, relation, position -> dialect.quote(input.table().columns().get(position).name()));
+        input,
+        relation,
+        removed,
+        position -> dialect.quote(input.table().columns().get(position).name()));
   }
 
   /** Notes the rows of a relation whose columns have the names that they have here. */
   String copy(Input input, String relation) {
-    return add(input, relation, position -> column(input, position));
+    return add(input, relation, false, position -> column(input, position));
   }
 
-  private String add(Input input, String relation, IntFunction<String> source) {
+  private String add(Input input, String relation, boolean removed, IntFunction<String> source) {
     boolean events = input.notice() == Notice.EVENTS;
-    if (!events && !input.isNarrow()) {
+    if (!input.isCopied() && !input.isNarrow()) {
       return "insert into %s (kind, claimed) select %s, false from %s as changed limit 1"
           .formatted(table, EVERYTHING, relation);
     }
@@ -141,26 +149,34 @@ final class Notes {
         values.add("changed." + place);
       }
     }
+    if (input.notice() == Notice.SIGNED) {
+      names.add("removed");
+      values.add(String.valueOf(removed));
+    }
     return insert(
         kind(input),
         false,
         names,
         values,
         relation + " as changed",
-        !events && canGroup(columns(input)));
+        !input.isCopied() && canGroup(columns(input)));
   }
 
   String any() {
     return "select 1 as found from " + table + " limit 1";
   }
 
-  /** Claims every note, and works out which values of the scope the changes reach. */
-  List<String> claim() {
+  /**
+   * Claims every note, and works out which values of the scope the changes reach.
+   *
+   * @param rows a relation of rows of the model whose values are reached too
+   */
+  List<String> claim(Optional<String> rows) {
     List<String> statements =
         new ArrayList<>(List.of("update " + table + " set claimed = true where not claimed"));
     statements.addAll(analyze());
     for (Input input : job.inputs()) {
-      for (Route route : input.notice() == Notice.EVENTS ? List.<Route>of() : input.routes()) {
+      for (Route route : input.isCopied() ? List.<Route>of() : input.routes()) {
         IntFunction<String> noted = position -> "note." + column(input, position);
         String claimed = table + " as note where " + isClaimed(kind(input));
         if (route instanceof Route.Direct direct) {
@@ -170,7 +186,17 @@ final class Notes {
         }
       }
     }
-    statements.addAll(job.scope().columns().isEmpty() ? List.of() : analyze());
+    List<Column> scope = job.scope().columns();
+    if (rows.isPresent() && !scope.isEmpty()) {
+      statements.add(
+          addScope(
+              scope.stream()
+                  .<Expr>map(column -> new Expr.ColumnRef(scope.indexOf(column), column.type()))
+                  .toList(),
+              position -> "changed." + dialect.quote(scope.get(position).name()),
+              rows.get() + " as changed"));
+    }
+    statements.addAll(scope.isEmpty() ? List.of() : analyze());
     return statements;
   }
 
@@ -183,14 +209,20 @@ final class Notes {
             .orElseThrow();
     IntFunction<String> columns =
         position -> "partner." + dialect.quote(partner.columns().get(position).name());
+    String same =
+        KeySql.same(
+            dialect,
+            new Column("key", route.key().type()),
+            Functions.enclose(dialect, key),
+            Functions.enclose(dialect, SqlWriter.write(route.partnerKey(), dialect, columns)),
+            false);
     String from =
-        "%s as partner where %s and (%s) in (select %s from %s)"
+        "%s as partner where %s and exists (select 1 from %s and %s)"
             .formatted(
                 dialect.quote(partner.name()),
                 Partitions.everyRow(dialect, partner, "partner."),
-                SqlWriter.write(route.partnerKey(), dialect, columns),
-                key,
-                claimed);
+                claimed,
+                same);
     return addScope(route.partner().values(), columns, from);
   }
 
@@ -240,6 +272,24 @@ final class Notes {
 
   /** The claimed events, with the raw table's column names. */
   String events(Input input) {
+    return copies(
+        input,
+        isClaimed(kind(input)),
+        Stream.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN));
+  }
+
+  /** The rows that the input's job has deleted or inserted, with its table's column names. */
+  String signed(Input input, boolean removed, boolean onlyClaimed) {
+    return copies(
+        input,
+        (onlyClaimed ? isClaimed(kind(input)) : "note.kind = " + kind(input))
+            + " and "
+            + (removed ? "" : "not ")
+            + "note.removed",
+        Stream.of("kind as _accrue_kind"));
+  }
+
+  private String copies(Input input, String condition, Stream<String> more) {
     return Stream.concat(
             input.noted().stream()
                 .map(
@@ -247,12 +297,8 @@ final class Notes {
                         column(input, position)
                             + " as "
                             + dialect.quote(input.table().columns().get(position).name())),
-            Stream.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN))
-        .collect(
-            joining(
-                ", ",
-                "(select ",
-                " from " + table + " as note where " + isClaimed(kind(input)) + ")"));
+            more)
+        .collect(joining(", ", "(select ", " from " + table + " as note where " + condition + ")"));
   }
 
   /**

@@ -1,13 +1,16 @@
 package dev.accrue.engine.jobs;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.expr.Expr.ColumnRef;
+import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.warehouse.Warehouse;
@@ -15,13 +18,19 @@ import dev.accrue.warehouse.publish.KeySql;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a model that a job's claimed notes reach, as a condition on the scope's values. */
 final class Reach {
   /** Beyond this, literal ranges make a statement long and prune little. */
   private static final int MOST_PERIODS = 500;
+
+  /** Beyond this, a list of keys makes a statement long, and a join with the notes does as well. */
+  private static final int MOST_LISTED = 1000;
 
   // Positions in the notes' summary.
   private static final int EVERYTHING = 0;
@@ -35,11 +44,16 @@ final class Reach {
   private final List<Long> counts = new ArrayList<>();
   private final int periodColumn;
   private final @Nullable Partitions periods;
+  private final boolean isWhole;
+
+  /** By position in the scope, the values other than NULL, where they are few. */
+  private final Map<Integer, String> listed = new TreeMap<>();
 
   Reach(WarehouseJob job, Warehouse warehouse, Notes notes) {
     this.notes = notes;
     scope = job.scope();
     dialect = warehouse.dialect();
+    isWhole = job.kind() == WarehouseJob.Kind.ACCUMULATE && scope.columns().isEmpty();
     Batch summary = warehouse.query(notes.summary());
     summary.vectors().forEach(count -> counts.add(count.getLong(0)));
     Layout.Partitioning period = scope.period();
@@ -51,11 +65,56 @@ final class Reach {
         period == null || isEmpty() || counts.get(EVERYTHING) > 0
             ? null
             : readPeriods(warehouse, period);
+    if (scope.keyed() && counts.get(SCOPE) > 0 && counts.get(SCOPE) <= MOST_LISTED) {
+      IntStream.range(0, scope.columns().size())
+          .filter(this::needsList)
+          .forEach(key -> listed.put(key, readKeys(warehouse, key)));
+    }
+  }
+
+  /**
+   * BigQuery and Redshift skip blocks only for literals. PostgreSQL looks keys up from the notes,
+   * but not by an equality that NULL passes too.
+   */
+  private boolean needsList(int key) {
+    SqlType type = scope.columns().get(key).type();
+    return key != periodColumn
+        && (type.isInteger() || type.hasDate() || type.kind() == SqlType.Kind.STRING)
+        && (dialect == Dialect.POSTGRES ? hasNull(key) : dialect != Dialect.DUCKDB);
+  }
+
+  private boolean hasNull(int key) {
+    return counts.get(FIRST_KEY + key) < counts.get(SCOPE);
+  }
+
+  private String readKeys(Warehouse warehouse, int key) {
+    Column column = scope.columns().get(key);
+    String select =
+        "select distinct %1$s from %2$s and %1$s is not null"
+            .formatted(Notes.scopeColumn(key), notes.scope());
+    return warehouse.query(select).rows().stream()
+        .map(row -> indexed(column, Literals.write(dialect, column.type(), row.get(0))))
+        .collect(joining(", "));
+  }
+
+  private String indexed(Column column, String value) {
+    return dialect == Dialect.POSTGRES ? KeySql.indexTerm(column, value).orElse(value) : value;
+  }
+
+  private String isListed(int key, String value) {
+    String term = indexed(scope.columns().get(key), value);
+    String keys = requireNonNull(listed.get(key));
+    return Stream.of(
+            keys.isEmpty() ? "" : term + " in (" + keys + ")",
+            hasNull(key) ? term + " is null" : "")
+        .filter(part -> !part.isEmpty())
+        .collect(joining(" or ", "(", ")"));
   }
 
   /** Whether the notes call for a rebuild. */
   boolean isEverything() {
-    return counts.get(EVERYTHING) > 0 || (!isEmpty() && !scope.keyed() && periods == null);
+    return counts.get(EVERYTHING) > 0
+        || (!isEmpty() && !isWhole && !scope.keyed() && periods == null);
   }
 
   long changes() {
@@ -63,7 +122,7 @@ final class Reach {
   }
 
   boolean isEmpty() {
-    return counts.get(SCOPE) == 0;
+    return counts.get(isWhole ? CHANGES : SCOPE) == 0;
   }
 
   /** Whether the warehouse can skip the partitions that are out of reach. */
@@ -81,7 +140,11 @@ final class Reach {
 
   /** The same for a row that gives these values to the scope's columns. */
   String condition(List<String> values) {
+    if (isWhole) {
+      return "true";
+    }
     List<String> terms = new ArrayList<>();
+    listed.keySet().forEach(key -> terms.add(isListed(key, values.get(key))));
     if (periods != null) {
       terms.add(periods.conditionOn(dialect, values.get(periodColumn)));
     }
@@ -95,7 +158,7 @@ final class Reach {
                           scope.columns().get(key),
                           "note." + Notes.scopeColumn(key),
                           values.get(key),
-                          counts.get(FIRST_KEY + key) < counts.get(SCOPE)))
+                          hasNull(key)))
               .collect(joining(" and ", "exists (select 1 from " + notes.scope() + " and ", ")")));
     }
     return String.join(" and ", terms);

@@ -1,26 +1,32 @@
 package dev.accrue.engine.jobs;
 
+import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.cost.Budget;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs jobs one at a time, parents first. One that fails holds up only what has no table to read.
+ * Runs jobs, parents first, and up to {@code threads} side by side. One that fails holds up only
+ * what has no table to read.
  */
 final class Schedule {
   private final Workspace workspace;
@@ -35,8 +41,8 @@ final class Schedule {
     Set<Node> fed = new HashSet<>();
     jobs.forEach(job -> fed.add(job.plan().model()));
     workspace.compiled().families().stream()
-        .flatMap(family -> family.models().stream())
-        .forEach(name -> fed.add(workspace.project().node(name)));
+        .flatMap(family -> family.rollups().stream())
+        .forEach(rollup -> workspace.project().nodeOf(rollup.table().name()).ifPresent(fed::add));
     prerequisites = new Prerequisites(workspace, fed);
   }
 
@@ -49,31 +55,41 @@ final class Schedule {
   }
 
   synchronized void runDue() {
-    for (Turn turn : turns) {
-      if (!Thread.currentThread().isInterrupted()
-          && turn.pace.mayCheck(Instant.now())
-          && budget.allows(budgetName(turn.job))) {
-        turn.take(false);
-      }
-    }
+    inOrder(
+        turns,
+        turn -> {
+          if (!Thread.currentThread().isInterrupted()
+              && turn.pace.mayCheck(Instant.now())
+              && budget.allows(budgetName(turn.job))) {
+            turn.take(false);
+          }
+        });
   }
 
   synchronized void drain(Predicate<Job> wanted) {
-    List<AccrueException> failures = new ArrayList<>();
-    List<String> failed = new ArrayList<>();
-    for (Turn turn : turns.stream().filter(each -> wanted.test(each.job)).toList()) {
-      Optional<AccrueException> failure = turn.take(true);
-      for (int again = 0;
-          again < 3 && failure.filter(OvertakenException.class::isInstance).isPresent();
-          again++) {
-        failure = turn.take(true);
-      }
-      if (failure.filter(OutageException.class::isInstance).isPresent()) {
-        throw failure.get();
-      }
-      failure.ifPresent(failures::add);
-      failure.ifPresent(any -> failed.add(turn.model.name()));
-    }
+    Map<Turn, AccrueException> failing = new ConcurrentHashMap<>();
+    inOrder(
+        turns.stream().filter(each -> wanted.test(each.job)).toList(),
+        turn -> {
+          Optional<AccrueException> failure = turn.take(true);
+          for (int again = 0;
+              again < 3 && failure.filter(OvertakenException.class::isInstance).isPresent();
+              again++) {
+            failure = turn.take(true);
+          }
+          if (failure.filter(OutageException.class::isInstance).isPresent()) {
+            throw failure.get();
+          }
+          failure.ifPresent(cause -> failing.put(turn, cause));
+        });
+    List<AccrueException> failures =
+        turns.stream().flatMap(turn -> Stream.ofNullable(failing.get(turn))).toList();
+    List<String> failed =
+        turns.stream()
+            .filter(failing::containsKey)
+            .flatMap(turn -> Splitter.on(", ").splitToStream(turn.job.models()))
+            .distinct()
+            .toList();
     if (!failures.isEmpty()) {
       Diagnostic first = failures.get(0).diagnostic();
       String reason = String.join(", ", failed) + " could not be updated: " + first.reason();
@@ -82,8 +98,12 @@ final class Schedule {
     }
   }
 
+  private void inOrder(List<Turn> chosen, Consumer<Turn> action) {
+    SideBySide.run(chosen, Turn::follows, workspace.project().target().threads(), action);
+  }
+
   private static String budgetName(Job job) {
-    return "job " + job.plan().model();
+    return "job " + job.plan().name();
   }
 
   /** One job's place in the schedule. */
@@ -91,22 +111,37 @@ final class Schedule {
     private final Job job;
     private final Node model;
     private final Pace pace;
+    private final Set<TableName> above = new HashSet<>();
     private boolean settled;
     private @Nullable String lastError;
 
     Turn(Job job) {
       this.job = job;
       model = job.plan().model();
+      settled = job.plan().isHidden();
+      job.hiddenTables().forEach(step -> above.add(step.table().name()));
+      workspace.project().upstream(List.of(model)).stream()
+          .filter(node -> !node.equals(model))
+          .forEach(node -> above.add(node.table()));
       pace = new Pace(job.plan(), workspace.project().settings().publishInterval());
+    }
+
+    boolean follows(Turn other) {
+      return above.contains(other.job.plan().table().name());
     }
 
     /** Returns the failure, if there is one. */
     Optional<AccrueException> take(boolean forced) {
       Instant start = Instant.now();
       try {
-        Optional<Node> awaited = prerequisites.awaited(model);
+        Optional<Node> awaited = prerequisites.awaited(job.plan());
         if (awaited.isPresent()) {
           return await(awaited.get());
+        }
+        if (!prerequisites.hasSteps(job.plan())) {
+          pace.waiting(Instant.now());
+          return Optional.of(
+              new AccrueException(model + " reads a hidden table that doesn't exist yet"));
         }
         if (job.plan().kind().isTriggered() ? update(forced) : create()) {
           pace.ran(start, Instant.now());
@@ -168,7 +203,7 @@ final class Schedule {
       boolean heldHistory = forced && job.forgetHistory();
       boolean behind =
           job.isBehind() || heldHistory || ((forced || pace.mayTick(start)) && job.clockHasMoved());
-      String looking = "watch " + model;
+      String looking = "watch " + job.plan().name();
       Watch.Found changes = Watch.Found.NOTHING;
       if (behind || forced || (pace.mayLook(start) && budget.allows(looking))) {
         changes = job.watch().look();
@@ -201,7 +236,7 @@ final class Schedule {
       if (failure instanceof OvertakenException || Thread.currentThread().isInterrupted()) {
         return;
       }
-      String reason = "the job of " + model + " failed: " + cause.reason();
+      String reason = "the job of " + job.models() + " failed: " + cause.reason();
       try {
         job.recordError(cause.toString());
       } catch (OvertakenException overtaken) {

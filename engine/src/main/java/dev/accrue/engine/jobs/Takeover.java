@@ -1,7 +1,10 @@
 package dev.accrue.engine.jobs;
 
+import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.DeadLetters;
@@ -62,12 +65,27 @@ final class Takeover {
       if (key.isPresent() && !kept.contains(table.name())) {
         if (!kept.contains(key.get())) {
           retire(Job.stored(workspace, key.get()));
+          TableName step = table.sibling(HiddenTable.PREFIX + key.get());
+          held = existing.contains(step) ? drop(step, held, Set.of()) : held;
         }
         held = drop(table, held, names);
       }
     }
     unlessOvertaken(roster.require().value().epoch(), own);
+    Indexes.dropOthers(warehouse, jobs.stream().map(Job::indexes).toList(), ownTables(jobs));
     return states;
+  }
+
+  private List<TableName> ownTables(List<Job> jobs) {
+    CompiledProject compiled = workspace.compiled();
+    return Stream.of(
+            jobs.stream().map(job -> job.plan().table().name()),
+            compiled.sources().stream().filter(StreamedSource::land).map(StreamedSource::table),
+            compiled.families().stream()
+                .flatMap(family -> family.rollups().stream())
+                .map(rollup -> rollup.table().name()))
+        .flatMap(tables -> tables)
+        .toList();
   }
 
   /** The entry stays, since one that is gone could no longer tell an earlier writer to stop. */
@@ -111,7 +129,11 @@ final class Takeover {
             ? plan.inputs().stream().map(input -> input.table().name()).toList()
             : parents(plan.model()).distinct().toList();
     return new Member(
-        plan.model().name(), plan.table().name(), upstream, Job.entryName(Notes.key(plan)), false);
+        plan.name(),
+        plan.table().name(),
+        upstream,
+        Job.entryName(Notes.key(plan)),
+        plan.isHidden());
   }
 
   private Stream<TableName> parents(Node model) {

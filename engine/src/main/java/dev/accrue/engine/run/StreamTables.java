@@ -1,6 +1,7 @@
 package dev.accrue.engine.run;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -17,7 +18,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a run away from the tables that a stream writes, unless it is their full refresh. */
@@ -63,7 +63,7 @@ final class StreamTables {
     rollups.addAll(Generations.ownedModels(workspace));
     jobTables.addAll(jobs.ownedModels());
     if (refreshes) {
-      refreshRollups(selected.stream().map(Node::name).collect(Collectors.toSet()));
+      refreshRollups(selected);
     }
   }
 
@@ -101,8 +101,18 @@ final class StreamTables {
     }
   }
 
-  private void refreshRollups(Set<String> selected) {
+  private void refreshRollups(List<Node> models) {
     TemplateInputs.provide(workspace);
+    Set<String> selected = new HashSet<>();
+    JobPlanner planner = workspace.compiled().jobs();
+    for (Node model : models) {
+      selected.add(model.name());
+      if (jobTables.contains(model.name())) {
+        planner
+            .of(model)
+            .ifPresent(job -> planner.steps(job).forEach(step -> selected.add(step.name())));
+      }
+    }
     workspace.compiled().families().forEach(family -> rollups.addAll(family.models()));
     try {
       refreshed.addAll(FullRefresh.run(workspace, selected, request.recovery()));

@@ -95,8 +95,13 @@ final class LoadedVersion implements Publisher.Readers {
                     .filter(
                         child -> child.kind() == Node.Kind.MODEL && !rollups.contains(child.name()))
                     .toList());
-    return project.nodeOf(table).stream()
-        .flatMap(node -> Streams.stream(readers.breadthFirst(node)).skip(1))
+    List<Node> first =
+        project
+            .nodeOf(table)
+            .map(List::of)
+            .orElseGet(() -> workspace.compiled().jobs().modelsOf(table));
+    return Streams.stream(readers.breadthFirst(first))
+        .filter(node -> !node.table().equals(table))
         .filter(node -> !node.isEphemeral())
         .toList();
   }

@@ -166,6 +166,11 @@ public final class Workspace {
 
   private final class LiveCatalog implements Catalog {
     @Override
+    public String controlSchema() {
+      return Workspace.this.controlSchema();
+    }
+
+    @Override
     public WarehouseAccess warehouse() {
       return templateAccess();
     }

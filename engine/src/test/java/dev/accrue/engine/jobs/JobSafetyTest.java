@@ -1,15 +1,23 @@
 package dev.accrue.engine.jobs;
 
+import static dev.accrue.engine.jobs.TestProjects.SOURCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.engine.generation.Landed;
+import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.OvertakenException;
+import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.verify.Verdict;
 import dev.accrue.engine.verify.Verifier;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Ledger;
+import dev.accrue.warehouse.Warehouse;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -97,6 +105,87 @@ class JobSafetyTest extends JobsFixture {
     start(1, 1);
 
     assertThat(status("totals").last().job()).isEqualTo(holds ? "as_written" : "rebuild");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"DUCKDB", "POSTGRES"})
+  void deletedRawRowsStopEachRebuildThatNobodyAskedFor(Dialect target) {
+    String joined = "select id, plan from EVENTS cross join USERS";
+    project(target)
+        .model("edited", TABLE, FACTS)
+        .model("joined", TABLE, joined)
+        .model("ranked", TABLE, "select id, rank() over (order by id) as place from EVENTS")
+        .model("untouched", TABLE, FACTS);
+    Warehouse warehouse = test.workspace().warehouse();
+    warehouse.execute("create schema app; create table app.users as select 'free' as plan");
+    start(1, 2, 3);
+    deleteFromRaw(3, "id < 3");
+    model("edited", TABLE, "select id from EVENTS");
+    warehouse.execute("update app.users set plan = 'paid'");
+    stream.restart();
+    send(4);
+
+    assertThatThrownBy(stream.jobs()::drain).hasMessageContaining("without losing history");
+    assertThat(ids("untouched")).containsExactly(1L, 2L, 3L, 4L);
+    Workspace workspace = test.workspace();
+    for (String model : List.of("edited", "joined", "ranked")) {
+      assertThat(ids(model)).as(model).containsExactly(1L, 2L, 3L);
+      assertThat(status(model).message())
+          .contains("rows have been deleted", "--full-refresh --select " + model);
+      new Jobs(workspace).fullRefresh(workspace.project().node(model));
+    }
+    send(5);
+    stream.jobs().drain();
+    assertThat(ids("ranked")).containsExactly(3L, 4L, 5L);
+  }
+
+  @Test
+  void afterRawRowsAreDeletedOnlyTheKeysThatLackThemStop() {
+    project()
+        .model(
+            "numbered",
+            TABLE,
+            "select id, row_number() over (partition by id) as place from EVENTS");
+    start(1, 1, 2);
+    deleteFromRaw(3, "id = 1");
+    send(2, 3);
+    stream.jobs().drain();
+    assertThat(ids("numbered")).containsExactly(1L, 1L, 2L, 2L, 3L);
+
+    send(1);
+    assertThatThrownBy(stream.jobs()::drain)
+        .hasMessageContaining("can't be updated without losing history");
+    assertThat(ids("numbered")).containsExactly(1L, 1L, 2L, 2L, 3L);
+  }
+
+  @Test
+  void anEditThatMakesANewStepDoesNotShortenItsModel() {
+    String counts =
+        "select id, count(*) as n from (select id, lag(id) over (partition by amount order by %s) as earlier from EVENTS) as e where earlier > 0 group by id";
+    project().model("counts", TABLE, counts.formatted("id"));
+    start(1, 2, 3);
+    deleteFromRaw(3, "id < 3");
+    model("counts", TABLE, counts.formatted("id desc"));
+    stream.restart();
+
+    assertThatThrownBy(stream.jobs()::drain).hasMessageContaining("counts can't be rebuilt");
+    assertThat(ids("counts")).containsExactly(2L, 3L);
+    Workspace workspace = test.workspace();
+    assertThat(workspace.warehouse().list(workspace.controlSchema()))
+        .filteredOn(table -> table.name().startsWith(HiddenTable.PREFIX))
+        .hasSize(2);
+  }
+
+  /** The ledger is first told of the events so far, as a lander would. */
+  private void deleteFromRaw(int landed, String condition) {
+    Workspace workspace = test.workspace();
+    workspace
+        .control()
+        .landed(SourceState.keyOf(workspace.compiled().source(SOURCE)))
+        .create(
+            Landed.startingAt("topic", Offsets.NONE)
+                .movedTo(new Offsets(Map.of(0, (long) landed)), true, landed, 0, Instant.now()));
+    workspace.warehouse().execute("delete from app.events where " + condition);
   }
 
   @Test

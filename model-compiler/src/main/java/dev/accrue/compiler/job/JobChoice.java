@@ -1,10 +1,14 @@
 package dev.accrue.compiler.job;
 
+import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.ColumnRef;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.model.ModelSettings;
 import dev.accrue.compiler.model.Rewrites;
+import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.rewrite.Lineage;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
@@ -26,36 +30,59 @@ final class JobChoice {
   /**
    * What is known of a table's changes.
    *
+   * @param hasRows whether each deleted and each inserted row is noted, which a rollup's are not
    * @param known the columns for which a note tells both a row's old value and its new one; null if
    *     notes say only that something changed
    */
   record Changes(
-      TableSpec table, Notice notice, boolean isRaw, @Nullable Predicate<Column> known) {}
+      TableSpec table,
+      Notice notice,
+      boolean isRaw,
+      boolean hasRows,
+      @Nullable Predicate<Column> known) {
+    /** Whether notes can hold these columns of each row that is deleted or inserted. */
+    boolean tellsRows(List<Integer> columns) {
+
+      return hasRows && known != null && columns.stream().map(table.columns()::get).allMatch(known);
+    }
+  }
+
+  /** What a model's configuration asks of its job. */
+  record Wishes(
+      @Nullable UpdateJob pinned,
+      int partition,
+      boolean overwritesPartitions,
+      List<String> uniqueKey) {
+    static final Wishes NONE = new Wishes(null, -1, false, List.of());
+
+    static Wishes of(ModelSettings settings, List<Column> columns) {
+      return new Wishes(
+          settings.pinnedJob().orElse(null),
+          settings.partitionColumn(columns).orElse(-1),
+          settings.overwritesPartitions(),
+          settings.model().config().uniqueKey());
+    }
+  }
 
   /** A job that leaves most rows alone. */
   record Proof(Kind kind, ScopeChoice choice, boolean keyed) {}
 
   private final Inlined model;
-  private final ModelSettings settings;
+  private final Wishes wishes;
   private final List<Changes> changes;
   private final Map<TableName, List<Integer>> read = new HashMap<>();
   private final int partition;
 
-  JobChoice(Inlined model, ModelSettings settings, List<Changes> changes) {
+  JobChoice(Inlined model, Wishes wishes, List<Changes> changes) {
     this.model = model;
-    this.settings = settings;
+    this.wishes = wishes;
     this.changes = changes;
-    partition = settings.partitionColumn(model.plan().columns()).orElse(-1);
+    partition = wishes.partition();
   }
 
   Optional<Proof> narrowest() {
-    UpdateJob pinned = settings.pinnedJob().orElse(null);
-    Set<TableName> raw =
-        changes.stream()
-            .filter(Changes::isRaw)
-            .map(c -> c.table().name())
-            .collect(Collectors.toSet());
-    if (pinned == null && RowByRow.test(model, raw)) {
+    UpdateJob pinned = wishes.pinned();
+    if (pinned == null && isRowByRow()) {
       ScopeChoice choice = best(candidates(), true);
       if (choice.unconfined().isEmpty()) {
         return Optional.of(new Proof(Kind.APPEND, choice, true));
@@ -63,7 +90,7 @@ final class JobChoice {
     }
     if (partition >= 0
         && (pinned == null
-            ? settings.overwritesPartitions()
+            ? wishes.overwritesPartitions()
             : pinned == UpdateJob.INSERT_OVERWRITE)) {
       ScopeChoice choice =
           best(candidates().stream().filter(column -> column == partition).toList(), false);
@@ -78,6 +105,29 @@ final class JobChoice {
         : Optional.empty();
   }
 
+  boolean appends() {
+    return isRowByRow() && best(candidates(), true).unconfined().isEmpty();
+  }
+
+  /** A scope by which every input that the stream changes can be read in part, if there is one. */
+  Optional<ScopeChoice> seeking() {
+    return Optional.of(best(candidates(), false))
+        .filter(JobChoice::isEnough)
+        .filter(
+            choice ->
+                choice.inputs().stream()
+                    .allMatch(input -> input.notice() != Notice.NOTED || input.isFiltered()));
+  }
+
+  private boolean isRowByRow() {
+    return RowByRow.test(
+        model,
+        changes.stream()
+            .filter(Changes::isRaw)
+            .map(c -> c.table().name())
+            .collect(Collectors.toSet()));
+  }
+
   /** The table that rules out a narrow job, if one does. */
   Optional<TableName> unconfined() {
     return best(candidates(), false).unconfined().map(input -> input.table().name());
@@ -85,7 +135,33 @@ final class JobChoice {
 
   /** The inputs of a job that treats every change alike. */
   List<Input> wideInputs() {
-    return inputs(List.of(), false);
+    return inputs(List.of(), false).stream()
+        .map(
+            in ->
+                new Input(
+                    in.table(), in.notice(), in.read(), in.routes(), order(in.table().name())))
+        .toList();
+  }
+
+  private Expr.@Nullable SortKey order(TableName table) {
+    if (!(model.plan() instanceof Select select)
+        || select.limit() == null
+        || select.orderBy().isEmpty()
+        || !model.above().isEmpty()) {
+      return null;
+    }
+    Lineage lineage = new Lineage(select);
+    Expr.SortKey first = select.orderBy().get(0);
+    Expr value = lineage.resolve(first.expr());
+    return lineage.origins(value).stream()
+        .filter(
+            origin ->
+                origin.table().equals(table)
+                    && origin.column().ref().equals(value)
+                    && (value.type().isNumeric() || value.type().hasDate()))
+        .findFirst()
+        .map(origin -> first.map(any -> new ColumnRef(origin.position(), value.type())))
+        .orElse(null);
   }
 
   private static boolean isEnough(ScopeChoice choice) {
@@ -98,7 +174,7 @@ final class JobChoice {
 
   private List<Integer> candidates() {
     List<Column> columns = model.plan().columns();
-    List<String> key = settings.model().config().uniqueKey();
+    List<String> key = wishes.uniqueKey();
     return IntStream.range(0, columns.size())
         .boxed()
         .filter(column -> ScopeChoice.canScope(columns.get(column).type()))

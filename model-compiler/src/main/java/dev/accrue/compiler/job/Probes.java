@@ -4,6 +4,7 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.WindowCall;
 import dev.accrue.compiler.function.Exprs;
+import dev.accrue.compiler.model.ModelPlans;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
@@ -16,6 +17,7 @@ import dev.accrue.compiler.type.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -33,10 +35,17 @@ final class Probes {
   }
 
   /** Each probe gives one row of counts. The plan has its views inlined, and no unused column. */
-  static List<Plan> of(Plan plan, Set<TableName> rawTables) {
+  static List<JobQuery.Sql> of(Plan plan, ModelPlans plans, Upstream upstream) {
+    Set<TableName> rawTables =
+        Plans.scans(plan).stream()
+            .map(Plan.Scan::table)
+            .filter(upstream::isRaw)
+            .collect(Collectors.toSet());
     Probes found = new Probes(plan, rawTables);
     found.visit(plan);
-    return found.probes;
+    return found.probes.stream()
+        .<JobQuery.Sql>map(probe -> relation -> plans.write(probe, relation))
+        .toList();
   }
 
   private void visit(Plan node) {

@@ -10,6 +10,7 @@ import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.plan.Clause;
 import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
 import java.util.ArrayList;
@@ -122,7 +123,55 @@ final class Tracer {
             .allMatch(keys -> values.stream().allMatch(v -> Rewrites.builtFrom(v, keys)))) {
       return lost(select);
     }
-    return trace(select.from(), values, conditions(select.where())).plus(inSubqueries(select));
+    List<Expr> where = conditions(select.where());
+    // A column that the filter pins to one value tells no rows apart.
+    if (values.stream().allMatch(value -> isPinned(value, where))) {
+      return lost(select);
+    }
+    Trace trace = trace(select.from(), values, where);
+    for (Expr expr : select.expressions()) {
+      for (Expr.Subquery subquery : expr.find(Expr.Subquery.class)) {
+        trace = trace.plus(subquery(subquery, select.from(), values, where));
+      }
+    }
+    return trace;
+  }
+
+  private static boolean isPinned(Expr value, List<Expr> where) {
+    return where.stream()
+        .anyMatch(
+            condition ->
+                condition instanceof Call call
+                    && call.function().equals("=")
+                    && call.arguments().contains(value)
+                    && call.arguments().stream().anyMatch(Literal.class::isInstance));
+  }
+
+  /** A subquery that asks for the rows with a key is the other side of a join on that key. */
+  private Set<Route> subquery(
+      Expr.Subquery subquery, Plan from, List<Expr> values, List<Expr> where) {
+    Plan rows = Plan.of(subquery);
+    // Elsewhere, as under NOT, a NULL among its values would change the answer for every row.
+    if (subquery.kind() == Expr.Subquery.Kind.IN
+        && where.contains(subquery)
+        && Plans.outerColumns(rows).isEmpty()) {
+      Expr same = Exprs.equal(subquery.operands().get(0), rows.outputs().get(0).ref());
+      return otherSide(from, rows, values, matches(List.of(same), from, rows), where);
+    }
+    if (!(rows instanceof Select inner) || inner.from() == null) {
+      return lost(rows).routes();
+    }
+    List<Expr> own = conditions(inner.where());
+    Set<Route> routes =
+        new LinkedHashSet<>(
+            otherSide(
+                from,
+                inner.from(),
+                values,
+                matches(own, from, inner.from()),
+                Stream.concat(where.stream(), own.stream()).toList()));
+    routes.addAll(inSubqueries(inner));
+    return routes;
   }
 
   private Trace join(Plan.Join join, List<Expr> values, List<Expr> where) {

@@ -12,16 +12,16 @@ import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableSpec;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How the warehouse keeps a model current when the tables above it change.
  *
+ * @param model for the job of a hidden table, one of the models that read it
  * @param why what rules out a narrower job; empty if nothing does
  * @param table its columns are unknown, and empty, if the model's SQL can't be analysed
  * @param identity the columns by which a row of an existing table is looked for among the model's
- * @param steady the columns that can be compared, and are the same whenever they are computed
+ * @param repeatableColumns those that are the same whenever they are computed
  * @param clock the expressions over the current time on which the rows depend
  * @param repeatable whether running the model as written twice leaves no row twice
  * @param definition text that differs whenever the rows or the notes would
@@ -35,7 +35,7 @@ public record WarehouseJob(
     List<Input> inputs,
     Scope scope,
     List<Column> identity,
-    List<Column> steady,
+    List<Column> repeatableColumns,
     List<Trend> trends,
     List<Expr> clock,
     boolean repeatable,
@@ -50,6 +50,8 @@ public record WarehouseJob(
     MERGE,
     /** Recomputes the changed partitions. */
     INSERT_OVERWRITE,
+    /** Combines its own rows with its SELECT over the changed rows. Only a hidden table has it. */
+    ACCUMULATE,
     REBUILD,
     /** An incremental run, with the model's own filter and strategy. */
     AS_WRITTEN,
@@ -62,7 +64,7 @@ public record WarehouseJob(
 
     /** Whether the job knows which of its rows it changes. */
     public boolean isScoped() {
-      return this == APPEND || this == MERGE || this == INSERT_OVERWRITE;
+      return this == APPEND || this == MERGE || this == INSERT_OVERWRITE || this == ACCUMULATE;
     }
 
     /** Whether changes to its inputs start it. */
@@ -80,6 +82,8 @@ public record WarehouseJob(
   public enum Notice {
     /** It gets a copy of each newly landed event. */
     EVENTS,
+    /** It gets a copy of each row that the table's job deletes or inserts. */
+    SIGNED,
     /** The table's writer notes the changed rows, in the transaction that changes them. */
     NOTED,
     /** Something else writes the table, so the job compares it with what it last saw. */
@@ -90,8 +94,23 @@ public record WarehouseJob(
    * A table that the model reads, itself or through views and ephemeral models.
    *
    * @param read the positions of the columns that are read
+   * @param order a column by which the model takes only the first rows, if it does
    */
-  public record Input(TableSpec table, Notice notice, List<Integer> read, List<Route> routes) {
+  public record Input(
+      TableSpec table,
+      Notice notice,
+      List<Integer> read,
+      List<Route> routes,
+      Expr.@Nullable SortKey order) {
+    Input(TableSpec table, Notice notice, List<Integer> read, List<Route> routes) {
+      this(table, notice, read, routes, null);
+    }
+
+    /** Whether the job needs only the changed rows, which its notes hold whole. */
+    public boolean isCopied() {
+      return notice == Notice.EVENTS || notice == Notice.SIGNED;
+    }
+
     /** Whether a change leaves most rows alone. */
     public boolean isNarrow() {
       return routes.stream().noneMatch(Route.Anywhere.class::isInstance);
@@ -99,7 +118,7 @@ public record WarehouseJob(
 
     /** The positions of the columns that a note of a changed row holds. */
     public List<Integer> noted() {
-      if (notice == Notice.EVENTS) {
+      if (isCopied()) {
         return read;
       }
       return isNarrow()
@@ -108,11 +127,14 @@ public record WarehouseJob(
           : List.of();
     }
 
-    /** The scope's values as a row of this table gives them, if only rows in scope need be read. */
-    public Optional<List<Expr>> filter() {
-      return routes.size() == 1 && routes.get(0) instanceof Route.Direct direct
-          ? Optional.of(direct.values())
-          : Optional.empty();
+    /** Whether only the rows in scope need be read. */
+    public boolean isFiltered() {
+      return !routes.isEmpty() && routes.stream().allMatch(Route.Direct.class::isInstance);
+    }
+
+    /** The scope's values as a row gives them, for each way in which the table is read in part. */
+    public List<List<Expr>> filters() {
+      return isFiltered() ? routes.stream().map(Route::reads).toList() : List.of();
     }
   }
 
@@ -124,6 +146,35 @@ public record WarehouseJob(
    */
   public record Scope(List<Column> columns, Layout.@Nullable Partitioning period, boolean keyed) {
     static final Scope NONE = new Scope(List.of(), null, false);
+  }
+
+  public boolean isHidden() {
+    return !table.name().equals(model.table());
+  }
+
+  /** The model's name, or the hidden table's. */
+  public String name() {
+    return isHidden() ? table.name().name() : model.name();
+  }
+
+  static String definition(
+      String sql, Kind kind, TableSpec table, Scope scope, List<Input> inputs) {
+    return String.join(
+        "\n",
+        sql,
+        kind.toString(),
+        table.name() + " " + table.layout(),
+        scope.toString(),
+        inputs.stream()
+            .map(
+                in ->
+                    in.table().name()
+                        + " "
+                        + in.notice()
+                        + in.read().stream().map(in.table().columns()::get).toList()
+                        + in.noted()
+                        + in.isNarrow())
+            .collect(joining("\n")));
   }
 
   /** The values of {@link #clock} at this moment. While they stay the same, so do the rows. */

@@ -31,7 +31,7 @@ public final class Pruner {
     }
     Select whole = (Select) query;
     Select select =
-        Trees.map(
+        Trees.over(
             whole.withItems(kept.stream().map(whole.items()::get).toList()),
             whole.from(),
             Pruner::subqueries);

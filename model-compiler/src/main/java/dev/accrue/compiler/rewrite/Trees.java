@@ -5,10 +5,13 @@ import dev.accrue.compiler.expr.Expr.ColumnRef;
 import dev.accrue.compiler.expr.Expr.Subquery;
 import dev.accrue.compiler.expr.Expr.WindowCall;
 import dev.accrue.compiler.function.Exprs;
+import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.plan.Clause;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.plan.Slot;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,7 +27,7 @@ public final class Trees {
   /** The node with its inputs changed first, and then its own expressions. */
   public static Plan map(Plan node, UnaryOperator<Plan> input, UnaryOperator<Expr> expr) {
     if (node instanceof Select select) {
-      return map(select, select.from() == null ? null : input.apply(select.from()), expr);
+      return over(select, select.from() == null ? null : input.apply(select.from()), expr);
     }
     if (node instanceof Plan.Join join) {
       return new Plan.Join(
@@ -64,7 +67,7 @@ public final class Trees {
   }
 
   /** The SELECT over another FROM clause, with its expressions changed. */
-  public static Select map(Select select, @Nullable Plan from, UnaryOperator<Expr> expr) {
+  public static Select over(Select select, @Nullable Plan from, UnaryOperator<Expr> expr) {
     Select.GroupBy groups = select.groupBy();
     return new Select(
         from,
@@ -89,7 +92,19 @@ public final class Trees {
   }
 
   public static Select withFrom(Select select, Plan from) {
-    return map(select, from, expr -> expr);
+    return over(select, from, expr -> expr);
+  }
+
+  /** The query with other names and ids for its columns. */
+  public static Plan withOutputs(Plan query, List<Slot> outputs) {
+    if (query instanceof Plan.SetOperation set) {
+      return new Plan.SetOperation(set.kind(), set.all(), set.inputs(), outputs, set.location());
+    }
+    List<Select.Item> items = new ArrayList<>();
+    for (Select.Item item : ((Select) query).items()) {
+      items.add(new Select.Item(outputs.get(items.size()), item.expr(), item.location()));
+    }
+    return ((Select) query).withItems(items);
   }
 
   /** The expression with each subquery that it holds itself changed. */
@@ -135,6 +150,26 @@ public final class Trees {
   /** The conditions as one clause of a node; null if there are none. */
   public static @Nullable Clause clause(List<Expr> conditions, Plan node) {
     return conditions.isEmpty() ? null : new Clause(Exprs.and(conditions), node.location());
+  }
+
+  /** The tables and subqueries of a FROM clause, from the left. */
+  public static List<Plan> entries(Plan from) {
+    return from instanceof Plan.Join
+        ? from.inputs().stream().flatMap(side -> entries(side).stream()).toList()
+        : List.of(from);
+  }
+
+  /** Whether neither the clock nor chance has a part in the value. */
+  public static boolean isSteady(Expr expr) {
+    return !Rewrites.readsClock(expr)
+        && !Rewrites.isVolatile(expr)
+        && Plans.subqueries(expr).stream().allMatch(Trees::isSteady);
+  }
+
+  public static boolean isSteady(Plan plan) {
+    return Plans.nodes(plan).stream()
+        .flatMap(node -> node.expressions().stream())
+        .noneMatch(expr -> Rewrites.readsClock(expr) || Rewrites.isVolatile(expr));
   }
 
   public static List<WindowCall> windows(Select select) {

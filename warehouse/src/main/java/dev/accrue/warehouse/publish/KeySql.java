@@ -63,8 +63,14 @@ public final class KeySql {
     List<String> forms = new ArrayList<>(List.of(value));
     if (mayBeNull) {
       forms.add("(? is null)");
-    } else if (dialect == Dialect.POSTGRES) {
-      indexTerm(key, "?").filter(term -> !term.equals("?")).ifPresent(forms::add);
+    } else if (dialect == Dialect.POSTGRES
+        && indexTerm(key, "?").filter(term -> !term.equals("?")).isPresent()) {
+      // As two plain equalities the planner would take them for independent, expect one row, and
+      // loop.
+      return both.apply(indexTerm(key, "?").orElseThrow())
+          + " and coalesce("
+          + both.apply("?")
+          + ", false)";
     }
     if (ignoresTrailingBlanks(dialect, key)) {
       forms.add("octet_length(" + value + ")");

@@ -1,0 +1,13 @@
+package dev.accrue.engine.jobs;
+
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+
+/** A job has stopped because going on would lose history. Trying another way doesn't help. */
+final class HistoryException extends AccrueException {
+  private static final long serialVersionUID = 1;
+
+  HistoryException(Diagnostic diagnostic) {
+    super(diagnostic, null);
+  }
+}

@@ -1,0 +1,133 @@
+package dev.accrue.engine.jobs;
+
+import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.job.WarehouseJob.Kind;
+import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.TableInfo;
+import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.TableSql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Applies a job's notes to the rows that they reach, and clears them, in one transaction. */
+final class ScopedUpdate {
+  /** Below this, replacing a table costs more than any statement on it. */
+  private static final long FEWEST_ROWS_TO_REBUILD = 1000;
+
+  private final Warehouse warehouse;
+  private final WarehouseJob plan;
+  private final Notes notes;
+  private final Readers readers;
+  private final JobEntry entry;
+  private final HistoryCheck history;
+  private final JobSql sql;
+  private final List<TableName> computed = new ArrayList<>();
+  private boolean recomputes;
+
+  ScopedUpdate(Warehouse warehouse, Job job, JobEntry entry, HistoryCheck history) {
+    this.warehouse = warehouse;
+    this.entry = entry;
+    this.history = history;
+    plan = job.plan();
+    notes = job.notes();
+    readers = job.readers();
+    sql = job.sql(entry.state());
+    recomputes = !plan.scope().columns().isEmpty();
+  }
+
+  /** Whether rows are computed anew, by a key that may fail where the model itself doesn't. */
+  boolean recomputes() {
+    return recomputes && plan.kind() != Kind.ACCUMULATE;
+  }
+
+  /** The number of changes that were applied; nothing if the table is better rebuilt. */
+  OptionalLong apply(TableInfo table, String clock) {
+    try {
+      entry.commit(entry.state().started(), sql.claim());
+      Reach reach = new Reach(plan, warehouse, notes);
+      recomputes = !reach.isEmpty();
+      if (reach.isEverything()) {
+        return OptionalLong.empty();
+      }
+      Optional<StreamedSource> shortened =
+          recomputes() ? history.shortenedInput() : Optional.empty();
+      if (shortened.isPresent()) {
+        history.requireNothingLost(shortened.get(), reach);
+      } else if (recomputes() && !plan.pinned() && rebuildIsCheaper(reach, table)) {
+        return OptionalLong.empty();
+      }
+      entry.finish(plan.kind(), reach.changes(), table.identity(), clock, statements(reach));
+      return OptionalLong.of(reach.changes());
+    } finally {
+      computed.forEach(warehouse::drop);
+    }
+  }
+
+  private List<String> statements(Reach reach) {
+    TableName table = plan.table().name();
+    List<String> statements = new ArrayList<>();
+    if (!reach.isEmpty()) {
+      // Accumulated rows are computed from those that they replace.
+      String rows =
+          plan.kind() == Kind.ACCUMULATE
+              ? ahead(sql.accumulated(reach))
+              : aheadOnRedshift(sql.recomputed(reach));
+      statements.addAll(readers.noteChanges(table, sql.current(reach), true));
+      statements.add(sql.delete(reach));
+      statements.add(sql.insert(rows));
+      statements.addAll(readers.noteChanges(table, sql.current(reach), false));
+    }
+    if (plan.kind() == Kind.APPEND) {
+      // Totals must be told of the very rows that are inserted, though a dimension changes
+      // meanwhile.
+      boolean once = plan.inputs().size() > 1 && readers.takeSignedChanges(table);
+      String appended = once ? ahead(sql.appended()) : aheadOnRedshift(sql.appended());
+      statements.add(sql.insert(appended));
+      statements.addAll(readers.noteChanges(table, "(" + appended + ")", false));
+    }
+    statements.add(notes.clearClaimed());
+    return statements;
+  }
+
+  /**
+   * A transaction on Redshift locks the whole ledger, which would stop the rollups for as long as
+   * the model's SELECT takes.
+   */
+  private String aheadOnRedshift(String select) {
+    return warehouse.dialect() == Dialect.REDSHIFT ? ahead(select) : select;
+  }
+
+  /** Computes the rows before the transaction, and gives a query that reads them. */
+  private String ahead(String select) {
+    TableName table = DerivedNames.beside(notes.name(), "_" + DerivedNames.unique());
+    computed.add(table);
+    entry.bill(
+        warehouse
+            .execute(
+                TableSql.define(
+                    warehouse.dialect(), table, new Definition.Table(select, Layout.NONE)))
+            .bytesBilled());
+    return "select * from " + warehouse.dialect().quote(table);
+  }
+
+  private boolean rebuildIsCheaper(Reach reach, TableInfo table) {
+    if (table.rows() < FEWEST_ROWS_TO_REBUILD) {
+      return false;
+    }
+    // BigQuery bills a statement that can't prune for all its inputs, and the table on top. But a
+    // step that is rebuilt has all below it rebuilt too.
+    if (warehouse.dialect() == Dialect.BIGQUERY && !reach.prunes() && !plan.isHidden()) {
+      return true;
+    }
+    String count = "select count(*) from " + sql.current(reach) + " as reached";
+    entry.bill(warehouse.estimateBytes(count));
+    return warehouse.query(count).vector(0).getLong(0) > table.rows() / 2;
+  }
+}

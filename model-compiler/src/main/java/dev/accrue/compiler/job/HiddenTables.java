@@ -1,0 +1,289 @@
+package dev.accrue.compiler.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import com.google.common.hash.Hashing;
+import dev.accrue.compiler.flatten.StreamPlanner;
+import dev.accrue.compiler.job.JobChoice.Changes;
+import dev.accrue.compiler.job.WarehouseJob.Input;
+import dev.accrue.compiler.job.WarehouseJob.Kind;
+import dev.accrue.compiler.job.WarehouseJob.Notice;
+import dev.accrue.compiler.job.WarehouseJob.Scope;
+import dev.accrue.compiler.model.ModelPlans;
+import dev.accrue.compiler.plan.Plan;
+import dev.accrue.compiler.plan.Plans;
+import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.plan.Slot;
+import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rewrite.Slots;
+import dev.accrue.compiler.rewrite.Trees;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Layout;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.TableName;
+import dev.accrue.compiler.type.TableSpec;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a hidden table of a part of one model's plan, where that part can be kept cheaply. Each
+ * method gives a query that reads the table in the part's place, or nothing.
+ */
+final class HiddenTables {
+  /** BigQuery's limit. */
+  private static final int MOST_CLUSTERED = 4;
+
+  private static final int LONGEST_NAME = 40;
+
+  private final ModelPlans plans;
+  private final StreamPlanner stream;
+  private final Upstream upstream;
+  private final String schema;
+  private final Node model;
+  private final Slots slots;
+  private final StepKeys keys;
+
+  HiddenTables(
+      ModelPlans plans,
+      StreamPlanner stream,
+      Upstream upstream,
+      String schema,
+      Node model,
+      Slots slots) {
+    this.plans = plans;
+    this.stream = stream;
+    this.upstream = upstream;
+    this.schema = schema;
+    this.model = model;
+    this.slots = slots;
+    keys = new StepKeys(upstream);
+  }
+
+  /** A rollup. */
+  Optional<Plan> streamed(Plan query) {
+    return step(upstream.isLong(query) ? keys.exposed(query, slots) : query)
+        .flatMap(
+            plan ->
+                stream
+                    .hiddenKeys(plan)
+                    .map(
+                        key ->
+                            add(
+                                query,
+                                plan,
+                                new HiddenTable(table(plan, "stream", key), key, null))));
+  }
+
+  /** A job that recomputes the rows of the changed keys. */
+  Optional<Plan> recomputed(Plan query) {
+    return step(keys.exposed(query, slots))
+        .flatMap(
+            plan ->
+                choice(plan)
+                    .seeking()
+                    .map(
+                        choice -> {
+                          List<String> key =
+                              choice.columns().stream()
+                                  .map(c -> plan.outputs().get(c).name())
+                                  .toList();
+                          TableSpec table = table(plan, "merge", key);
+                          return add(
+                              query,
+                              plan,
+                              job(
+                                  plan,
+                                  table,
+                                  Kind.MERGE,
+                                  choice.inputs(),
+                                  choice.scope(table, true),
+                                  null));
+                        }));
+  }
+
+  /** A job that adds each change to counts and sums, whose keys come first. */
+  Optional<Plan> totals(Select query) {
+    Select rows = Select.of(query.from(), query.items(), query.location()).withWhere(query.where());
+    return step(query)
+        .flatMap(
+            plan ->
+                changing(rows)
+                    .map(
+                        changing -> {
+                          List<Column> key =
+                              plan.columns().stream()
+                                  .limit(requireNonNull(query.groupBy()).keys().size())
+                                  .filter(column -> ScopeChoice.canScope(column.type()))
+                                  .toList();
+                          TableSpec table =
+                              table(plan, "totals", key.stream().map(Column::name).toList());
+                          Accumulation sums = Accumulation.ofTotals((Select) plan, table, plans);
+                          return add(
+                              query,
+                              plan,
+                              job(
+                                  plan,
+                                  table,
+                                  Kind.ACCUMULATE,
+                                  inputs(plan, changing),
+                                  new Scope(key, null, true),
+                                  sums));
+                        }));
+  }
+
+  /** A job that keeps the first rows in an order, of rows that are never taken back. */
+  Optional<Plan> firstRows(Select query) {
+    Select rows = Select.of(query.from(), query.items(), query.location()).withWhere(query.where());
+    return changing(rows)
+        .filter(Changes::isRaw)
+        .flatMap(
+            changing ->
+                step(query)
+                    .map(
+                        plan -> {
+                          TableSpec table = table(plan, "first", List.of());
+                          Accumulation first =
+                              Accumulation.ofFirstRows((Select) plan, table, plans);
+                          return add(
+                              query,
+                              plan,
+                              job(
+                                  plan,
+                                  table,
+                                  Kind.ACCUMULATE,
+                                  inputs(plan, changing),
+                                  Scope.NONE,
+                                  first));
+                        }));
+  }
+
+  /**
+   * Whether each change reaches only some keys of the query, and each input can be read by them.
+   */
+  boolean isConfined(Plan query, boolean mayAddKeys) {
+    JobChoice choice = choice(mayAddKeys ? keys.exposed(query, slots) : query);
+    return choice.appends() || choice.seeking().isPresent();
+  }
+
+  /**
+   * The one table that events change, if each row comes from one of its rows, and notes have those.
+   */
+  Optional<Changes> changing(Select rows) {
+    Inlined plan = new Inlined(rows, Map.of());
+    List<Changes> fed =
+        upstream.changes(plan).stream()
+            .filter(each -> upstream.isFed(each.table().name()))
+            .toList();
+    return Optional.of(fed)
+        .filter(all -> all.size() == 1)
+        .map(all -> all.get(0))
+        .filter(only -> only.tellsRows(plan.columnsRead(only.table().name())))
+        .filter(only -> RowByRow.test(plan, Set.of(only.table().name())));
+  }
+
+  private List<Input> inputs(Plan plan, Changes changing) {
+    return choice(plan).wideInputs().stream()
+        .map(
+            input ->
+                input.table().name().equals(changing.table().name())
+                    ? new Input(
+                        input.table(),
+                        changing.isRaw() ? Notice.EVENTS : Notice.SIGNED,
+                        input.read(),
+                        input.routes())
+                    : input)
+        .toList();
+  }
+
+  private JobChoice choice(Plan plan) {
+    Inlined inlined = new Inlined(plan, Map.of());
+    return new JobChoice(inlined, JobChoice.Wishes.NONE, upstream.changes(inlined));
+  }
+
+  /** The query with names that any warehouse takes for columns, if its rows can be kept at all. */
+  private Optional<Plan> step(Plan query) {
+    boolean storable =
+        query.outputs().stream()
+            .noneMatch(
+                slot -> Set.of(SqlType.Kind.OTHER, SqlType.Kind.NULL).contains(slot.type().kind()));
+    if (!storable || !Trees.isSteady(query) || !Plans.outerColumns(query).isEmpty()) {
+      return Optional.empty();
+    }
+    Set<String> taken = new HashSet<>(Set.of("model", "input", "note", "changed", "partner"));
+    List<Slot> outputs = new ArrayList<>();
+    for (Slot slot : query.outputs()) {
+      String plain = slot.name().toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
+      String stem =
+          Ascii.truncate(plain.matches("[a-z].*") ? plain : "c" + plain, LONGEST_NAME, "");
+      String name = stem;
+      for (int again = 2; !taken.add(name); again++) {
+        name = stem + "_" + again;
+      }
+      outputs.add(slots.slot(name, slot.type()));
+    }
+    return Optional.of(Trees.withOutputs(query, outputs));
+  }
+
+  private TableSpec table(Plan plan, String how, List<String> key) {
+    String sql = plans.write(plan, plans.project().target().dialect()::quote);
+    String hash =
+        Hashing.sha256().hashString(how + plan.columns() + sql, UTF_8).toString().substring(0, 12);
+    List<String> order =
+        plan.columns().stream()
+            .filter(column -> key.contains(column.name()) && canCluster(column.type()))
+            .limit(MOST_CLUSTERED)
+            .map(Column::name)
+            .toList();
+    return new TableSpec(
+        TableName.of(schema, HiddenTable.PREFIX + hash),
+        plan.columns(),
+        new Layout(null, false, order, null, order, false));
+  }
+
+  private static boolean canCluster(SqlType type) {
+    return type.isInteger() || type.hasDate() || type.kind() == SqlType.Kind.STRING;
+  }
+
+  private HiddenTable job(
+      Plan plan,
+      TableSpec table,
+      Kind kind,
+      List<Input> inputs,
+      Scope scope,
+      @Nullable Accumulation accumulation) {
+    JobQuery.Sql sql = relation -> plans.write(plan, relation);
+    WarehouseJob job =
+        new WarehouseJob(
+            model,
+            kind,
+            false,
+            "",
+            table,
+            inputs,
+            scope,
+            scope.columns(),
+            table.columns(),
+            Trend.of(plan),
+            List.of(),
+            true,
+            WarehouseJob.definition(
+                sql.over(plans.project().target().dialect()::quote), kind, table, scope, inputs),
+            new JobQuery(sql, sql, false, () -> Probes.of(plan, plans, upstream), accumulation));
+    return new HiddenTable(table, scope.columns().stream().map(Column::name).toList(), job);
+  }
+
+  private Plan add(Plan query, Plan plan, HiddenTable table) {
+    upstream.add(table, plan);
+    Plan scan =
+        new Plan.Scan(table.table().name(), "step", slots.like(plan.outputs()), query.location());
+    return Slots.selectAs(query.outputs(), scan);
+  }
+}
