@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * every field, whichever columns it keeps. For one thread.
  */
 public interface EventDecoder {
+  /** Why a record without a value is invalid, where it is. */
+  String TOMBSTONE = "the record has no value (a tombstone)";
+
   /**
    * Hears of a record's events in their order. Most records hold one, whose index is 0. A tombstone
    * holds none, and a JSON array one for each element.

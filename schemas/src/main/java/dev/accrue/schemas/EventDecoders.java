@@ -24,7 +24,18 @@ public final class EventDecoders {
     return create(source, kept, registry, target, UnknownSchemas.AS_THE_REGISTRY_SAYS);
   }
 
-  /** As the other, with someone else's say on the events whose schema id is in doubt. */
+  /** As {@link #create}, for events that may have been cut out of their records. */
+  public static RecordDecoder ofParts(
+      StreamedSource source, List<Column> kept, Supplier<SchemaRegistry> registry, Dialect target) {
+    return new RecordDecoder(
+        source,
+        kept,
+        new Limits(target, source.decoding().jsonb()),
+        registry,
+        UnknownSchemas.AS_THE_REGISTRY_SAYS);
+  }
+
+  /** As {@link #create}, with someone else's say on the events whose schema id is in doubt. */
   public static EventDecoder create(
       StreamedSource source,
       List<Column> kept,

@@ -2,6 +2,7 @@ package dev.accrue.schemas;
 
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.source.Decoding.Tombstones;
+import dev.accrue.compiler.source.Narrowing;
 import dev.accrue.compiler.source.Origin;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -11,6 +12,7 @@ import dev.accrue.schemas.protobuf.ProtoResolver;
 import dev.accrue.schemas.registry.SchemaRegistry;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
+import dev.accrue.schemas.value.Narrowings;
 import dev.accrue.schemas.value.RowBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,7 +28,9 @@ import org.jspecify.annotations.Nullable;
  * What is the same for every format: finding the events in a record, and making a row of each. For
  * Avro and Protobuf a row is the schema's columns, and then each column that has an origin.
  */
-final class RecordDecoder implements EventDecoder {
+public final class RecordDecoder implements EventDecoder {
+  private record Narrowed(String name, int position, Narrowing narrowing) {}
+
   private final Tombstones tombstones;
   private final Limits limits;
   private final RowBuffer rows;
@@ -34,6 +38,7 @@ final class RecordDecoder implements EventDecoder {
   private final PathColumn[] paths;
   private final RecordColumns recordColumns;
   private final int[] valuePositions;
+  private final List<Narrowed> narrowed = new ArrayList<>();
   private long events;
 
   RecordDecoder(
@@ -70,6 +75,12 @@ final class RecordDecoder implements EventDecoder {
                         schema,
                         limits))
             .toArray(PathColumn[]::new);
+    for (int at = schema.size(); at < row.size(); at++) {
+      Narrowing narrowing = source.decoding().origin(row.get(at).name()).narrowing();
+      if (narrowing != null) {
+        narrowed.add(new Narrowed(row.get(at).name(), at, narrowing));
+      }
+    }
     recordColumns =
         new RecordColumns(
             source, row, schema.size(), limits, new WriterSchemas.Lookup(true, registry, unknown));
@@ -100,8 +111,13 @@ final class RecordDecoder implements EventDecoder {
 
   @Override
   public void add(ConsumerRecord<byte[], byte[]> record, Listener listener) {
+    addPart(record, 0, listener);
+  }
+
+  /** As {@link #add}, for a record that has only the part of a value from this event on. */
+  public void addPart(ConsumerRecord<byte[], byte[]> record, int first, Listener listener) {
     byte[] value = record.value();
-    InvalidValue problem = add(record, value, 0, listener);
+    InvalidValue problem = add(record, value, first, listener);
     if (problem == null) {
       return;
     }
@@ -115,13 +131,13 @@ final class RecordDecoder implements EventDecoder {
       problem = e;
     }
     if (parts == null) {
-      listener.invalid(0, problem.reason(), value);
+      listener.invalid(first, problem.reason(), value);
       return;
     }
     for (int index = 0; index < parts.size(); index++) {
-      InvalidValue own = add(record, parts.get(index), index, listener);
+      InvalidValue own = add(record, parts.get(index), first + index, listener);
       if (own != null) {
-        listener.invalid(index, own.reason(), parts.get(index));
+        listener.invalid(first + index, own.reason(), parts.get(index));
       }
     }
   }
@@ -135,6 +151,7 @@ final class RecordDecoder implements EventDecoder {
     boolean committed = false;
     try {
       if (fill(record, event, rows.vectors())) {
+        narrow(rows.vectors());
         rows.commit();
         committed = true;
       }
@@ -167,12 +184,26 @@ final class RecordDecoder implements EventDecoder {
       }
     }
     if (tombstones == Tombstones.DEAD_LETTER) {
-      throw new InvalidValue("the record has no value (a tombstone)");
+      throw new InvalidValue(TOMBSTONE);
     }
     for (int position : valuePositions) {
       row[position].addNull();
     }
     return tombstones == Tombstones.EVENT;
+  }
+
+  private void narrow(Vector[] row) {
+    for (int i = 0; i < narrowed.size(); i++) {
+      Narrowed column = narrowed.get(i);
+      try {
+        // A body that is only being checked has no key and no headers.
+        if (row[column.position].size() > 0) {
+          Narrowings.apply(column.narrowing, row[column.position]);
+        }
+      } catch (InvalidValue e) {
+        throw e.forColumn(column.name);
+      }
+    }
   }
 
   private void fillPaths(Vector[] row) {
@@ -186,6 +217,7 @@ final class RecordDecoder implements EventDecoder {
     try {
       format.readOwn(body, rows.vectors());
       fillPaths(rows.vectors());
+      narrow(rows.vectors());
       rows.checkRow();
     } finally {
       rows.rollBack();

@@ -16,10 +16,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "dead-letters",
+    subcommands = ReplayCommand.class,
     description = "Lists or exports the events that were set aside, newest first, with reasons.",
     footer = {
       "  accrue dead-letters",
-      "  accrue dead-letters shop.orders --format json > dead-letters.json"
+      "  accrue dead-letters shop.orders --format json > dead-letters.json",
+      "  accrue dead-letters replay"
     })
 final class DeadLettersCommand extends ProjectCommand {
   private static final long TABLE_LIMIT = 50;

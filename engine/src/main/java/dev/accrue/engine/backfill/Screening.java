@@ -5,6 +5,7 @@ import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.engine.generation.Control;
@@ -90,7 +91,10 @@ final class Screening {
             + (inputs.isEmpty() ? "" : ", ")
             + PARTITION_COLUMN
             + ", "
-            + OFFSET_COLUMN;
+            + OFFSET_COLUMN
+            + ", coalesce("
+            + StreamedSource.INDEX_COLUMN
+            + ", 0) as event_index";
     failing = 0;
     try (Writer writer =
         entry.writer(List.of(new Destination.Appended(DeadLetters.table(control))))) {
@@ -113,6 +117,7 @@ final class Screening {
                           letters.add(
                               (int) rows.vector(place).getLong(row),
                               rows.vector(place + 1).getLong(row),
+                              (int) rows.vector(place + 2).getLong(row),
                               reason,
                               null,
                               null);

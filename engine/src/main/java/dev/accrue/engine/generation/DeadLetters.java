@@ -1,18 +1,27 @@
 package dev.accrue.engine.generation;
 
 import dev.accrue.compiler.function.Literals;
+import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +39,10 @@ public final class DeadLetters {
           new Column("generation", SqlType.STRING),
           new Column("event_key", SqlType.BYTES),
           new Column("event", SqlType.BYTES),
-          new Column("recorded_at", SqlType.TIMESTAMP));
+          new Column("recorded_at", SqlType.TIMESTAMP),
+          new Column("kafka_index", SqlType.INT32),
+          new Column("kafka_timestamp", SqlType.INT64),
+          new Column("event_headers", SqlType.BYTES));
 
   /** A reason may quote the event. */
   private static final int LONGEST_REASON = 2_000;
@@ -56,6 +68,27 @@ public final class DeadLetters {
   public static DeadLetters setAsideBy(FamilyState family) {
     return new DeadLetters(
         family.planned().family().source(), family.planned().models(), family.id());
+  }
+
+  /** Invalid events whose rows have a mark in the place of a generation. */
+  public static DeadLetters filedUnder(StreamedSource source, String mark) {
+    return new DeadLetters(source.name(), null, mark);
+  }
+
+  /** Creates the table, or gives one from an earlier release the columns that it lacks. */
+  public static void create(Control control) {
+    Warehouse warehouse = control.warehouse();
+    warehouse.create(table(control));
+    int present = warehouse.describe(table(control).name()).orElseThrow().columns().size();
+    for (Column column : COLUMNS.subList(Math.min(present, COLUMNS.size()), COLUMNS.size())) {
+      warehouse.execute(
+          "alter table %s add column %s%s %s"
+              .formatted(
+                  sql(control),
+                  warehouse.dialect() == Dialect.REDSHIFT ? "" : "if not exists ",
+                  column.name(),
+                  TypeNames.write(warehouse.dialect(), column.type())));
+    }
   }
 
   public static TableSpec table(Control control) {
@@ -90,14 +123,98 @@ public final class DeadLetters {
             rows);
   }
 
+  /** Hands over the invalid events that meet a condition, as records of this topic. */
+  public static void readRecords(
+      Control control, String condition, String topic, Consumer<List<DeadRecord>> records) {
+    control
+        .warehouse()
+        .query(
+            "select kafka_partition, kafka_offset, kafka_timestamp, event_key, event, event_headers, coalesce(kafka_index, 0) as event_index, reason, recorded_at from "
+                + sql(control)
+                + " where "
+                + condition,
+            batch -> records.accept(batch.rows().stream().map(row -> record(topic, row)).toList()));
+  }
+
+  private static DeadRecord record(String topic, List<@Nullable Object> row) {
+    IntFunction<Object> value = column -> Objects.requireNonNull(row.get(column));
+    byte[] headers = (byte[]) row.get(5);
+    ConsumerRecord<byte[], byte[]> record =
+        new ConsumerRecord<>(
+            topic,
+            Math.toIntExact((Long) value.apply(0)),
+            (Long) value.apply(1),
+            row.get(2) == null ? ConsumerRecord.NO_TIMESTAMP : (Long) value.apply(2),
+            TimestampType.NO_TIMESTAMP_TYPE,
+            ConsumerRecord.NULL_SIZE,
+            ConsumerRecord.NULL_SIZE,
+            (byte[]) row.get(3),
+            (byte[]) row.get(4),
+            headers == null ? new RecordHeaders() : StoredHeaders.read(headers),
+            Optional.empty());
+    return new DeadRecord(
+        record,
+        Math.toIntExact((Long) value.apply(6)),
+        (String) value.apply(7),
+        (Instant) value.apply(8),
+        row.get(2) != null);
+  }
+
+  public void add(DeadRecord letter) {
+    ConsumerRecord<byte[], byte[]> record = letter.record();
+    add(
+        record.partition(),
+        record.offset(),
+        letter.index(),
+        letter.reason(),
+        record.key(),
+        record.value(),
+        letter.recordedAt(),
+        letter.isWhole() ? record.timestamp() : null,
+        StoredHeaders.write(record.headers()));
+  }
+
+  /** Adds a letter that is never read again. */
   public void add(
-      int partition, long offset, String reason, byte @Nullable [] key, byte @Nullable [] event) {
+      int partition,
+      long offset,
+      int index,
+      String reason,
+      byte @Nullable [] key,
+      byte @Nullable [] event) {
+    add(partition, offset, index, reason, key, event, Instant.now(), null, null);
+  }
+
+  private void add(
+      int partition,
+      long offset,
+      int index,
+      String reason,
+      byte @Nullable [] key,
+      byte @Nullable [] event,
+      Instant recordedAt,
+      @Nullable Long timestamp,
+      byte @Nullable [] headers) {
     String storable = storable(reason);
     rows.add(
         Arrays.asList(
-            source, partition, offset, storable, models, owner, key, event, Instant.now()));
-    bytes +=
-        storable.length() + (key == null ? 0 : key.length) + (event == null ? 0 : event.length);
+            source,
+            partition,
+            offset,
+            storable,
+            models,
+            owner,
+            key,
+            event,
+            recordedAt,
+            index,
+            timestamp,
+            headers));
+    bytes += storable.length() + length(key) + length(event) + length(headers);
+  }
+
+  private static int length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
   }
 
   /** No warehouse but DuckDB holds a NUL or half a surrogate pair in a string. */

@@ -3,6 +3,7 @@ package dev.accrue.engine.generation;
 import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
 import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
+import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -25,6 +26,7 @@ public final class RawEvents {
   private final List<Column> columns;
   private final List<Column> columnsWithPlace;
   private final @Nullable Long importedRows;
+  private final long replayedRows;
 
   public RawEvents(Control control, SourceState source) {
     this.control = control;
@@ -33,6 +35,7 @@ public final class RawEvents {
     this.columns = source.definition().columns();
     this.columnsWithPlace = source.definition().columnsWithPlace();
     this.importedRows = source.importedRows();
+    this.replayedRows = source.replayed().rows();
   }
 
   /** The condition that an event comes before the cut. */
@@ -72,7 +75,9 @@ public final class RawEvents {
         + PARTITION_COLUMN
         + " and dead.kafka_offset = raw_events."
         + OFFSET_COLUMN
-        + ")";
+        + " and coalesce(dead.kafka_index, 0) = coalesce(raw_events."
+        + StreamedSource.INDEX_COLUMN
+        + ", 0))";
   }
 
   /** A relation of the events that meet a condition, with the columns that models see. */
@@ -110,7 +115,7 @@ public final class RawEvents {
                     before(landed.kept())));
     long landedRows = counts.vector(0).getLong(0);
     long imported = counts.vector(1).getLong(0) - landedRows;
-    return Math.max(0, landed.rows() - landedRows)
+    return Math.max(0, landed.rows() + replayedRows - landedRows)
         + (importedRows == null ? 0 : Math.max(0, importedRows - imported));
   }
 

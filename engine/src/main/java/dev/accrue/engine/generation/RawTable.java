@@ -3,18 +3,23 @@ package dev.accrue.engine.generation;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.source.Narrowing;
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.compiler.type.Vector;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Keeps a source's ledger entry and its raw table in line with what the project says. */
@@ -35,7 +40,9 @@ public final class RawTable {
    */
   public static void addColumns(Control control, StreamedSource source) {
     SourceState known = control.source(SourceState.keyOf(source)).require().value();
-    if (known.definition().land() && !known.rawColumns().containsAll(source.columns())) {
+    if (known.definition().land()
+        && known.retyping() == null
+        && !known.rawColumns().containsAll(source.columnsWithPlace())) {
       ensure(control, source);
     }
   }
@@ -67,7 +74,12 @@ public final class RawTable {
               "restore the table, or give the source another `identifier` to start again from what the topic holds");
     }
     List<Column> columns =
-        source.land() ? rawColumns(before.rawColumns(), source) : before.rawColumns();
+        source.land()
+            ? rawColumns(
+                before.rawColumns(),
+                source,
+                table.isEmpty() ? List.of() : toConvert(before, source, warehouse.dialect()))
+            : before.rawColumns();
     if (table.isPresent() && !columns.equals(before.rawColumns())) {
       alter(control, before, columns, table.get());
     }
@@ -81,6 +93,52 @@ public final class RawTable {
       state = entry.update(now -> now.withImportedRows(imported)).value();
     }
     return state;
+  }
+
+  /** Those of the source's columns whose landed values have to be converted one by one. */
+  public static List<Column> toConvert(SourceState state, StreamedSource source, Dialect dialect) {
+    return source.columns().stream()
+        .filter(
+            column ->
+                typeOf(column, state.rawColumns())
+                    .filter(
+                        old ->
+                            !holdsAsItIs(old, column.type(), dialect)
+                                || narrowsAnew(state.definition(), source, column.name()))
+                    .isPresent())
+        .toList();
+  }
+
+  private static boolean holdsAsItIs(SqlType old, SqlType type, Dialect dialect) {
+    boolean sameInWarehouse = TypeNames.write(dialect, old).equals(TypeNames.write(dialect, type));
+    return old.equals(type)
+        || widens(old, type)
+        || (sameInWarehouse && type.isNested() && old.isNested());
+  }
+
+  private static boolean narrowsAnew(StreamedSource before, StreamedSource after, String column) {
+    Narrowing narrowing = after.decoding().origin(column).narrowing();
+    return narrowing != null && !narrowing.equals(before.decoding().origin(column).narrowing());
+  }
+
+  /**
+   * Decoded events as the table's rows, whose columns are in the order of their adding and include
+   * former ones.
+   */
+  public static Batch rows(SourceState state, Batch events) {
+    Map<String, Vector> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (int column = 0; column < events.columns().size(); column++) {
+      byName.put(events.columns().get(column).name(), events.vector(column));
+    }
+    List<Vector> vectors = new ArrayList<>();
+    for (Column column : state.rawColumns()) {
+      Vector vector = byName.getOrDefault(column.name(), new Vector(column.type(), 0));
+      while (vector.size() < events.size()) {
+        vector.addNull();
+      }
+      vectors.add(vector);
+    }
+    return new Batch(state.rawColumns(), vectors, events.size());
   }
 
   /** Whether a deployment, this or another, has made the table to land events in. */
@@ -110,7 +168,8 @@ public final class RawTable {
         || control.landed(state.key()).value().filter(Landed::hasKeptEvents).isPresent();
   }
 
-  private static List<Column> rawColumns(List<Column> existing, StreamedSource source) {
+  private static List<Column> rawColumns(
+      List<Column> existing, StreamedSource source, List<Column> unconverted) {
     Map<String, Column> columns = new LinkedHashMap<>();
     Stream.of(existing, source.columns(), StreamedSource.PLACE_COLUMNS)
         .flatMap(List::stream)
@@ -119,7 +178,8 @@ public final class RawTable {
                 columns.merge(
                     column.name().toLowerCase(Locale.ROOT),
                     column,
-                    (old, now) -> new Column(old.name(), now.type())));
+                    (old, now) ->
+                        unconverted.contains(now) ? old : new Column(old.name(), now.type())));
     return List.copyOf(columns.values());
   }
 
@@ -140,25 +200,7 @@ public final class RawTable {
       if (old.isEmpty() || TypeNames.write(dialect, old.get()).equals(type)) {
         continue;
       }
-      if (widens(old.get(), column.type())) {
-        warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
-      } else if (new RawEvents(control, before).count(name + " is not null") == 0) {
-        warehouse.alter(
-            raw,
-            List.of(alter + " drop column " + name, alter + " add column " + name + " " + type));
-      } else {
-        throw new AccrueException(
-                "the column "
-                    + column.name()
-                    + " of "
-                    + before.definition().name()
-                    + " holds values of type "
-                    + old.get()
-                    + ", and can't become "
-                    + column.type())
-            .withHelp(
-                "keep the type and cast in a model, or give the source another `identifier` and `import` the old rows");
-      }
+      warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
     }
   }
 
@@ -190,6 +232,7 @@ public final class RawTable {
       case FLOAT32 -> to.equals(SqlType.FLOAT64);
       case DECIMAL, STRING ->
           to.kind() == from.kind()
+              && !to.equals(SqlType.UUID)
               && (to.precision() == 0
                   || (from.precision() != 0
                       && to.scale() >= from.scale()

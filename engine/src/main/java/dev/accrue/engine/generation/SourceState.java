@@ -4,6 +4,7 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.schemas.SourceSchemas;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param history grows whenever the events that count change, other than by new ones in the topic;
  *     a generation from an earlier history has to be rebuilt
  * @param importedRows how many of the raw table's rows were imported, if that is known
+ * @param retyping what a raw column is being converted to; no lander runs until the next definition
  */
 public record SourceState(
     StreamedSource definition,
@@ -21,7 +23,9 @@ public record SourceState(
     int history,
     boolean imported,
     @Nullable Long importedRows,
-    @Nullable Extension extension) {
+    @Nullable Extension extension,
+    Replayed replayed,
+    @Nullable Column retyping) {
 
   /**
    * The source has gained columns, and it isn't known yet whether all readers agree on the events
@@ -31,8 +35,16 @@ public record SourceState(
    */
   public record Extension(StreamedSource former, Offsets from) {}
 
+  /** The rows that dead letters have given the raw table, and how many fewer letters there are. */
+  public record Replayed(long rows, long letters) {}
+
+  public SourceState {
+    replayed = Objects.requireNonNullElse(replayed, new Replayed(0, 0));
+  }
+
   public static SourceState of(StreamedSource source) {
-    return new SourceState(source.withoutSchemaFile(), List.of(), 0, false, 0L, null);
+    return new SourceState(
+        source.withoutSchemaFile(), List.of(), 0, false, 0L, null, new Replayed(0, 0), null);
   }
 
   /** A source is known by its table, so that renaming it in the project keeps its events. */
@@ -53,9 +65,14 @@ public record SourceState(
         || !SourceSchemas.onlyAddsOptionalFields(definition, next);
   }
 
-  /** Whether the next definition differs only in that it has more columns. */
+  /**
+   * Whether the next definition differs only in that it has more columns, or this release's rules.
+   */
   public boolean isExtendedBy(StreamedSource next) {
-    return next.columns().size() > definition.columns().size() && !isReinterpretedBy(next);
+    boolean newerRules =
+        next.land() && next.decoding().revision() > definition.decoding().revision();
+    return (newerRules || next.columns().size() > definition.columns().size())
+        && !isReinterpretedBy(next);
   }
 
   /** With the next definition, while no reader is behind {@code rearmost}. */
@@ -69,17 +86,27 @@ public record SourceState(
         history + (reinterpreted ? 1 : 0),
         imported,
         importedRows,
-        reinterpreted ? null : pending);
+        reinterpreted ? null : pending,
+        replayed,
+        null);
   }
 
   /** Once the events in flight have been looked at. */
   public SourceState screened(boolean readersDisagreed) {
     return new SourceState(
-        definition, rawColumns, history + (readersDisagreed ? 1 : 0), imported, importedRows, null);
+        definition,
+        rawColumns,
+        history + (readersDisagreed ? 1 : 0),
+        imported,
+        importedRows,
+        null,
+        replayed,
+        retyping);
   }
 
   public SourceState withRawColumns(List<Column> columns) {
-    return new SourceState(definition, columns, history, imported, importedRows, extension);
+    return new SourceState(
+        definition, columns, history, imported, importedRows, extension, replayed, retyping);
   }
 
   public SourceState withImport(long rows) {
@@ -89,14 +116,36 @@ public record SourceState(
         history + 1,
         true,
         importedRows == null ? null : importedRows + rows,
-        extension);
+        extension,
+        replayed,
+        retyping);
   }
 
   public SourceState withImportedRows(long rows) {
-    return new SourceState(definition, rawColumns, history, imported, rows, extension);
+    return new SourceState(
+        definition, rawColumns, history, imported, rows, extension, replayed, retyping);
+  }
+
+  public SourceState withReplay(long rows, long letters) {
+    Replayed all = new Replayed(replayed.rows + rows, replayed.letters + letters);
+    return new SourceState(
+        definition,
+        rawColumns,
+        history + (rows > 0 ? 1 : 0),
+        imported,
+        importedRows,
+        extension,
+        all,
+        retyping);
+  }
+
+  public SourceState withRetyping(@Nullable Column column) {
+    return new SourceState(
+        definition, rawColumns, history, imported, importedRows, extension, replayed, column);
   }
 
   public SourceState withNewHistory() {
-    return new SourceState(definition, rawColumns, history + 1, imported, importedRows, extension);
+    return new SourceState(
+        definition, rawColumns, history + 1, imported, importedRows, extension, replayed, retyping);
   }
 }

@@ -205,7 +205,7 @@ final class JobRun {
         || (!state.isBuiltAsDefined() && state.setAside() + events.size() > most)) {
       return false;
     }
-    warehouse.create(DeadLetters.table(workspace.control()));
+    DeadLetters.create(workspace.control());
     List<String> statements =
         new ArrayList<>(List.of(setAside.record(notes.name(), job.models(), events)));
     List<Input> joined =

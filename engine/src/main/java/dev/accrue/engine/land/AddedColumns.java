@@ -71,6 +71,9 @@ public final class AddedColumns {
     }
     Offsets from = extension.from().min(rearmost());
     Offsets foremost = positions().reduce(from, Offsets::max).min(topics.end(topic));
+    // How an earlier release judged an event can't be found out.
+    boolean hadOtherRules =
+        source.land() && extension.former().decoding().revision() < source.decoding().revision();
     EventDecoder former = decoders.of(extension.former(), List.of());
     EventDecoder current = decoders.of(source, List.of());
     try (TopicReader reader =
@@ -79,7 +82,7 @@ public final class AddedColumns {
       while (!reader.position().reached(foremost)) {
         for (ConsumerRecord<byte[], byte[]> event : reader.poll()) {
           if (event.offset() < foremost.get(event.partition())
-              && validEvents(event, current) != validEvents(event, former)) {
+              && (hadOtherRules || validEvents(event, current) != validEvents(event, former))) {
             return true;
           }
         }

@@ -1,13 +1,14 @@
 package dev.accrue.engine.land;
 
 import com.google.common.base.Stopwatch;
+import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
-import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.TableName;
-import dev.accrue.compiler.type.Vector;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
+import dev.accrue.engine.generation.DeadRecord;
 import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.RawTable;
@@ -27,10 +28,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +67,7 @@ public final class Lander {
   private final EventDecoder decoder;
   private final DeadLetters deadLetters;
   private final SchemaWatch schemaWatch;
+  private final CoverageWatch coverageWatch;
   private final Stopwatch sinceCompactionCheck = Stopwatch.createStarted();
 
   private Revision<Landed> committed;
@@ -83,7 +84,8 @@ public final class Lander {
       String sourceKey,
       long epoch,
       Cadence cadence,
-      Allowed allowed) {
+      Allowed allowed,
+      Consumer<Diagnostic> warnings) {
     this.control = control;
     this.topics = topics;
     this.decoders = decoders;
@@ -97,12 +99,18 @@ public final class Lander {
     source = state.definition();
     decoder = decoders.of(source, source.land() ? source.columnsWithPlace() : List.of());
     deadLetters = DeadLetters.invalidIn(source);
+    coverageWatch = new CoverageWatch(source.name(), warnings);
     schemaWatch = new SchemaWatch(source.name(), committed.value().accepted());
   }
 
   /** {@code notes} gives the statements that tell the jobs about a relation of new events. */
   public void run(TaskControl task, BiFunction<TableName, String, List<String>> notes) {
     Landed landed = committed.value();
+    if (state.retyping() != null) {
+      throw new OutageException(
+              "a column of " + source.name() + " is being given another type", null)
+          .withHelp("if the command that began that has ended, start the stream again");
+    }
     if (source.land() && !landed.kept().reached(landed.position())) {
       // The lander before kept no events. The next run starts where the raw table ends.
       new SourceTopic(control, topics, state).resume(false);
@@ -146,6 +154,7 @@ public final class Lander {
             hold(wrongSchema.get(), to);
             return;
           }
+          coverageWatch.look(decoder.coverage());
           commit(writer, to, notes);
           if (cadence.reachesGoal(from, to)) {
             task.madeProgress();
@@ -223,7 +232,7 @@ public final class Lander {
           @Override
           public void invalid(int index, String reason, byte @Nullable [] event) {
             watch.invalid(index, reason, event);
-            deadLetters.add(record.partition(), record.offset(), reason, record.key(), event);
+            deadLetters.add(DeadRecord.of(record, index, reason, event));
             invalid++;
           }
         });
@@ -232,28 +241,11 @@ public final class Lander {
   private void stage(Writer writer) {
     Batch events = decoder.take();
     if (source.land() && events.size() > 0) {
-      writer.stage(RAW, asRawRows(events));
+      writer.stage(RAW, RawTable.rows(state, events));
     }
     deadLetters.stage(writer, DEAD_LETTERS);
     unstagedRows = 0;
     unstagedBytes = 0;
-  }
-
-  /** The table's columns are in the order in which they were added, and include former ones. */
-  private Batch asRawRows(Batch events) {
-    Map<String, Vector> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (int column = 0; column < events.columns().size(); column++) {
-      byName.put(events.columns().get(column).name(), events.vector(column));
-    }
-    List<Vector> vectors = new ArrayList<>();
-    for (Column column : state.rawColumns()) {
-      Vector vector = byName.getOrDefault(column.name(), new Vector(column.type(), 0));
-      while (vector.size() < events.size()) {
-        vector.addNull();
-      }
-      vectors.add(vector);
-    }
-    return new Batch(state.rawColumns(), vectors, events.size());
   }
 
   private void commit(

@@ -189,6 +189,7 @@ public final class SourceTopic {
                 gaps.add(
                     partition,
                     needed.get(partition),
+                    0,
                     "the events from here up to offset "
                         + offset
                         + " left the topic before they were read",

@@ -124,7 +124,13 @@ final class StagedChanges {
     for (SetAside event : reader.takeSetAside()) {
       DeadLetters letters = deadLetters.get(event.family());
       if (letters != null) {
-        letters.add(event.partition(), event.offset(), event.reason(), event.key(), event.value());
+        letters.add(
+            event.partition(),
+            event.offset(),
+            event.index(),
+            event.reason(),
+            event.key(),
+            event.value());
         setAside.merge(event.family(), 1L, Long::sum);
         isLarge |= letters.isLarge();
       }

@@ -246,7 +246,15 @@ final class ActionRunner {
             allowInvalid,
             files.allowsCompaction(control.source(source).require().value().definition()));
     Cadence cadence = new Cadence(limits, control.warehouse(), "land " + source, source);
-    new Lander(control, topics, decoders, source, action.epoch(), cadence, allowed)
+    new Lander(
+            control,
+            topics,
+            decoders,
+            source,
+            action.epoch(),
+            cadence,
+            allowed,
+            files.workspace().reporter()::warn)
         .run(task, files.jobs()::noteChanges);
   }
 

@@ -17,6 +17,7 @@ import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.land.AddedColumns;
 import dev.accrue.engine.land.Decoders;
 import dev.accrue.engine.land.Recovery;
+import dev.accrue.engine.land.Retyping;
 import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.land.UnlandedTable;
 import dev.accrue.engine.lifecycle.Demand;
@@ -207,7 +208,7 @@ final class Rollout {
    * @param recovery null unless this is a full refresh
    */
   LedgerState attachSources(@Nullable Recovery recovery) {
-    control.warehouse().create(DeadLetters.table(control));
+    DeadLetters.create(control);
     sources.forEach(source -> attach(source, recovery));
     control.roster().update(roster -> roster.withMoreSources(sourceKeys()));
     return control.read();
@@ -230,6 +231,7 @@ final class Rollout {
     if (landed.isEmpty() && !source.land() && !acceptLostEvents) {
       new UnlandedTable(control.warehouse(), topics, decoders, source).requireNoMoreHistory(topic);
     }
+    new Retyping(control, source).run(() -> files.jobs().noteEverything(source.table()));
     SourceState before = RawTable.ensure(control, source);
     AddedColumns added = new AddedColumns(control, topics, decoders, key);
     Offsets rearmost = before.isExtendedBy(source) ? added.rearmost() : Offsets.NONE;

@@ -181,7 +181,8 @@ final class Comparisons {
     List<Expr> operands = new ArrayList<>();
     for (Expr value : site.arguments()) {
       SqlType type = value.type();
-      if ((type.kind() == common.kind() && !common.isNested())
+      boolean respelt = common.equals(SqlType.UUID) && !type.equals(common);
+      if ((type.kind() == common.kind() && !common.isNested() && !respelt)
           || (type.isInteger() && common.isInteger())) {
         operands.add(asKey(dialect, value));
       } else if (type.isInteger() && common.kind() == Kind.DECIMAL) {

@@ -25,6 +25,7 @@ import dev.accrue.compiler.type.SqlType.Kind;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -71,12 +72,33 @@ final class Printing {
   static Expr toText(Dialect dialect, Expr value, SqlType type) {
     SqlType from = value.type();
     Expr text = print(dialect, value);
+    if (type.equals(SqlType.UUID)) {
+      return asUuid(text);
+    }
     int length = type.precision();
     if (length > 0
         && (from.kind() != Kind.STRING || from.precision() == 0 || from.precision() > length)) {
       return call("substr", type, text, Literal.of(1), Literal.of(length));
     }
     return cast(text, type);
+  }
+
+  /** Respells a UUID, in any case and with or without its hyphens and braces. */
+  private static Expr asUuid(Expr text) {
+    if (text instanceof Literal literal && literal.value() instanceof String spelt) {
+      return new Literal(ValueText.parse(SqlType.UUID, spelt), SqlType.UUID);
+    }
+    Expr digits = call("lower", STRING, text);
+    for (String mark : List.of("-", "{", "}")) {
+      digits = call("replace", STRING, digits, Literal.of(mark), Literal.of(""));
+    }
+    Expr uuid = call("substr", STRING, digits, Literal.of(1), Literal.of(8));
+    for (int start = 9; start <= 21; start += 4) {
+      Expr group =
+          call("substr", STRING, digits, Literal.of(start), Literal.of(start == 21 ? 12 : 4));
+      uuid = StringFunctions.concat(uuid, Literal.of("-"), group);
+    }
+    return cast(uuid, SqlType.UUID);
   }
 
   /** The value as text; text itself stays as it is, with its length. */

@@ -43,7 +43,8 @@ public final class TypeNames {
     name(Decimals.BIGNUMERIC, "bignumeric,bigdecimal");
     name(SqlType.FLOAT32, "real,float4");
     name(SqlType.FLOAT64, "double precision,double,float8,float64,float");
-    name(SqlType.STRING, "varchar,text,string,character varying,nvarchar,uuid");
+    name(SqlType.STRING, "varchar,text,string,character varying,nvarchar");
+    name(SqlType.UUID, "uuid");
     name(SqlType.STRING, "char,character,bpchar,nchar");
     name(SqlType.JSON, "json,jsonb,super");
     name(SqlType.BYTES, "bytes,bytea,blob,varbyte,varbinary,binary,binary varying");

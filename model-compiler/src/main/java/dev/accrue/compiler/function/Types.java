@@ -44,7 +44,8 @@ final class Types {
         common = common(dialect, common, exact ? exactType(dialect, value) : value.type());
       }
     }
-    return hasText && (common.kind() == Kind.NULL || isText(common)) ? STRING : common;
+    boolean plainText = isText(common) && !common.equals(SqlType.UUID);
+    return hasText && (common.kind() == Kind.NULL || plainText) ? STRING : common;
   }
 
   /** Beside a NUMERIC, BigQuery takes a constant such as 1.5 for one too. */
@@ -74,7 +75,9 @@ final class Types {
       return later(MOMENTS, a, b);
     }
     if (isText(a) && isText(b)) {
-      return STRING;
+      // DuckDB reads text as a UUID to compare them; PostgreSQL refuses.
+      boolean uuid = a.kind() == b.kind() && (a.equals(SqlType.UUID) || b.equals(SqlType.UUID));
+      return uuid && dialect == DUCKDB ? SqlType.UUID : STRING;
     }
     if (a.kind() == b.kind() && a.isNested() && a.fields().size() == b.fields().size()) {
       List<Column> fields = new ArrayList<>();

@@ -15,6 +15,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.regex.Pattern;
 
 /**
@@ -167,7 +168,23 @@ public final class ValueText {
     return scaled;
   }
 
+  private static String parseUuid(String text) {
+    String digits = text.strip();
+    boolean braced = digits.startsWith("{") && digits.endsWith("}");
+    digits = (braced ? digits.substring(1, digits.length() - 1) : digits).replace("-", "");
+    if (digits.length() != 32) {
+      throw invalid(text, "uuid");
+    }
+    return new UUID(
+            HexFormat.fromHexDigitsToLong(digits, 0, 16),
+            HexFormat.fromHexDigitsToLong(digits, 16, 32))
+        .toString();
+  }
+
   private static String parseString(SqlType type, String text) {
+    if (type.equals(SqlType.UUID)) {
+      return parseUuid(text);
+    }
     if (type.precision() > 0 && text.codePointCount(0, text.length()) > type.precision()) {
       throw new AccrueException(
           quoted(text) + " is longer than " + type.precision() + " characters");

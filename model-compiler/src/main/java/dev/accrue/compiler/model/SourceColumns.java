@@ -6,6 +6,7 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Node.DeclaredColumn;
 import dev.accrue.compiler.source.EpochUnit;
 import dev.accrue.compiler.source.FieldPath;
+import dev.accrue.compiler.source.Narrowing;
 import dev.accrue.compiler.source.Origin;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -89,6 +90,9 @@ final class SourceColumns {
             ? new Origin(Origin.Part.VALUE, List.of(declared.name()), unit)
             : Origin.parse(from, unit);
     Column column = new Column(declared.name(), type(declared, origin));
+    if (declared.dataType() != null) {
+      origin = origin.narrowed(Narrowing.of(dialect, declared.dataType()));
+    }
     if (unit != null && !column.type().hasDate() && column.type().kind() != SqlType.Kind.TIME) {
       throw new AccrueException("column '" + column.name() + "' has a unit, but is no date or time")
           .withHelp("give it a data_type such as timestamp");

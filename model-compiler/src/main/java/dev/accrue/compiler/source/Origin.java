@@ -10,12 +10,13 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where in a record a column's value stands.
+ * Where in a record a column's value stands, and what is done to it besides giving it its type.
  *
  * @param path field names and array positions inside the value or key, or the name of a header
  * @param unit how to read a number as a date or time
  */
-public record Origin(Part part, List<String> path, @Nullable EpochUnit unit) {
+public record Origin(
+    Part part, List<String> path, @Nullable EpochUnit unit, @Nullable Narrowing narrowing) {
   private static final Pattern START = Pattern.compile("(?s)([a-z]+)((?:[.\\[].+)?)");
   private static final Pattern STEP =
       Pattern.compile("\\.\"([^\"]+)\"|\\[(\\d{1,6})]|\\.([^.\\[\\]\"]+)");
@@ -32,6 +33,14 @@ public record Origin(Part part, List<String> path, @Nullable EpochUnit unit) {
 
   public Origin {
     path = List.copyOf(path);
+  }
+
+  public Origin(Part part, List<String> path, @Nullable EpochUnit unit) {
+    this(part, path, unit, null);
+  }
+
+  public Origin narrowed(@Nullable Narrowing by) {
+    return new Origin(part, path, unit, by);
   }
 
   /** The value's field of this name. */

@@ -62,6 +62,10 @@ public record SqlType(Kind kind, int precision, int scale, List<Column> fields) 
   public static final SqlType FLOAT32 = of(Kind.FLOAT32);
   public static final SqlType FLOAT64 = of(Kind.FLOAT64);
   public static final SqlType STRING = of(Kind.STRING);
+
+  /** Text in the one spelling that warehouses print, so that it is equal where the UUIDs are. */
+  public static final SqlType UUID = new SqlType(Kind.STRING, 0, 1, List.of());
+
   public static final SqlType JSON = of(Kind.JSON);
   public static final SqlType BYTES = of(Kind.BYTES);
   public static final SqlType DATE = of(Kind.DATE);
@@ -135,7 +139,7 @@ public record SqlType(Kind kind, int precision, int scale, List<Column> fields) 
           .collect(Collectors.joining(", ", name + "<", ">"));
     }
     if (precision == 0) {
-      return name;
+      return equals(UUID) ? "uuid" : name;
     }
     return name + "(" + precision + (kind == Kind.DECIMAL ? "," + scale : "") + ")";
   }

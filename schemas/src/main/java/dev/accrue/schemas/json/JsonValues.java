@@ -183,7 +183,8 @@ final class JsonValues {
     JsonToken token = parser.currentToken();
     if (token == JsonToken.VALUE_NULL) {
       out.addNull();
-    } else if (type.kind() == Kind.JSON || (type.kind() == Kind.STRING && token.isStructStart())) {
+    } else if (type.kind() == Kind.JSON
+        || (type.kind() == Kind.STRING && token.isStructStart() && !Scalars.isUuid(type))) {
       out.addObject(limits.json(parser, type));
     } else if (token.isStructStart()) {
       readNested(parser, out);

@@ -49,6 +49,11 @@ public final class Scalars {
     }
   }
 
+  /** As fast as a check can be that runs for every text. */
+  public static boolean isUuid(SqlType type) {
+    return type.scale() == SqlType.UUID.scale() && type.kind() == Kind.STRING;
+  }
+
   public static boolean isTemporal(SqlType type) {
     return type.hasDate() || type.kind() == Kind.TIME;
   }
@@ -60,7 +65,7 @@ public final class Scalars {
    */
   public void add(String text, @Nullable EpochUnit unit, Vector out) {
     SqlType type = out.type();
-    if (type.kind() == Kind.STRING) {
+    if (type.kind() == Kind.STRING && !isUuid(type)) {
       out.addObject(limits.text(text, type));
     } else if (text.isBlank() && type.kind() != Kind.BYTES) {
       out.addNull();
@@ -89,7 +94,7 @@ public final class Scalars {
   public Object value(SqlType type, String text) {
     try {
       return switch (type.kind()) {
-        case STRING, OTHER -> limits.text(text, type);
+        case STRING, OTHER -> isUuid(type) ? parse(type, text) : limits.text(text, type);
         case DECIMAL -> limits.rounded((BigDecimal) parse(type, text), type);
         case JSON -> limits.json((String) parse(type, text));
         default -> parse(type, text);
