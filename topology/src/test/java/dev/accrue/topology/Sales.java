@@ -110,7 +110,7 @@ public final class Sales {
     return Functions.bind(Dialect.BIGQUERY, function, List.of(arguments));
   }
 
-  static Rollup rollup(String name, int number, Grouping grouping, Expr having) {
+  public static Rollup rollup(String name, int number, Grouping grouping, Expr having) {
     List<SqlType> types = new ArrayList<>(grouping.keys());
     grouping.accumulators().forEach(accumulator -> types.add(accumulator.result()));
     List<Column> columns = new ArrayList<>();

@@ -42,6 +42,7 @@ class SqlCasesTest {
 
   record Case(
       String dialect,
+      String target,
       Map<String, String> columns,
       Map<String, Above> above,
       String config,
@@ -79,7 +80,11 @@ class SqlCasesTest {
   private void run(String name, Case example) {
     Dialect dialect = Dialect.named(example.dialect());
     try (TestWorkspace test =
-        TestProjects.create(directory.resolve(name), dialect, Dialect.DUCKDB, example.columns())) {
+        TestProjects.create(
+            directory.resolve(name),
+            dialect,
+            Dialect.named(Objects.requireNonNullElse(example.target(), "duckdb")),
+            example.columns())) {
       above(example)
           .forEach(
               (parent, above) ->
@@ -168,7 +173,7 @@ class SqlCasesTest {
   }
 
   private static List<List<Object>> result(TestWorkspace test) {
-    return test.workspace().warehouse().query("select * from main.result").rows();
+    return test.rows("select * from {{ ref('result') }}");
   }
 
   private static Map<String, Above> above(Case example) {

@@ -1,0 +1,7 @@
+name: orders
+config-version: 2
+profile: orders
+
+models:
+  orders:
+    +materialized: table
