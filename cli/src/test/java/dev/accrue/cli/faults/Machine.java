@@ -1,6 +1,8 @@
 package dev.accrue.cli.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.cli.Cli;
@@ -9,6 +11,7 @@ import dev.accrue.schemas.TestKafka;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -61,6 +64,7 @@ final class Machine implements AutoCloseable {
         .as("%s goes on: %s", this, output())
         .isTrue();
     TestKafka.await(copier);
+    keepOutput();
     int code = process.exitValue();
     process = null;
     return code;
@@ -124,6 +128,15 @@ final class Machine implements AutoCloseable {
     return files.size();
   }
 
+  /** For whoever looks into a failed scenario. */
+  private void keepOutput() {
+    try {
+      Files.write(directory.resolveSibling(this + ".out"), output.toByteArray(), CREATE, APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private void signal(String name) throws IOException, InterruptedException {
     run("sh", "-c", "kill -" + name + " " + process.pid());
   }
@@ -138,6 +151,7 @@ final class Machine implements AutoCloseable {
   public void close() {
     if (process != null) {
       TestKafka.await(process.destroyForcibly().onExit());
+      keepOutput();
       process = null;
     }
   }

@@ -163,7 +163,7 @@ abstract class Scenario {
       Awaitility.await(what)
           .atMost(PATIENCE)
           .pollDelay(Duration.ZERO)
-          .pollInterval(Duration.ofMillis(250))
+          .pollInterval(Duration.ofMillis(400))
           .pollInSameThread()
           .dontCatchUncaughtExceptions()
           .until(

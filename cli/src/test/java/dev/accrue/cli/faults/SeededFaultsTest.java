@@ -103,7 +103,8 @@ class SeededFaultsTest extends Scenario {
     traffic.send(1000);
     awaitProgress();
     assertReplication();
-    traffic.flow(200);
+    List<String> topics = topics();
+    traffic.flow(BROKERS > 1 ? 40 : 200);
     long start = System.nanoTime();
     for (int i = 0; i < FAULTS; i++) {
       // A burst, so that the fault meets batches at every stage.
@@ -120,6 +121,9 @@ class SeededFaultsTest extends Scenario {
       }
     }
     assertExact();
+    if (!ONE_REPLICA) {
+      assertThat(topics()).as("topics, of which a rebuild makes new ones").isSubsetOf(topics);
+    }
     System.out.printf(
         "no difference after %s faults, %s stops and %s events%n",
         FAULTS, stops, traffic.tally.events());

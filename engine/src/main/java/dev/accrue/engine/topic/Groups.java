@@ -1,20 +1,31 @@
 package dev.accrue.engine.topic;
 
+import com.google.common.collect.Maps;
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.topology.stream.KafkaFailures;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.MemberToRemove;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 /** Asks Kafka about consumer groups, and fences their members. */
 public final class Groups {
+  /** A crashed member's transaction stays open until it times out. */
+  private static final Duration TRANSACTION_PATIENCE = Duration.ofMinutes(1);
+
   private final Admin admin;
 
   Groups(Admin admin) {
@@ -47,18 +58,31 @@ public final class Groups {
   /** By topic, how far a group has read. It waits for a transaction that is about to move them. */
   public Map<String, Offsets> committed(String group) {
     Map<String, Offsets> offsets = new HashMap<>();
-    // A crashed member's transaction stays open until it times out.
-    var options = new ListConsumerGroupOffsetsOptions().requireStable(true).timeoutMs(60_000);
-    Topics.await(admin.listConsumerGroupOffsets(group, options).partitionsToOffsetAndMetadata())
+    Pause.until(() -> stableOffsets(group), Duration.ofMillis(50), TRANSACTION_PATIENCE)
+        .orElseThrow(
+            () ->
+                new OutageException(
+                    "Kafka: a transaction of the group " + group + " doesn't end", null))
         .forEach(
-            (partition, committed) -> {
-              if (committed != null) {
+            (partition, committed) ->
                 offsets.merge(
                     partition.topic(),
                     new Offsets(Map.of(partition.partition(), committed.offset())),
-                    Offsets::max);
-              }
-            });
+                    Offsets::max));
     return offsets;
+  }
+
+  /** Asked for stable offsets, the client doesn't wait: it leaves out those in a transaction. */
+  private Optional<Map<TopicPartition, OffsetAndMetadata>> stableOffsets(String group) {
+    Set<TopicPartition> all = offsets(group, false).keySet();
+    return Optional.of(offsets(group, true)).filter(stable -> stable.keySet().containsAll(all));
+  }
+
+  private Map<TopicPartition, OffsetAndMetadata> offsets(String group, boolean onlyStable) {
+    var options = new ListConsumerGroupOffsetsOptions().requireStable(onlyStable);
+    return Maps.filterValues(
+        Topics.await(
+            admin.listConsumerGroupOffsets(group, options).partitionsToOffsetAndMetadata()),
+        Objects::nonNull);
   }
 }

@@ -116,6 +116,8 @@ public final class LossCheck {
           return false;
         }
       }
+    } catch (StateLostException purged) {
+      // That is a loss only if the group has not moved on meanwhile, which the caller looks at.
     }
     return true;
   }
