@@ -18,7 +18,9 @@ import java.util.stream.Stream;
  */
 public record StreamPlan(List<Family> families, Set<Integer> dropped) {
   /** Enough to spread over a few instances; each costs a store and a share of every batch. */
-  private static final int REDUCERS = 4;
+  private static final int FEWEST_REDUCERS = 4;
+
+  private static final int MOST_REDUCERS = 16;
 
   public StreamPlan {
     families = List.copyOf(families);
@@ -44,9 +46,17 @@ public record StreamPlan(List<Family> families, Set<Integer> dropped) {
     return live().flatMap(family -> family.models().stream()).toList();
   }
 
-  /** How many partitions a new generation's state should have. */
-  public int reducers() {
-    return steps().stream().allMatch(step -> step.step().shuffleKeys() == 0) ? 1 : REDUCERS;
+  /**
+   * How many partitions a new generation's state gets: the {@code wanted} number, or if that is 0,
+   * one for every four of the source's. State with no key can't be spread.
+   */
+  public int reducers(int sourcePartitions, int wanted) {
+    if (steps().stream().allMatch(step -> step.step().shuffleKeys() == 0)) {
+      return 1;
+    }
+    return wanted > 0
+        ? wanted
+        : Math.max(FEWEST_REDUCERS, Math.min(sourcePartitions / 4, MOST_REDUCERS));
   }
 
   /** Every family's steps in turn, those of dropped ones too. */

@@ -18,10 +18,12 @@ import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.land.SourceTopic;
 import dev.accrue.engine.topic.Topics;
+import dev.accrue.topology.StreamPlan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -82,7 +84,11 @@ public final class Admission {
         refreshed.isEmpty()
             ? admitted.stream().map(ledger::whyBuilt).distinct().collect(Collectors.joining("; "))
             : "full refresh";
-    return Optional.of(new Order(admitted, refreshed, source, cut, guarded, mustReach, reason));
+    int reducers =
+        new StreamPlan(admitted.stream().map(PlannedFamily::family).toList(), Set.of())
+            .reducers(topic.partitions(), project.settings().reducers());
+    return Optional.of(
+        new Order(admitted, refreshed, source, cut, guarded, mustReach, reducers, reason));
   }
 
   /** A model with {@code full_refresh: false} and a table, which nothing may rebuild. */

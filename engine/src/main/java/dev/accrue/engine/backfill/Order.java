@@ -5,9 +5,7 @@ import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.Roster;
-import dev.accrue.topology.StreamPlan;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -24,6 +22,7 @@ public record Order(
     Offsets cut,
     List<String> guarded,
     Offsets mustReach,
+    int reducers,
     String reason) {
 
   /** Whether there are raw events before the cut. */
@@ -46,7 +45,7 @@ public record Order(
         source.state().definition().topic(),
         source.landed().topicId(),
         source.state().history(),
-        new StreamPlan(families.stream().map(PlannedFamily::family).toList(), Set.of()).reducers(),
+        reducers,
         guarded,
         builder,
         !refreshed.isEmpty(),

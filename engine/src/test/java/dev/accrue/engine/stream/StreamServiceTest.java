@@ -10,8 +10,10 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.SourceState;
+import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.TestKafka;
 import java.io.IOException;
@@ -206,6 +208,36 @@ class StreamServiceTest {
           .until(() -> visits.number("select sum(visits) from total") == events);
     }
     isDown.set(false);
+  }
+
+  @Test
+  void aKeyThatChangesManyTimesBetweenTwoCommitsIsStagedOnce() throws IOException {
+    try (Visits visits = new Visits(directory, Dialect.DUCKDB)) {
+      visits.project.write("accrue.yml", "dialect: bigquery\npublish_interval: 1h\nreducers: 3\n");
+      try (StreamService stream = visits.start()) {
+        GenerationState state = visits.workspace().control().read().generations().get(0);
+        assertThat(state.published().reducers()).hasSize(3);
+        try (Topics topics = new Topics(TestKafka.shared().settings())) {
+          for (int pack = 0; pack < 3; pack++) {
+            visits.send(List.of(new Visits.Visit(7, LONG_AGO, 1)));
+            await()
+                .atMost(Duration.ofMinutes(1))
+                .until(
+                    () ->
+                        topics
+                            .groups()
+                            .committed(state.generation().applicationId())
+                            .get(visits.topic())
+                            .reached(visits.topicEnd()));
+          }
+        }
+        stream.awaitIdle();
+      }
+      visits.assertExact();
+      assertThat(StreamStatus.read(visits.workspace()).tables())
+          .extracting(table -> table.last().rows())
+          .containsExactly(1L, 1L, 1L);
+    }
   }
 
   @Test

@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
 /** What {@code accrue.yml} says, with defaults for what it leaves out. It may hold secrets. */
 public final class Settings {
   private static final List<String> KEYS =
-      List.of("dialect", "kafka", "schema_registry", "publish_interval", "daily_budget");
+      List.of(
+          "dialect", "kafka", "schema_registry", "publish_interval", "daily_budget", "reducers");
   private static final Pattern QUANTITY = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) *([a-z]+)");
   private static final Map<String, Long> MILLIS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
@@ -30,6 +31,11 @@ public final class Settings {
           "mib", 1L << 20,
           "gib", 1L << 30,
           "tib", 1L << 40);
+
+  /**
+   * The ledger keeps each reducer's offset in each partition, in an entry that has to stay small.
+   */
+  private static final int MOST_REDUCERS = 64;
 
   private final Mapping file;
   private final Duration publishInterval;
@@ -47,6 +53,15 @@ public final class Settings {
                   case POSTGRES, DUCKDB -> 1;
                 }));
     dailyBudget = quantity("daily_budget", BYTES, "a size such as 500MB or 30GB");
+    if (file.containsKey("reducers")
+        && (file.number("reducers", 0) < 1 || file.number("reducers", 0) > MOST_REDUCERS)) {
+      throw file.wrong("reducers", "a number from 1 to " + MOST_REDUCERS);
+    }
+  }
+
+  /** Into how many parts new state is split; 0 leaves that to the source's partitions. */
+  public int reducers() {
+    return (int) file.number("reducers", 0);
   }
 
   /** Client and Streams properties, as text; empty for the embedded broker. */

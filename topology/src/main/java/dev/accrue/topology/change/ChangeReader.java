@@ -37,6 +37,7 @@ public final class ChangeReader {
   private final List<Table> tables = new ArrayList<>();
   private final List<SetAside> setAside = new ArrayList<>();
   private final Set<Integer> dropped;
+  private final LatestCells latest;
 
   /** By reducer, how many records of its open unit have been read. */
   private final Map<Integer, Long> readOfUnit = new HashMap<>();
@@ -51,6 +52,10 @@ public final class ChangeReader {
               .mapToObj(position -> new ChangedGroups(step, position))
               .toArray(ChangedGroups[]::new);
     }
+    latest =
+        new LatestCells(
+            (step, shuffleKey, key, state, version) ->
+                groupings[step][key.readInt()].add(shuffleKey, key, state, version));
     int firstStep = 0;
     for (Family family : plan.families()) {
       List<Step> own = family.allSteps();
@@ -109,8 +114,7 @@ public final class ChangeReader {
 
   private void addCells(int step, Slice shuffleKey, Slice cells, long version) {
     while (!cells.isEmpty() && !steps.get(step).isDropped()) {
-      Slice key = cells.readChunk();
-      groupings[step][key.readInt()].add(shuffleKey.copy(), key, cells.readChunk(), version);
+      latest.add(step, shuffleKey, cells.readChunk(), cells.readChunk(), version);
     }
   }
 
@@ -131,9 +135,9 @@ public final class ChangeReader {
     }
   }
 
-  /** How many rows {@link #take} would give. */
+  /** About how many rows {@link #take} would give. */
   public int pendingRows() {
-    int rows = 0;
+    int rows = latest.size();
     for (Table table : tables) {
       rows += table.groups().size();
     }
@@ -141,11 +145,12 @@ public final class ChangeReader {
   }
 
   /**
-   * For each rollup, the rows read since the last call: the table's columns, whether the row is
-   * deleted, and its version. A deleted row has only its key columns. Rows that can't be computed
-   * are left out, so ask {@link #failing} before publishing.
+   * For each rollup, the rows read since the last call, of which a key may have several: the
+   * table's columns, whether the row is deleted, and its version. A deleted row has only its key
+   * columns. Rows that can't be computed are left out, so ask {@link #failing} before publishing.
    */
   public List<Batch> take() {
+    latest.endRound();
     Map<ChangedGroups, ChangedGroups.Taken> taken = new HashMap<>();
     for (ChangedGroups[] ofStep : groupings) {
       Arrays.stream(ofStep).forEach(groups -> taken.put(groups, groups.take()));
