@@ -8,7 +8,7 @@ import java.time.LocalDate;
 
 /** The peers' JSON decoder. It streams, and of the timestamp reads only the day. */
 public final class Bid {
-  private static final JsonFactory JSON = new JsonFactory();
+  static final JsonFactory JSON = new JsonFactory();
 
   public String auction = "";
   public String bidder = "";
@@ -33,7 +33,7 @@ public final class Bid {
     }
   }
 
-  private static int day(String iso) {
+  static int day(String iso) {
     int year = Integer.parseInt(iso, 0, 4, 10);
     int month = Integer.parseInt(iso, 5, 7, 10);
     return (int) LocalDate.of(year, month, Integer.parseInt(iso, 8, 10, 10)).toEpochDay();

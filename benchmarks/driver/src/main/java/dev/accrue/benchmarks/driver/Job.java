@@ -92,7 +92,7 @@ enum Job {
         workload.events(),
         "dev.accrue.benchmarks.flink.FlinkJob",
         Cluster.ROOT.resolve("benchmarks/flink/target/lib") + "/*",
-        workload.source(),
+        workload.peerJob(),
         this == FLINK_HEAP ? "hashmap" : "rocksdb");
   }
 

@@ -2,7 +2,9 @@ package dev.accrue.benchmarks.driver;
 
 import dev.accrue.benchmarks.workload.Bids;
 import dev.accrue.benchmarks.workload.Likes;
+import dev.accrue.benchmarks.workload.Messages;
 import dev.accrue.benchmarks.workload.Workload;
+import dev.accrue.topology.Orders;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
@@ -24,6 +26,8 @@ public final class Main implements Callable<Integer> {
     SKEWED,
     UNIFORM,
     WIDE,
+    DEDUP,
+    ORDERS,
     LATENCY,
     STATE,
     PUBLISH,
@@ -37,14 +41,15 @@ public final class Main implements Callable<Integer> {
   @Parameters(
       paramLabel = "BENCHMARK",
       description =
-          "skewed, uniform, wide, latency, state, publish, rollups, refresh, corners, restart or commands.")
+          "skewed, uniform, wide, dedup, orders, latency, state, publish, rollups, refresh, corners, restart or commands.")
   private List<Benchmark> benchmarks = List.of(Benchmark.SKEWED, Benchmark.UNIFORM);
 
   @Option(
       names = "--jobs",
       split = ",",
       paramLabel = "JOB[:REPEATS]",
-      description = "What skewed, uniform and wide compare.")
+      description =
+          "What skewed, uniform, wide, dedup and orders compare; rollups takes flink-heap.")
   private List<String> jobs =
       List.of("accrue", "accrue-duckdb", "flink-heap", "flink-rocksdb", "dsl");
 
@@ -83,6 +88,13 @@ public final class Main implements Callable<Integer> {
           case SKEWED -> compare(cluster, "Likes, skewed keys", likes(Likes.Keys.SKEWED, 1));
           case UNIFORM -> compare(cluster, "Likes, uniform keys", likes(Likes.Keys.UNIFORM, 1));
           case WIDE -> compare(cluster, "A wide model of JSON bids", new Bids(events));
+          case DEDUP ->
+              compare(cluster, "De-duplicate by UUID, then three rollups", new Messages(events));
+          case ORDERS ->
+              compare(
+                  cluster,
+                  "The latest row of each order, then totals by status",
+                  new Orders(events));
           case LATENCY -> Latency.run(cluster, events / 2);
           case STATE -> state(cluster);
           case PUBLISH -> PublishCost.run(cluster, events / 5);
@@ -143,9 +155,15 @@ public final class Main implements Callable<Integer> {
   private void rollups(Cluster cluster) throws Exception {
     Results results = new Results("Twenty rollups of one source, Kafka to Kafka");
     double three = alone(cluster, results, "3 rollups", likes(Likes.Keys.SKEWED, 1));
-    double twenty =
-        alone(cluster, results, "20 rollups", new Likes(Likes.Keys.SKEWED, events, 1, true));
+    Likes likes = new Likes(Likes.Keys.SKEWED, events, 1, true);
+    double twenty = alone(cluster, results, "20 rollups", likes);
     results.figure("time of 20 over time of 3", twenty / three);
+    if (jobs.stream().anyMatch(choice -> choice.startsWith(Job.FLINK_HEAP.label()))) {
+      Job.Timing peer =
+          results.median(
+              "20 rollups in flink-heap", events, 1, () -> Job.FLINK_HEAP.run(cluster, likes));
+      results.figure("accrue over flink-heap, 20 rollups", peer.seconds() / twenty);
+    }
     results.print();
   }
 

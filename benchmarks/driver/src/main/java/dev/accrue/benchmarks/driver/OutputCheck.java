@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.accrue.benchmarks.process.LocalServices;
 import dev.accrue.benchmarks.workload.Digest;
 import dev.accrue.benchmarks.workload.Workload;
-import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Vector;
+import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.change.ChangeReader;
 import dev.accrue.warehouse.Warehouse;
 import it.unimi.dsi.fastutil.longs.Long2LongMap;
@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -52,26 +53,30 @@ final class OutputCheck {
         ends,
         record -> {
           Rows rows = rows(record.topic().substring(record.topic().lastIndexOf('.') + 1));
-          rows.last.put(
-              hash(record.key(), rows.table.key()), hash(record.value(), rows.table.values()));
+          // A table with no key has a constant one in the peers.
+          long key = hash(record.key(), rows.table.key());
+          if (record.value() == null) {
+            rows.last.remove(key);
+          } else {
+            rows.last.put(key, hash(record.value(), rows.table.values()));
+          }
         });
     compare();
   }
 
-  /** Accrue's changes topics. */
+  /** Accrue's changes topic. */
   void changes(String bootstrap, Map<TopicPartition, Long> ends, Path project) {
     try (LocalServices services = new LocalServices(project)) {
-      List<Family> families = services.workspace().compiled().families();
-      List<ChangeReader> readers = families.stream().map(ChangeReader::new).toList();
+      StreamPlan plan = new StreamPlan(services.workspace().compiled().families(), Set.of());
+      ChangeReader reader = new ChangeReader(plan);
       read(
           bootstrap,
           ends,
           record -> {
-            int family = Integer.parseInt(record.topic().replaceAll(".*\\.|-changes", ""));
-            readers.get(family).add(record.value(), record.offset());
-            List<Batch> changed = readers.get(family).take();
+            reader.add(record.value(), record.offset());
+            List<Batch> changed = reader.take();
             for (int i = 0; i < changed.size(); i++) {
-              put(rows(families.get(family).models().get(i)), changed.get(i));
+              put(rows(plan.models().get(i)), changed.get(i));
             }
           });
     }
@@ -122,7 +127,12 @@ final class OutputCheck {
     int keys = rows.table.key().length();
     int values = rows.table.values().length();
     for (int row = 0; row < batch.size(); row++) {
-      rows.last.put(hash(batch, row, 0, keys), hash(batch, row, keys, values));
+      // Changed rows have a column more, which says whether they are deleted.
+      if (batch.columns().size() > keys + values && batch.vector(keys + values).getLong(row) != 0) {
+        rows.last.remove(hash(batch, row, 0, keys));
+      } else {
+        rows.last.put(hash(batch, row, 0, keys), hash(batch, row, keys, values));
+      }
     }
   }
 
@@ -133,7 +143,9 @@ final class OutputCheck {
       if (vector.storage() == Vector.Storage.LONG) {
         columns[i] = vector.getLong(row);
       } else if (vector.getObject(row) instanceof BigDecimal price) {
-        columns[i] = price.movePointRight(2).longValueExact();
+        columns[i] =
+            (price.scale() == 0 && vector.type().scale() == 0 ? price : price.movePointRight(2))
+                .longValueExact();
       } else {
         columns[i] = Digest.text((String) vector.getObject(row));
       }

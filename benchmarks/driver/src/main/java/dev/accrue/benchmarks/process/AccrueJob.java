@@ -1,8 +1,6 @@
 package dev.accrue.benchmarks.process;
 
 import dev.accrue.benchmarks.job.Run;
-import dev.accrue.compiler.rollup.Family;
-import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventDecoder;
@@ -11,15 +9,14 @@ import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.stream.FamilyStream;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.IsolationLevel;
 
 /**
- * Compiles the project in the run's directory, and runs its families from Kafka to Kafka with the
- * settings that {@code accrue stream} has. Each changes topic's name has its family's position.
+ * Compiles the project in the run's directory, and runs its families from Kafka to Kafka as one
+ * application, with the settings that {@code accrue stream} has.
  */
 public final class AccrueJob {
   private AccrueJob() {}
@@ -27,59 +24,48 @@ public final class AccrueJob {
   public static void main(String[] arguments) throws Exception {
     Run run = new Run(arguments);
     Workspace workspace = new LocalServices(run.directory).workspace();
-    List<Family> families = workspace.compiled().families();
+    StreamPlan plan = new StreamPlan(workspace.compiled().families(), Set.of());
     Map<String, Object> kafka = new HashMap<>(workspace.kafka());
     kafka.putAll(Run.overrides("streams."));
-    List<StreamSettings> generations = new ArrayList<>();
-    for (int i = 0; i < families.size(); i++) {
-      StreamSettings settings =
-          new StreamSettings(
-              run.id + "." + i,
-              run.topic,
-              Run.PARTITIONS,
-              kafka,
-              workspace.stateDirectory(),
-              "only",
-              families.size());
-      GenerationTopics.create(run.admin, settings, Map.of());
-      run.addOutput(settings.changesTopic());
-      generations.add(settings);
-    }
-    List<FamilyStream> streams = new ArrayList<>();
-    for (int i = 0; i < families.size(); i++) {
-      Family family = families.get(i);
-      streams.add(
-          FamilyStream.start(
-              StreamPlan.of(family), generations.get(i), () -> decoder(workspace, family)));
-    }
+    StreamSettings settings =
+        new StreamSettings(
+            run.id,
+            run.topic,
+            plan.reducers(Run.PARTITIONS, 0),
+            kafka,
+            workspace.stateDirectory(),
+            "only");
+    GenerationTopics.create(run.admin, settings, Map.of());
+    run.addOutput(settings.changesTopic());
+    FamilyStream stream = FamilyStream.start(plan, settings, () -> decoder(workspace, plan));
+
     var events = run.ends(Run.partitions(run.topic), IsolationLevel.READ_UNCOMMITTED);
-    for (StreamSettings settings : generations) {
-      // Asking takes CPU from the job, so it is rare until the end is near.
-      while (!run.hasCommitted(settings.applicationId(), events)) {
-        pause(streams, 200);
-      }
-      var packs = Run.partitions(settings.shuffleTopic());
-      while (!run.hasCommitted(
-          settings.applicationId(), run.ends(packs, IsolationLevel.READ_UNCOMMITTED))) {
-        pause(streams, 25);
-      }
+    // Asking takes CPU from the job, so it is rare until the end is near.
+    while (!run.hasCommitted(settings.applicationId(), events)) {
+      pause(stream, 200);
+    }
+    // A step's output comes back through the shuffle, whose end may so move on.
+    var shuffle = Run.partitions(settings.shuffleTopic());
+    for (var packs = run.ends(shuffle, IsolationLevel.READ_UNCOMMITTED);
+        !run.hasCommitted(settings.applicationId(), packs)
+            || !packs.equals(run.ends(shuffle, IsolationLevel.READ_UNCOMMITTED));
+        packs = run.ends(shuffle, IsolationLevel.READ_UNCOMMITTED)) {
+      pause(stream, 25);
     }
     run.finish();
   }
 
   /** A task asks for its decoder before it first fetches. */
-  private static EventDecoder decoder(Workspace workspace, Family family) {
+  private static EventDecoder decoder(Workspace workspace, StreamPlan plan) {
     Run.startClock();
-    StreamedSource source = workspace.compiled().source(family.source());
-    return EventDecoders.create(source, family.inputs(), workspace::registry, Dialect.DUCKDB);
+    return EventDecoders.create(
+        workspace.compiled().sources().get(0), plan.inputs(), workspace::registry, Dialect.DUCKDB);
   }
 
-  private static void pause(List<FamilyStream> streams, int millis) throws InterruptedException {
-    for (FamilyStream stream : streams) {
-      if (stream.failure().isPresent()) {
-        System.err.println(stream.failure().get().getMessage());
-        System.exit(1);
-      }
+  private static void pause(FamilyStream stream, int millis) throws InterruptedException {
+    if (stream.failure().isPresent()) {
+      System.err.println(stream.failure().get().getMessage());
+      System.exit(1);
     }
     Thread.sleep(millis);
   }

@@ -2,6 +2,7 @@ package dev.accrue.benchmarks.workload;
 
 import static dev.accrue.benchmarks.job.Like.DAY_MICROS;
 
+import com.google.api.services.bigquery.model.Table;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import java.io.ByteArrayOutputStream;
@@ -93,6 +94,19 @@ public final class Likes implements Workload {
       users[i] = Math.toIntExact(firstUser + i / every);
     }
     return this;
+  }
+
+  int user(int like) {
+    return users[like];
+  }
+
+  long micros(int like) {
+    return micros[like];
+  }
+
+  @Override
+  public String peerJob() {
+    return counts.equals(LikeCount.EXAMPLE) ? source() : "twenty";
   }
 
   @Override

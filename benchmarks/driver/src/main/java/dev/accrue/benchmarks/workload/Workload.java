@@ -19,6 +19,11 @@ public interface Workload {
   /** The source's name, and its topic in the project's files. */
   String source();
 
+  /** What the peers call their job for it. */
+  default String peerJob() {
+    return source();
+  }
+
   int events();
 
   /** Gives each event's key and value. */

@@ -2,6 +2,7 @@ package dev.accrue.benchmarks.flink;
 
 import dev.accrue.benchmarks.job.Like;
 import dev.accrue.benchmarks.job.Run;
+import java.time.LocalDate;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -25,8 +26,8 @@ import org.rocksdb.LRUCache;
 
 /**
  * Flink SQL in streaming mode over a bounded source, whose last checkpoint commits the sinks. After
- * {@link Run}'s arguments come {@code likes} or {@code bids}, and {@code hashmap} or {@code
- * rocksdb}. {@code -Dflink.NAME=VALUE} changes a setting.
+ * {@link Run}'s arguments come the job's name, and {@code hashmap} or {@code rocksdb}. {@code
+ * -Dflink.NAME=VALUE} changes a setting.
  */
 public final class FlinkJob {
   private final Run run;
@@ -39,14 +40,20 @@ public final class FlinkJob {
     sql =
         StreamTableEnvironment.create(StreamExecutionEnvironment.getExecutionEnvironment(settings));
     inserts = sql.createStatementSet();
+    sql.createTemporarySystemFunction("month_of", MonthOf.class);
+    sql.createTemporarySystemFunction("quarter_of", QuarterOf.class);
+    sql.createTemporarySystemFunction("year_of", YearOf.class);
   }
 
   public static void main(String[] arguments) throws Exception {
     FlinkJob job = new FlinkJob(new Run(arguments), arguments[5]);
-    if (arguments[4].equals("likes")) {
-      job.likes();
-    } else {
-      job.bids();
+    switch (arguments[4]) {
+      case "likes" -> job.likes();
+      case "twenty" -> job.twentyRollups();
+      case "bids" -> job.bids();
+      case "messages" -> job.messages();
+      case "orders" -> job.orders();
+      default -> throw new IllegalArgumentException(arguments[4]);
     }
     job.inserts.execute().getJobClient().orElseThrow().getJobExecutionResult().get();
     job.run.finish();
@@ -91,22 +98,87 @@ public final class FlinkJob {
   }
 
   private void likes() throws Exception {
+    likesByDay();
+    countsByUser("likes");
+  }
+
+  private void likesByDay() {
     source("user_id BIGINT NOT NULL, post_id BIGINT NOT NULL, liked_at BIGINT NOT NULL");
-    sql.createTemporarySystemFunction("month_of", MonthOf.class);
     sql.executeSql(
-        "CREATE TEMPORARY VIEW v AS SELECT user_id, CAST(liked_at / 86400000000 AS INT) AS d FROM events");
-    String count = "SELECT %1$s, COUNT(*) FROM v GROUP BY %1$s";
+        "CREATE TEMPORARY VIEW v AS SELECT user_id, post_id, liked_at, CAST(liked_at / 86400000000 AS INT) AS d FROM events");
+  }
+
+  private void countsByUser(String prefix) throws Exception {
+    count(prefix + "_daily", "user_id", "d");
+    count(prefix + "_monthly", "user_id", "month_of(d)");
+    count(prefix + "_total", "user_id", "");
+  }
+
+  /** Each period is plain arithmetic on the day's number, or a look-up of its month. */
+  private void twentyRollups() throws Exception {
+    likesByDay();
+    List<List<String>> periods =
+        List.of(
+            List.of("total", ""),
+            List.of("daily", "d"),
+            List.of("monthly", "month_of(d)"),
+            List.of("weekly", "d - MOD(d + 3, 7)"),
+            List.of("by_weekday", "MOD(d + 4, 7) + 1"),
+            List.of("by_hour_of_day", "CAST(MOD(liked_at / 3600000000, 24) AS INT)"),
+            List.of("quarterly", "quarter_of(d)"),
+            List.of("yearly", "year_of(d)"));
+    for (List<String> period : periods) {
+      count("likes_" + period.get(0), "user_id", period.get(1));
+    }
+    for (List<String> period : periods.subList(0, 6)) {
+      count("posts_" + period.get(0), "post_id", period.get(1));
+      count("site_" + period.get(0), "", period.get(1));
+    }
+  }
+
+  /** Counts the view's rows by a subject and a period, either of which may be empty. */
+  private void count(String table, String subject, String period) throws Exception {
+    if (subject.isEmpty() && period.isEmpty()) {
+      sink(table, "one INT, n BIGINT", "one", "SELECT 1, COUNT(*) FROM v");
+      return;
+    }
+    String keys = join(subject, period);
+    String columns = join(subject.isEmpty() ? "" : "id BIGINT", period.isEmpty() ? "" : "p INT");
     sink(
-        "likes_daily",
-        "user_id BIGINT, p INT, n BIGINT",
-        "user_id, p",
-        count.formatted("user_id, d"));
+        table,
+        columns + ", n BIGINT",
+        columns.replaceAll(" \\w*INT", ""),
+        "SELECT %1$s, COUNT(*) FROM v GROUP BY %1$s".formatted(keys));
+  }
+
+  private static String join(String first, String second) {
+    return first.isEmpty() || second.isEmpty() ? first + second : first + ", " + second;
+  }
+
+  /** Copies are equal, so Flink may keep the first that comes, which is its cheapest way. */
+  private void messages() throws Exception {
+    source(
+        "message_id STRING NOT NULL, user_id BIGINT NOT NULL, d INT NOT NULL, arrived AS PROCTIME()");
+    sql.executeSql(
+        """
+        CREATE TEMPORARY VIEW v AS SELECT user_id, d FROM (
+          SELECT *, ROW_NUMBER() OVER (PARTITION BY message_id ORDER BY arrived) AS place FROM events)
+        WHERE place = 1""");
+    countsByUser("messages");
+  }
+
+  /** An order's changes come in order, so Flink may keep the last and read no time. */
+  private void orders() throws Exception {
+    source(
+        "order_id BIGINT NOT NULL, status STRING NOT NULL, cents BIGINT NOT NULL, arrived AS PROCTIME()");
     sink(
-        "likes_monthly",
-        "user_id BIGINT, p INT, n BIGINT",
-        "user_id, p",
-        count.formatted("user_id, month_of(d)"));
-    sink("likes_total", "user_id BIGINT, n BIGINT", "user_id", count.formatted("user_id"));
+        "orders_by_status",
+        "status STRING, orders BIGINT, cents BIGINT",
+        "status",
+        """
+        SELECT status, COUNT(*), SUM(cents) FROM (
+          SELECT *, ROW_NUMBER() OVER (PARTITION BY order_id ORDER BY arrived DESC) AS place FROM events)
+        WHERE place = 1 GROUP BY status""");
   }
 
   private void bids() throws Exception {
@@ -156,6 +228,22 @@ public final class FlinkJob {
   public static final class MonthOf extends ScalarFunction {
     public int eval(int day) {
       return Like.month(day);
+    }
+  }
+
+  /** The first day of a day's quarter. */
+  public static final class QuarterOf extends ScalarFunction {
+    public int eval(int day) {
+      LocalDate date = LocalDate.ofEpochDay(day);
+      return (int)
+          LocalDate.of(date.getYear(), date.getMonth().firstMonthOfQuarter(), 1).toEpochDay();
+    }
+  }
+
+  /** A day's year. */
+  public static final class YearOf extends ScalarFunction {
+    public int eval(int day) {
+      return LocalDate.ofEpochDay(day).getYear();
     }
   }
 

@@ -1,7 +1,9 @@
 package dev.accrue.benchmarks.flink;
 
+import com.google.protobuf.Message;
 import dev.accrue.benchmarks.job.Bid;
 import dev.accrue.benchmarks.job.Like;
+import dev.accrue.benchmarks.job.OrderChange;
 import dev.accrue.benchmarks.job.Run;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -96,6 +98,15 @@ public final class PeerFormat implements DeserializationFormatFactory, Serializa
       if (event[0] != '{') {
         Like like = new Like(event);
         return GenericRowData.of(like.user, like.post, like.micros);
+      }
+      // The first letter of the first field tells the kinds of JSON events apart.
+      if (event[2] == 'm') {
+        Message message = new Message(event);
+        return GenericRowData.of(StringData.fromString(message.id), message.user, message.day);
+      }
+      if (event[2] == 'o') {
+        OrderChange change = new OrderChange(event);
+        return GenericRowData.of(change.order, StringData.fromString(change.status), change.cents);
       }
       Bid bid = new Bid(event);
       return GenericRowData.of(
