@@ -61,7 +61,13 @@ final class Arithmetic {
         .spelt("/(number, number)", s -> divide(s.dialect(), s.get(0), s.get(1)))
         .spelt(
             "bq: safe_divide(number, number)",
-            s -> divide(BIGQUERY, s.get(0), Conditionals.nullIfZero(s.get(1))))
+            s -> {
+              Expr quotient = divide(BIGQUERY, s.get(0), Conditionals.nullIfZero(s.get(1)));
+              // No whole divisor makes a number larger.
+              return s.type(1).isInteger()
+                  ? quotient
+                  : SafeCalls.nullOnOverflow(quotient, s.name());
+            })
         .sql(w -> checkDivisor(w, w.fill("{0} / {1}")))
         .jvm(call -> floats(call, (a, b) -> a / divisor(b)));
     table

@@ -56,11 +56,14 @@ final class Casts {
         .sql(
             w ->
                 w.pick(
-                    "cast(format('%.{a}g', {0}) as {type})",
+                    w.type().precision() == 0
+                        ? "cast(format('%.{a}g', {0}) as {type})"
+                        : "cast(round(cast(format('%.{a}g', {0}) as bignumeric), {b}) as {type})",
                     "cast({0} as {type})",
                     "cast({0} as {type})",
                     "cast(printf('%.{a}g', {0}) as {type})",
-                    significantDigits(w.type(0))))
+                    significantDigits(w.type(0)),
+                    w.type().scale()))
         .jvm(
             call -> {
               MathContext digits =

@@ -70,8 +70,7 @@ final class DateParts {
             "extract(part, time)",
             s -> bindExtract(s, Moments.asMoment(s.get(1)), clockPart(s, s.part(0))))
         .spelt(
-            "rs pg duck: date_part, datepart, pgdate_part(part, moment)",
-            s -> asDatePart(s, bindExtract(s, s.get(1), s.part(0))))
+            "rs pg duck: date_part, datepart, pgdate_part(part, moment)", DateParts::bindDatePart)
         .sql(DateParts::writeField)
         .typed()
         .jvm(DateParts::fieldKernel)
@@ -191,6 +190,22 @@ final class DateParts {
         DatePart.DAY);
   }
 
+  /** Unlike its EXTRACT, Redshift's DATE_PART gives the seconds with their fraction. */
+  private static Expr bindDatePart(Site site) {
+    DatePart part = site.part(0);
+    if (!site.in(REDSHIFT) || part != DatePart.SECOND) {
+      return asDatePart(site, bindExtract(site, site.get(1), part));
+    }
+    return apply("/", cast(microsOfMinute(site.local(1)), FLOAT64), real((double) part.micros));
+  }
+
+  private static Expr microsOfMinute(Expr value) {
+    return apply(
+        "+",
+        apply("*", field(value, DatePart.SECOND), Micros.PER_SECOND),
+        field(value, DatePart.MICROSECOND));
+  }
+
   private static Expr bindExtract(Site site, Expr moment, DatePart part) {
     Expr value = part == DatePart.EPOCH ? moment : site.zone().local(moment);
     if (part == DatePart.DATE || part == DatePart.TIME || part == DatePart.DATETIME) {
@@ -203,13 +218,7 @@ final class DateParts {
       return inUnits(site, Moments.epochMicros(value), part);
     }
     if (part.micros > 0 && part.micros <= Micros.PER_SECOND && !site.in(REDSHIFT)) {
-      return inUnits(
-          site,
-          apply(
-              "+",
-              apply("*", field(value, DatePart.SECOND), Micros.PER_SECOND),
-              field(value, DatePart.MICROSECOND)),
-          part);
+      return inUnits(site, microsOfMinute(value), part);
     }
     return asExtracted(site, field(value, part));
   }

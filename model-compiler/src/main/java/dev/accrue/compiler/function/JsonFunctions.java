@@ -3,10 +3,12 @@ package dev.accrue.compiler.function;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.cast;
 import static dev.accrue.compiler.function.Exprs.coalesce;
+import static dev.accrue.compiler.function.Exprs.compare;
 import static dev.accrue.compiler.function.Exprs.equal;
 import static dev.accrue.compiler.function.Exprs.fail;
 import static dev.accrue.compiler.function.Exprs.isNull;
 import static dev.accrue.compiler.function.Exprs.not;
+import static dev.accrue.compiler.function.Exprs.or;
 import static dev.accrue.compiler.function.Exprs.test;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
@@ -54,6 +56,8 @@ final class JsonFunctions {
           + " '(\"(?:[^\"\\\\]|\\\\.)*\")|(-?[0-9][-+.0-9eE]*)', '\\1' || chr(1) || '\\2' || chr(1), 'g'),"
           + " chr(1) || chr(1), ''), chr(1), '\"'), {1}) else json_extract_string({0}, {1}) end";
 
+  private static final long WIDEST_EXACT = 1L << 53;
+
   private JsonFunctions() {}
 
   static void define(FunctionTable table) {
@@ -92,16 +96,11 @@ final class JsonFunctions {
                     Exprs.FALSE)));
     table
         .define("to_json")
-        .spelt("bq duck: to_json(any)", JSON)
-        .spelt("pg: to_json, to_jsonb(any)", JSON)
+        .spelt("duck: to_json(any)", JSON)
         .spelt(
-            "bq: to_json_string(any)",
-            s ->
-                coalesce(
-                    Printing.print(
-                        BIGQUERY,
-                        s.type(0).equals(JSON) ? s.get(0) : FloatsInJson.toJson(s.get(0))),
-                    Literal.of("null")))
+            "bq: to_json(any)",
+            s -> coalesce(call("to_json", JSON, s.get(0)), new Literal("null", JSON)))
+        .spelt("pg: to_json, to_jsonb(any)", JSON)
         .sql(
             w ->
                 spellsAlike(w.type(0)) && !w.on(REDSHIFT)
@@ -119,8 +118,29 @@ final class JsonFunctions {
                   ? Kernels.values(r -> JsonValues.format(type, r.boxed(0)))
                   : null;
             });
+    table
+        .define("to_json_string")
+        .spelt(
+            "bq: to_json_string(any)",
+            s ->
+                s.type(0).isInteger() || s.type(0).isNested() || !spellsAlike(s.type(0))
+                    ? call("to_json_string", STRING, s.get(0))
+                    : jsonString(s.get(0)))
+        .sql("to_json_string({0})", BIGQUERY)
+        .means(c -> jsonString(c.arguments().get(0)));
     FloatsInJson.define(table);
+    JsonScalars.define(table);
     defineReaders(table);
+  }
+
+  /** BigQuery quotes an integer that a double can't hold. */
+  private static Expr jsonString(Expr value) {
+    Expr json = value.type().equals(JSON) ? value : FloatsInJson.toJson(value);
+    if (value.type().equals(INT64)) {
+      Expr isWide = or(compare(value, ">", WIDEST_EXACT), compare(value, "<", -WIDEST_EXACT));
+      json = when(isWide, call("to_json", JSON, Printing.print(BIGQUERY, value)), json);
+    }
+    return coalesce(Printing.print(BIGQUERY, json), Literal.of("null"));
   }
 
   private static void defineReaders(FunctionTable table) {
@@ -226,7 +246,7 @@ final class JsonFunctions {
   }
 
   /** As DuckDB's JSON writer spells a double. */
-  private static String respelt(double value) {
+  static String respelt(double value) {
     String text = Printing.printFloat(DUCKDB, value);
     if (!text.contains("e") || Math.abs(value) < 1e-6 || Math.abs(value) >= 1e21) {
       return text.replaceFirst("e[+]?(-?)0?", "e$1");

@@ -26,7 +26,7 @@ final class JsonSpellings {
   static void define(FunctionTable table) {
     table.spell(
         "bq: json_value, json_extract_scalar(json, path?)",
-        s -> JsonFunctions.at(s, "json_scalar", JsonFunctions.path(s, 1)));
+        s -> JsonScalars.at(s.get(0), JsonFunctions.path(s, 1)));
     table.spell(
         "bq: json_query, json_extract(json, path)",
         s -> {
@@ -71,7 +71,7 @@ final class JsonSpellings {
                 JsonFunctions.scalarText(s.get(0)),
                 TypeNames.parse(BIGQUERY, s.name()),
                 false));
-    table.spell("bq: lax_string(json)", s -> JsonFunctions.scalarText(s.get(0)));
+    table.spell("bq: lax_string(json)", s -> JsonScalars.at(s.as(0, JSON), JsonPath.ROOT));
     table.spell(
         "duck: json_extract, json_extract_path(json, path)",
         s -> JsonFunctions.at(s, "json_extract", JsonFunctions.path(s, 1)));

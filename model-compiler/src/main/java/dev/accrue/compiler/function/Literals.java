@@ -13,6 +13,8 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.SqlType;
 import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -157,14 +159,27 @@ public final class Literals {
 
   private static String interval(Dialect dialect, Interval value) {
     if (dialect == BIGQUERY) {
-      return String.format(
-          Locale.ROOT,
-          "(interval %d month + interval %d day + interval %d microsecond)",
-          value.months(),
-          value.days(),
-          value.micros());
+      return "interval '" + yearToSecond(value) + "' year to second";
     }
     return "interval '" + Intervals.toSql(value) + "'";
+  }
+
+  /** An interval in BigQuery's canonical form. */
+  public static String yearToSecond(Interval span) {
+    Duration time = Duration.of(span.micros(), ChronoUnit.MICROS).abs();
+    int months = Math.abs(span.months());
+    return String.format(
+        Locale.ROOT,
+        "%s%d-%d %d %s%d:%d:%d.%06d",
+        span.months() < 0 ? "-" : "",
+        months / 12,
+        months % 12,
+        span.days(),
+        span.micros() < 0 ? "-" : "",
+        time.toHours(),
+        time.toMinutesPart(),
+        time.toSecondsPart(),
+        time.toNanosPart() / 1000);
   }
 
   private static String nested(Dialect dialect, SqlType type, Object value) {

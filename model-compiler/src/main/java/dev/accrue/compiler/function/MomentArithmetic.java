@@ -46,9 +46,7 @@ final class MomentArithmetic {
         .spelt("-(date, count)", s -> add(s.get(0), Arithmetic.negate(s.get(1)), DatePart.DAY))
         .spelt("rs: +(moment, count)", s -> addDays(s, s.get(1)))
         .spelt("rs: -(moment, count)", s -> addDays(s, Arithmetic.negate(s.get(1))))
-        .spelt(
-            "rs: dateadd, date_add(part, count, moment)",
-            s -> add(s.as(2, DATETIME), s.get(1), s.part(0)))
+        .spelt("rs: dateadd, date_add(part, count, moment)", MomentArithmetic::bindDateAdd)
         .spelt("rs: add_months(moment, count)", MomentArithmetic::addMonths)
         .sql(MomentArithmetic::writeAdd)
         .jvm(MomentArithmetic::addKernel)
@@ -234,6 +232,18 @@ final class MomentArithmetic {
           : add(moved, Literal.of(span.micros() / clock.micros), clock);
     }
     return cast(apply("add_interval", cast(moment, DATETIME), interval), moment.type());
+  }
+
+  /** A year after 29 February is 1 March in Redshift, though twelve months after it isn't. */
+  private static Expr bindDateAdd(Site site) {
+    Expr moment = site.as(2, DATETIME);
+    Expr moved = add(moment, site.get(1), site.part(0));
+    if (site.part(0) != DatePart.YEAR) {
+      return moved;
+    }
+    Expr lostDays =
+        apply("-", DateParts.field(moment, DatePart.DAY), DateParts.field(moved, DatePart.DAY));
+    return add(moved, lostDays, DatePart.DAY);
   }
 
   /** From a month's last day, Redshift's ADD_MONTHS goes to a last day. */

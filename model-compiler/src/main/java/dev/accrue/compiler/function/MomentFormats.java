@@ -16,6 +16,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 import static dev.accrue.compiler.type.SqlType.DATE;
 import static dev.accrue.compiler.type.SqlType.DATETIME;
+import static dev.accrue.compiler.type.SqlType.INT64;
 import static dev.accrue.compiler.type.SqlType.STRING;
 import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
@@ -100,8 +101,10 @@ final class MomentFormats {
           }
           return Zones.fromLocal(s, parse(s, 1, 0, DATETIME), s.get(2));
         });
-    table.spell("rs pg: to_date(text, format)", s -> parse(s, 0, 1, DATE));
-    table.spell("rs pg: to_timestamp(text, format)", s -> parse(s, 0, 1, TIMESTAMP));
+    table.spell("pg: to_date(text, format)", s -> parse(s, 0, 1, DATE));
+    table.spell("pg: to_timestamp(text, format)", s -> parse(s, 0, 1, TIMESTAMP));
+    table.spell("rs: to_date(text, format, boolean?)", s -> parse(s, 0, 1, DATE));
+    table.spell("rs: to_timestamp(text, format, boolean?)", s -> parse(s, 0, 1, TIMESTAMP));
     table.spell(
         "duck: strptime, try_strptime(text, format)",
         s -> parse(s, 0, 1, s.constantText(1).matches(".*%[zZ].*") ? TIMESTAMP : DATETIME));
@@ -110,12 +113,17 @@ final class MomentFormats {
         .sql("parse_datetime({1}, {0})", BIGQUERY)
         .sql("strptime({0}, {1})", DUCKDB)
         .sql(MomentFormats::writeLenientParse, POSTGRES, REDSHIFT)
-        .jvm(MomentFormats::parser);
+        .jvm(call -> parser(call, false));
+    table
+        .define("parse_moment_overflowing")
+        .sql(MomentFormats::writeLenientParse, REDSHIFT)
+        .jvm(call -> parser(call, true))
+        .means(MomentFormats::withOverflowingDays);
     table
         .define("try_parse_moment")
         .sql("safe.parse_datetime({1}, {0})", BIGQUERY)
         .sql("try_strptime({0}, {1})", DUCKDB)
-        .jvm(call -> Kernels.orNull(parser(call)));
+        .jvm(call -> Kernels.orNull(parser(call, false)));
   }
 
   private static String formatSql(CallWriter w) {
@@ -123,8 +131,18 @@ final class MomentFormats {
   }
 
   private static Expr format(Site site, Expr value, int position) {
-    return format(
-        site.zone().local(value), FormatElements.of(site.dialect(), site.constantText(position)));
+    List<String> elements = FormatElements.of(site.dialect(), site.constantText(position));
+    // BigQuery leaves these in its result as they were written.
+    String foreign =
+        site.name().equals("format_date") && value.type().equals(DATE)
+            ? "HIMSpfg*"
+            : site.name().equals("format_time") ? "YyGmdjbBaAuwUWVQ" : "";
+    if (elements.stream()
+        .anyMatch(
+            e -> !FormatElements.isText(e) && foreign.indexOf(e.charAt(e.length() - 1)) >= 0)) {
+      throw site.unsupported("with an element that a " + value.type() + " doesn't have");
+    }
+    return format(site.zone().local(value), elements);
   }
 
   static Expr format(Expr value, String format) {
@@ -245,6 +263,9 @@ final class MomentFormats {
       text = StringFunctions.concat(Literal.of(site.in(DUCKDB) ? "1900 " : "1970 "), text);
       format = "%Y " + format;
     }
+    if (plain && site.in(REDSHIFT) && elements.contains("%d") && !isStrict(site)) {
+      return site.cast(call("parse_moment_overflowing", DATETIME, text, Literal.of(format)), type);
+    }
     if (plain) {
       return site.cast(
           call(tries ? "try_parse_moment" : "parse_moment", DATETIME, text, Literal.of(format)),
@@ -260,11 +281,18 @@ final class MomentFormats {
                 fail(
                     "the text doesn't match the format " + site.constantText(formatPosition),
                     TIMESTAMP));
-    Expr read = when(matches, TextCasts.read(BIGQUERY, text, TIMESTAMP, tries), otherwise);
+    Expr read = when(matches, TextCasts.readIso(text, tries), otherwise);
     boolean namesZone = elements.contains("%z") || elements.contains("%Z");
     return type.equals(TIMESTAMP) && !namesZone && !site.zone().isUtc()
         ? site.cast(cast(read, DATETIME), type)
         : cast(read, type);
+  }
+
+  private static boolean isStrict(Site site) {
+    if (site.has(2) && !(site.get(2) instanceof Literal)) {
+      throw site.unsupported("unless its third argument is a constant");
+    }
+    return site.has(2) && site.get(2).equals(Literal.TRUE);
   }
 
   /** The text with the format's one mark of the date in place of any other. */
@@ -307,7 +335,34 @@ final class MomentFormats {
         fail("the text doesn't match the format " + format, DATETIME));
   }
 
-  private static Kernel parser(Call call) {
+  /** Reads the text with the first day of its month, and adds the other days. */
+  private static Expr withOverflowingDays(Call call) {
+    Expr text = call.arguments().get(0);
+    List<String> elements = FormatElements.split(Exprs.textArgument(call, 1));
+    int at = elements.indexOf("%d");
+    Function<List<String>, String> plain =
+        part -> regex(part, false).replaceAll("(?<!\\\\)\\((?!\\?)", "(?:");
+    String around =
+        "^( *%s)(%s)(%s *)$"
+            .formatted(
+                plain.apply(elements.subList(0, at)),
+                plain.apply(List.of("%d")),
+                plain.apply(elements.subList(at + 1, elements.size())));
+    Expr day = call("regexp_extract", STRING, text, Literal.of(around), Literal.of(2));
+    Expr first =
+        call(
+            "parse_moment",
+            DATETIME,
+            Regexes.replace(text, around, "\\101\\3"),
+            call.arguments().get(1));
+    return MomentArithmetic.add(
+        first, apply("-", coalesce(cast(day, INT64), Literal.of(1)), 1), DatePart.DAY);
+  }
+
+  /**
+   * With {@code overflows}, 31 June is 1 July, as it is in Redshift unless it is told to be strict.
+   */
+  private static Kernel parser(Call call, boolean overflows) {
     String format = Exprs.textArgument(call, 1);
     List<String> elements = FormatElements.split(format);
     Pattern pattern = Pattern.compile(" *" + regex(elements, false) + " *");
@@ -322,7 +377,8 @@ final class MomentFormats {
           Map<Plain, String> found = new EnumMap<>(Plain.class);
           IntStream.range(0, fields.size())
               .forEach(i -> found.put(fields.get(i), match.group(i + 1)));
-          return ofFields(found);
+          String day = overflows ? found.remove(Plain.DAY) : null;
+          return day == null ? ofFields(found) : ofFields(found).plusDays(Long.parseLong(day) - 1);
         });
   }
 

@@ -72,6 +72,9 @@ final class Regexes {
     table.spell(
         "bq rs pg: regexp_instr(text, regex)",
         s -> {
+          if (s.in(BIGQUERY) && firstGroup(s) > 0) {
+            throw s.unsupported("with a capturing group");
+          }
           Expr before = replace(s.get(0), RegexSyntax.wrap("(", regex(s, ""), ")(.|\n)*"), "");
           return when(
               contains(s, ""),

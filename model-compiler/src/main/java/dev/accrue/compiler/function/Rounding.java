@@ -25,6 +25,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 
 /** Rounding. Halves go away from zero, except that PostgreSQL takes a double's to the even side. */
@@ -87,7 +88,12 @@ final class Rounding {
                       ? w.fill(name + "({0}, {#1})")
                       : null,
               DUCKDB)
-          .means(c -> toPlaces(name, c));
+          .means(c -> toPlaces(name, c, (value, factor) -> apply(name, apply("*", value, factor))));
+      table
+          .define(name + "_exact_value")
+          .sql(name + "({0}, {#1})", BIGQUERY)
+          .doubles(r -> exactValueToPlaces(name.equals("round"), r.real(0), r.integer(1)))
+          .means(c -> toPlaces(name, c, (value, factor) -> ofExactProduct(name, value, factor)));
     }
     decimal(table, "round", "round({0}, {#1})", RoundingMode.HALF_UP);
     decimal(table, "trunc", "trunc({0}, {#1})", RoundingMode.DOWN);
@@ -119,7 +125,7 @@ final class Rounding {
     Expr value = site.as(0, FLOAT64);
     Expr rounded =
         site.has(1)
-            ? apply(name + "_to_places", value, site.get(1))
+            ? apply(name + (site.in(BIGQUERY) ? "_exact_value" : "_to_places"), value, site.get(1))
             : apply(name.equals("round") && site.in(POSTGRES) ? "round_even" : name, value);
     return site.in(DUCKDB) && type.equals(FLOAT32) ? cast(rounded, type) : rounded;
   }
@@ -149,15 +155,50 @@ final class Rounding {
     return call(name + "_decimal", result, value, Literal.of(places));
   }
 
-  private static Expr toPlaces(String name, Call call) {
+  private static Expr toPlaces(String name, Call call, BinaryOperator<Expr> wholeProduct) {
     Expr value = call.arguments().get(0);
     Expr places = call.arguments().get(1);
     Expr factor = apply("pow", real(10), cast(apply("abs", places), FLOAT64));
-    Expr fraction = apply("/", apply(name, apply("*", value, factor)), factor);
+    Expr fraction = apply("/", wholeProduct.apply(value, factor), factor);
     Expr tens = apply("*", apply(name, apply("/", value, factor)), factor);
     Expr whole = test(">=", apply("abs", value), real(LOWEST_WITHOUT_FRACTION));
     return when(
         compare(places, "<", 0), tens, when(and(whole, not(isNull(places))), value, fraction));
+  }
+
+  /**
+   * BigQuery scales in more digits than a double has, so 2.675, which lies just below that, rounds
+   * down. A product of doubles can be rounded up onto the boundary, and its error tells that.
+   */
+  private static double exactValueToPlaces(boolean rounds, double value, long places) {
+    double factor = Math.pow(10, Math.abs((double) places));
+    double size = Math.abs(value);
+    if (!Double.isFinite(value) || (places >= 0 && !(size * factor < LOWEST_WITHOUT_FRACTION))) {
+      return value;
+    }
+    double scaled = places < 0 ? size / factor : size * factor;
+    if (places >= 0 && Math.fma(size, factor, -scaled) < 0) {
+      scaled = Math.nextDown(scaled);
+    }
+    double whole = rounds ? halfAway(scaled) : Math.floor(scaled);
+    return Math.copySign(whole == 0 ? 0 : places < 0 ? whole * factor : whole / factor, value);
+  }
+
+  /**
+   * The same in SQL, where the product's error comes from the value's two halves (Dekker, 1971).
+   */
+  private static Expr ofExactProduct(String name, Expr value, Expr factor) {
+    Expr product = apply("*", value, factor);
+    Expr spread = apply("*", value, real(0x1p27 + 1));
+    Expr high = apply("-", spread, apply("-", spread, value));
+    Expr error =
+        apply(
+            "+",
+            apply("-", apply("*", high, factor), product),
+            apply("*", apply("-", value, high), factor));
+    // One step of a double towards zero.
+    Expr lower = apply("*", product, real(Math.nextDown(1.0)));
+    return apply(name, when(test("<", apply("*", error, value), real(0)), lower, product));
   }
 
   /** The float that a cast to an integer takes, on a target whose casts round halves to even. */

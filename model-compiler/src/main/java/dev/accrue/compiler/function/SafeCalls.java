@@ -1,14 +1,20 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.function.Exprs.and;
+import static dev.accrue.compiler.function.Exprs.apply;
 import static dev.accrue.compiler.function.Exprs.call;
 import static dev.accrue.compiler.function.Exprs.compare;
 import static dev.accrue.compiler.function.Exprs.nullOf;
+import static dev.accrue.compiler.function.Exprs.real;
+import static dev.accrue.compiler.function.Exprs.test;
 import static dev.accrue.compiler.function.Exprs.when;
 import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.SqlType.INT64;
+import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
+import dev.accrue.compiler.expr.Expr.Literal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +45,15 @@ final class SafeCalls {
   private SafeCalls() {}
 
   static void define(FunctionTable table) {
+    table
+        .define("null on overflow")
+        .sql(w -> w.typed(w.fill("{a}({0}, {1})", Exprs.textArgument(w.expr(), 3))), BIGQUERY)
+        .jvm(call -> Kernels.orNull(requireNonNull(Functions.kernel(operation(call)))))
+        .means(
+            call ->
+                call.type().isFloat()
+                    ? when(overflows(operation(call)), nullOf(call.type()), operation(call))
+                    : operation(call));
     Map.of("add", "+", "subtract", "-", "multiply", "*").entrySet().stream()
         .sorted(Map.Entry.comparingByKey())
         .forEach(
@@ -48,7 +63,7 @@ final class SafeCalls {
                     s -> {
                       Expr plain = s.bind(operator.getValue(), s.get(0), s.get(1));
                       if (!plain.type().isInteger()) {
-                        return plain;
+                        return nullOnOverflow(plain, s.name());
                       }
                       return Casts.cast(
                           BIGQUERY,
@@ -60,6 +75,49 @@ final class SafeCalls {
                           INT64,
                           true);
                     }));
+  }
+
+  /** An operation on two floats or decimals, as BigQuery's function of this name does it. */
+  static Expr nullOnOverflow(Expr operation, String name) {
+    if (!(operation instanceof Call call)) {
+      return operation;
+    }
+    List<Expr> operands = call.arguments();
+    return call(
+        "null on overflow",
+        call.type(),
+        operands.get(0),
+        operands.get(1),
+        Literal.of(call.function()),
+        Literal.of(name));
+  }
+
+  private static Call operation(Call safe) {
+    return new Call(Exprs.textArgument(safe, 2), safe.arguments().subList(0, 2), safe.type());
+  }
+
+  /** Told from smaller numbers, since PostgreSQL fails on the operation itself. */
+  private static Expr overflows(Call operation) {
+    Expr a = operation.arguments().get(0);
+    Expr b = operation.arguments().get(1);
+    Expr one = real(1);
+    Expr limit = real(Double.MAX_VALUE);
+    Expr beyond =
+        switch (operation.function()) {
+          case "*" ->
+              test(
+                  ">", apply("abs", a), apply("/", limit, apply("greatest", apply("abs", b), one)));
+          case "/" ->
+              test(">", apply("abs", a), apply("*", limit, apply("least", apply("abs", b), one)));
+          default ->
+              test(
+                  ">",
+                  apply(
+                      "abs",
+                      apply(operation.function(), apply("/", a, real(2)), apply("/", b, real(2)))),
+                  real(Double.MAX_VALUE / 2));
+        };
+    return and(test("<=", apply("abs", a), limit), test("<=", apply("abs", b), limit), beyond);
   }
 
   /** What a function was bound to, with NULL for its own failures but not for its arguments'. */

@@ -62,7 +62,7 @@ final class Series {
                       && step.months() == 0;
               return daily
                   ? w.fill(
-                      "array(select {a}(t) from unnest(generate_timestamp_array(timestamp({0}), timestamp({1}), interval {b} microsecond)) as t order by t)",
+                      "if({0} is null or {1} is null, null, array(select {a}(t) from unnest(generate_timestamp_array(timestamp({0}), timestamp({1}), interval {b} microsecond)) as t order by t))",
                       w.type(0).toString(),
                       Intervals.nominalMicros(
                           (Interval) requireNonNull(((Literal) w.get(2)).value())))

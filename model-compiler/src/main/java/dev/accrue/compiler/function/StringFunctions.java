@@ -19,6 +19,7 @@ import static java.util.stream.Collectors.joining;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import java.util.Arrays;
 import java.util.List;
@@ -95,16 +96,17 @@ final class StringFunctions {
         .longs(r -> codePoints(r.text(0)));
     table
         .define("lower")
-        .spelt("lower(text)", STRING)
+        .spelt("lower(text)", s -> call(s.in(BIGQUERY) ? "full lower" : "lower", STRING, s.get(0)))
         .spelt("duck: lcase(text)", STRING)
         .sql("lower({0})")
         .values(r -> mapEach(r.text(0), Character::toLowerCase));
     table
         .define("upper")
-        .spelt("upper(text)", STRING)
+        .spelt("upper(text)", s -> call(s.in(BIGQUERY) ? "full upper" : "upper", STRING, s.get(0)))
         .spelt("duck: ucase(text)", STRING)
         .sql("upper({0})")
         .values(r -> mapEach(r.text(0), Character::toUpperCase));
+    LetterCase.define(table);
     table
         .define("initcap")
         .spelt(
@@ -276,6 +278,9 @@ final class StringFunctions {
         .skip(from)
         .map(
             value -> {
+              if (site.in(BIGQUERY) && value.type().equals(SqlType.BYTES)) {
+                throw site.unsupported("for bytes");
+              }
               Expr text = site.print(value);
               return site.in(POSTGRES) && value.type().equals(BOOLEAN) && !site.name().equals("||")
                   ? site.bind("left", text, Literal.of(1))

@@ -11,6 +11,7 @@ import static dev.accrue.compiler.type.SqlType.DATE;
 import static dev.accrue.compiler.type.SqlType.DATETIME;
 import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.STRING;
+import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import com.google.common.primitives.Longs;
@@ -21,7 +22,9 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -38,6 +41,14 @@ final class TextCasts {
   private static final String CLOCK =
       "([01]?[0-9]|2[0-3]):[0-5]?[0-9](:[0-5]?[0-9]([.][0-9]{1,9})?)";
   private static final String ZONE = "( ?(Z|UTC|[-+](0[0-9]|1[0-5])(:?[0-5][0-9])?))?";
+
+  private static final String BIGQUERY_CLOCK = CLOCK.replace("{1,9}", "{1,6}");
+  private static final String BIGQUERY_ZONE =
+      "( ?([Zz]|[-+](0?[0-9]|1[0-4])(:[0-5][0-9])?|[-+](0[0-9]|1[0-4])[0-5][0-9])"
+          + "| (UTC|GMT|[A-Za-z]+(/[-A-Za-z_]+)+))?";
+
+  /** A third argument, by which a call accepts just what BigQuery's CAST does. */
+  private static final Literal AS_BIGQUERY_CASTS = Literal.of("cast");
 
   private TextCasts() {}
 
@@ -62,8 +73,35 @@ final class TextCasts {
       case BYTES -> ByteFunctions.ofText(dialect, text);
       case INTERVAL -> IntervalFunctions.ofText(text);
       case ARRAY, MAP, STRUCT -> ArrayFunctions.ofText(dialect, text, type);
-      default -> call(safe ? "try read" : "read", type, text, Literal.of(dialect.adapterType()));
+      default -> {
+        List<Expr> arguments = new ArrayList<>(List.of(text, Literal.of(dialect.adapterType())));
+        if (dialect == BIGQUERY && (type.isInteger() || type.hasDate() || type.equals(TIME))) {
+          arguments.add(AS_BIGQUERY_CASTS);
+        }
+        yield call(safe ? "try read" : "read", type, arguments);
+      }
     };
+  }
+
+  /** A timestamp in ISO's form, with up to nine decimal places, as formats read it. */
+  static Expr readIso(Expr text, boolean safe) {
+    return call(safe ? "try read" : "read", TIMESTAMP, text, Literal.of(BIGQUERY.adapterType()));
+  }
+
+  private static String pattern(Expr call) {
+    SqlType type = call.type();
+    if (call.children().size() < 3) {
+      return pattern(Dialect.named(Exprs.textArgument(call, 1)), type);
+    }
+    String body =
+        switch (type.kind()) {
+          case DATE -> DAY;
+          case TIME -> BIGQUERY_CLOCK;
+          case DATETIME -> DAY + "([ Tt]" + BIGQUERY_CLOCK + ")?";
+          case TIMESTAMP -> DAY + "([ Tt]" + BIGQUERY_CLOCK + BIGQUERY_ZONE + ")?";
+          default -> SPACE + "(" + WHOLE + "|[-+]?0[xX][0-9a-fA-F]+)" + SPACE;
+        };
+    return "^" + body + "$";
   }
 
   /** A pattern in the syntax that every engine and Java share. */
@@ -108,8 +146,7 @@ final class TextCasts {
 
   private static Kernel kernel(Call call, boolean safe) {
     SqlType type = call.type();
-    Dialect dialect = Dialect.named(Exprs.textArgument(call, 1));
-    Pattern pattern = Pattern.compile(pattern(dialect, type));
+    Pattern pattern = Pattern.compile(pattern(call));
     Kernel kernel =
         Kernels.values(
             r -> {
@@ -139,6 +176,9 @@ final class TextCasts {
   }
 
   private static BigDecimal number(String text) {
+    if (text.contains("x") || text.contains("X")) {
+      return new BigDecimal(new BigInteger(text.replaceFirst("0[xX]", ""), 16));
+    }
     return (BigDecimal) ValueText.parse(Decimals.UNLIMITED, text);
   }
 
@@ -158,7 +198,7 @@ final class TextCasts {
     String valid =
         w.pick(
             "regexp_contains({0}, {a})",
-            "{0} ~ {a}", "{0} ~ {a}", "regexp_matches({0}, {a})", w.string(pattern(dialect, type)));
+            "{0} ~ {a}", "{0} ~ {a}", "regexp_matches({0}, {a})", w.string(pattern(w.expr())));
     Expr trimmed = call("trim", STRING, text, Literal.of(" \t\n\r"));
     String value = castValid(w, cast, trimmed, dialect);
     if (safe) {
@@ -186,7 +226,22 @@ final class TextCasts {
           TypeNames.write(w.target(), Decimals.UNLIMITED),
           type.scale());
     }
+    if (type.isInteger() && w.arguments().size() == 3 && w.on(DUCKDB)) {
+      // DuckDB reads hexadecimal only without a sign.
+      return w.fill(
+          cast
+              + "(if({a} like '-0x%' or {a} like '-0X%', -"
+              + cast
+              + "(ltrim({a}, '-') as ubigint)::hugeint, "
+              + cast
+              + "(ltrim({a}, '+') as bigint)) as {type})",
+          text);
+    }
     Expr iso = text;
+    if (type.hasDate() && !type.equals(DATE) && w.arguments().size() == 3) {
+      iso = Regexes.replace(Regexes.replace(iso, "^([-0-9]+)t", "\\1T"), "([0-9] ?)z$", "\\1Z");
+      iso = Regexes.replace(iso, "(:[0-9.]+ ?[-+])([0-9](:|$))", "\\10\\2");
+    }
     if (type.hasDate() && dialect != BIGQUERY && (w.on(BIGQUERY) || w.on(DUCKDB))) {
       iso =
           Regexes.replace(

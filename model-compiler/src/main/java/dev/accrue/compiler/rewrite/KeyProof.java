@@ -25,7 +25,14 @@ import java.util.function.Predicate;
 final class KeyProof {
   /** Text functions that surrogate keys are not made with, and that lose much of their argument. */
   private static final Set<String> LOSSY =
-      Set.of("substr", "split_part", "regexp_extract", "json_scalar", "format_moment");
+      Set.of(
+          "substr",
+          "split_part",
+          "regexp_extract",
+          "json_scalar",
+          "json_value of text",
+          "json_value of json",
+          "format_moment");
 
   private final Predicate<TableName> hasEvents;
 

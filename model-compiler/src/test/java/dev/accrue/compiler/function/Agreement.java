@@ -1,6 +1,5 @@
 package dev.accrue.compiler.function;
 
-import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.SqlType.FLOAT32;
 import static dev.accrue.compiler.type.SqlType.INTERVAL;
@@ -8,9 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
-import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.eval.Evaluator;
 import dev.accrue.compiler.eval.Failures;
 import dev.accrue.compiler.eval.Selection;
@@ -39,10 +36,10 @@ import java.util.stream.Stream;
  */
 final class Agreement {
   private static final String GROUPED =
-      "select id % 9 as id, %s as x from samples where id < "
+      "select mod(id, 9) as id, %s as x from samples where id < "
           + Sample.ORDINARY_ROWS
           + " group by 1";
-  private static final String OVER = " over (partition by id % 9 order by id)";
+  private static final String OVER = " over (partition by mod(id, 9) order by id)";
 
   /** Differences that are known, each with its reason in the file. */
   private static final List<Pattern> LIMITS =
@@ -104,12 +101,12 @@ final class Agreement {
               (type().isNumeric() || type().equals(INTERVAL))
                   && !label.equals(usage.dialect().adapterType()));
       compare(label, sql, answer, !label.equals("postgres"));
-      SqlType wanted = TypeNames.parse(engine.dialect, TypeNames.write(engine.dialect, type()));
+      SqlType wanted = TypeNames.parse(engine.dialect(), TypeNames.write(engine.dialect(), type()));
       boolean sameType =
-          (engine.dialect == DUCKDB && !type().isNested())
+          (engine.dialect() == DUCKDB && !type().isNested())
               ? answer.type().equals(wanted)
               : answer.type().kind() == wanted.kind();
-      if (!sameType && label.equals(engine.dialect.adapterType()) && !answer.values().isEmpty()) {
+      if (!sameType && label.equals(engine.dialect().adapterType()) && !answer.values().isEmpty()) {
         report(label, sql, "has type " + answer.type() + ", not " + wanted);
       }
     } catch (SQLException e) {
@@ -130,33 +127,6 @@ final class Agreement {
         throw e;
       }
       return engine.ask(query(sql) + " and id < " + Sample.ORDINARY_ROWS, type());
-    }
-  }
-
-  /**
-   * No BigQuery can be reached, so its SQL is read back as BigQuery's: that must parse, and give
-   * the same on the JVM wherever the JVM can evaluate it.
-   */
-  void checkBigQuery(String sql) {
-    try {
-      var columns = List.of(new SqlCompiler.NamedColumns("samples", Sample.BATCH.columns()));
-      Expr reread =
-          SqlCompiler.expression(SqlText.of(sql, "written.sql"), BIGQUERY, columns, table -> null);
-      if (onJvm && runsOnJvm(reread)) {
-        Failures failed = new Failures();
-        Vector values =
-            Evaluator.of(reread).evaluate(Sample.BATCH, Selection.all(Sample.ROWS), failed);
-        Map<Integer, Object> answer = new HashMap<>();
-        IntStream.range(0, Sample.ROWS)
-            .filter(row -> row < Sample.ORDINARY_ROWS || !failed.contains(row))
-            .forEach(
-                row ->
-                    answer.put(
-                        row, failed.contains(row) ? failed.reasons().get(row) : values.get(row)));
-        compare("bigquery", sql, new Engine.Answer(reread.type(), answer), true);
-      }
-    } catch (AccrueException e) {
-      report("bigquery", sql, e.getMessage());
     }
   }
 

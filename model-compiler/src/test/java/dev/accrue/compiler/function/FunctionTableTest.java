@@ -6,9 +6,12 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.compiler.bind.SqlCompiler;
+import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.zetasql.ZetaSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -22,16 +25,22 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs every spelling, with NULLs and extremes, on the JVM, DuckDB and PostgreSQL. Translations run
  * far from UTC. The original text on its own engine is the oracle for DuckDB's and PostgreSQL's
- * spellings; {@code meanings.tsv} is for the other two.
+ * spellings, and ZetaSQL, in its profile, for BigQuery's. {@code meanings.txt} is for Redshift's.
  */
 class FunctionTableTest {
   private static final Pattern REDSHIFT_ONLY =
       Pattern.compile(
           "dateadd|datediff|getdate|json|varbyte|_hex|sha\\d|fnv|farm|listagg|regexp_|super|array|object\\(|ignore nulls|any_value|\\.\"|\\[");
+
+  /** {@code -Daccrue.functions=round|trunc} runs only those. */
+  private static final Pattern CHOSEN =
+      Pattern.compile(System.getProperty("accrue.functions", ".*"));
 
   private static final Map<Dialect, Engine> TARGETS = new EnumMap<>(Dialect.class);
   private static final Map<Dialect, Engine> ORIGINALS = new EnumMap<>(Dialect.class);
@@ -39,14 +48,17 @@ class FunctionTableTest {
 
   @BeforeAll
   static void connect() throws SQLException {
-    TARGETS.put(DUCKDB, Engine.duckDb("Pacific/Chatham"));
-    TARGETS.put(POSTGRES, Engine.postgres("Pacific/Chatham"));
-    TARGETS.put(REDSHIFT, Engine.postgres("Pacific/Chatham"));
-    TARGETS
-        .get(REDSHIFT)
-        .execute("set standard_conforming_strings = off; set escape_string_warning = off");
-    ORIGINALS.put(DUCKDB, Engine.duckDb("UTC"));
-    ORIGINALS.put(POSTGRES, Engine.postgres("UTC"));
+    TARGETS.put(DUCKDB, JdbcEngine.duckDb("Pacific/Chatham"));
+    TARGETS.put(POSTGRES, JdbcEngine.postgres("Pacific/Chatham"));
+    JdbcEngine asRedshift = JdbcEngine.postgres("Pacific/Chatham");
+    TARGETS.put(REDSHIFT, asRedshift);
+    asRedshift.execute("set standard_conforming_strings = off; set escape_string_warning = off");
+    ORIGINALS.put(DUCKDB, JdbcEngine.duckDb("UTC"));
+    ORIGINALS.put(POSTGRES, JdbcEngine.postgres("UTC"));
+    if (ZetaSql.isOn()) {
+      TARGETS.put(BIGQUERY, new ZetaEngine());
+      ORIGINALS.put(BIGQUERY, new ZetaEngine());
+    }
   }
 
   @AfterAll
@@ -60,6 +72,7 @@ class FunctionTableTest {
   @TestFactory
   Stream<DynamicTest> everySpellingMeansTheSameEverywhere() {
     return FunctionTable.INSTANCE.spellings().stream()
+        .filter(spelling -> spelling.names().stream().anyMatch(CHOSEN.asMatchPredicate()))
         .map(
             spelling ->
                 DynamicTest.dynamicTest(
@@ -75,6 +88,34 @@ class FunctionTableTest {
                 DynamicTest.dynamicTest(
                     dialect.name(),
                     () -> assertThat(differences(Usage.casts(dialect, "UTC"))).isEmpty()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "round(odd_double_0, 1)",
+        "round(odd_double_0, 2)",
+        "trunc(odd_double_0, 2)",
+        "safe_divide(odd_double_0, odd_double_1)",
+        "safe_multiply(odd_double_0, odd_double_1)",
+        "safe_add(odd_double_0, odd_double_0)",
+        "safe_subtract(odd_double_0, -odd_double_0)",
+        "upper(odd_text_0)",
+        "lower(odd_text_0)",
+        "safe_cast(odd_text_0 as int64)",
+        "safe_cast(odd_text_0 as date)",
+        "safe_cast(odd_text_0 as time)",
+        "safe_cast(odd_text_0 as datetime)",
+        "safe_cast(odd_text_0 as timestamp)",
+        "json_value(odd_json_0, '$.a')",
+        "to_json_string(big_0)"
+      })
+  void bigQuerysEdgesMeanTheSameEverywhere(String sql) {
+    var samples = new SqlCompiler.NamedColumns("samples", Sample.BATCH.columns());
+    Expr expr =
+        SqlCompiler.expression(
+            SqlText.of(sql, "test.sql"), BIGQUERY, List.of(samples), table -> null);
+    assertThat(differences(List.of(new Usage(BIGQUERY, sql, expr, Spelling.Use.SCALAR)))).isEmpty();
   }
 
   static List<String> differences(List<Usage> usages) {
@@ -114,8 +155,8 @@ class FunctionTableTest {
         }
       }
       String onBigQuery = agreement.translation(BIGQUERY);
-      if (onBigQuery != null && usage.use() == Spelling.Use.SCALAR) {
-        agreement.checkBigQuery(onBigQuery);
+      if (onBigQuery != null && TARGETS.containsKey(BIGQUERY)) {
+        agreement.checkTranslation(TARGETS.get(BIGQUERY), "bigquery", onBigQuery);
       }
     }
     if (ORIGINALS.containsKey(usage.dialect())) {

@@ -9,6 +9,7 @@ import static dev.accrue.compiler.type.SqlType.STRING;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.bind.SqlCompiler;
@@ -24,7 +25,9 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -51,6 +54,32 @@ class MeaningsTest {
       }
     }
     return tests;
+  }
+
+  @TestFactory
+  Stream<DynamicTest> redshiftsExamplesGiveWhatItsReferencePrints() {
+    return Agreement.resource("redshift-examples.txt")
+        .map(
+            line ->
+                DynamicTest.dynamicTest(
+                    line,
+                    () -> {
+                      List<String> sides = Splitter.on(" => ").splitToList(line);
+                      assertPrints(bind(Dialect.REDSHIFT, sides.get(0)), sides.get(1));
+                    }));
+  }
+
+  private static void assertPrints(Expr expr, String printed) {
+    Object value = Evaluator.of(expr).evaluate(new Batch(List.of(), List.of(), 1)).get(0);
+    if (value instanceof Double real) {
+      // It prints 15 digits.
+      assertThat(real).isCloseTo(Double.parseDouble(printed), withinPercentage(1e-12));
+    } else if (value instanceof byte[] bytes) {
+      assertThat(HexFormat.of().formatHex(bytes)).isEqualTo(printed);
+    } else {
+      assertThat(value)
+          .isEqualTo(printed.equals("NULL") ? null : ValueText.parse(expr.type(), printed));
+    }
   }
 
   @Test

@@ -57,7 +57,7 @@ class SessionZoneTest {
         sql -> usages.add(new Usage(dialect, sql, bind(dialect, zone, sql), Spelling.Use.SCALAR)));
     usages.removeIf(usage -> usage.dialect() != dialect || !isAboutTimestamps(usage));
     List<String> differences = new ArrayList<>();
-    try (Engine engine = dialect == DUCKDB ? Engine.duckDb(zone) : Engine.postgres(zone)) {
+    try (Engine engine = dialect == DUCKDB ? JdbcEngine.duckDb(zone) : JdbcEngine.postgres(zone)) {
       for (Usage usage : usages) {
         Agreement agreement = new Agreement(usage);
         String sql = agreement.translation(dialect);

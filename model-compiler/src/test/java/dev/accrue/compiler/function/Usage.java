@@ -43,6 +43,12 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
                   + "extract=>extract(%s from %s);position=>position(%s in %s);[]=>(%s)[%s];in array=>%s = any(%s);"
                   + "current_date=>current_date;interval=>interval (%s) %s;percentile_cont=>percentile_cont(%s) within group (order by double_0);"
                   + "percentile_disc=>percentile_disc(%s) within group (order by double_0)");
+  private static final String DATE_PART =
+      "^'((?:iso)?(?:year|week)|\\w*second|minute|hour|day\\w*|month|quarter|date|week.wednesday.)'$";
+  private static final Map<String, String> BIGQUERY_WORDS =
+      Map.of(
+          sql(interval("15 minutes"), BIGQUERY), "interval 15 minute",
+          sql(interval("3 months"), BIGQUERY), "interval 3 month");
   private static final Pattern ORDERED = Pattern.compile("first|last|list|group_concat|\\w*agg.*");
   private static final Set<String> INFIX =
       Set.of("and", "or", "like", "ilike", "similar to", "is distinct from", "at time zone");
@@ -127,11 +133,15 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
         Stream.concat(SCALARS.stream(), Stream.of(Sample.READABLE, Sample.PARSED))
             .filter(s -> exists(s, dialect))
             .toList()) {
-      for (SqlType type : types) {
+      // BigQuery takes no digits in a cast.
+      for (SqlType type :
+          types.stream()
+              .filter(t -> dialect != BIGQUERY || Types.inDialect(dialect, t).equals(t))
+              .toList()) {
         for (boolean safe :
             dialect == BIGQUERY || dialect == DUCKDB ? List.of(false, true) : List.of(false)) {
           String original =
-              (safe ? "try_cast(" : "cast(")
+              (!safe ? "cast(" : dialect == BIGQUERY ? "safe_cast(" : "try_cast(")
                   + sql(sample.column(0), dialect)
                   + " as "
                   + TypeNames.write(dialect, type)
@@ -318,10 +328,22 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
   }
 
   private static String original(Dialect dialect, String name, List<Expr> arguments) {
-    List<String> sql = arguments.stream().map(argument -> sql(argument, dialect)).toList();
+    // BigQuery's date parts are bare words, and an interval that it adds has one of them.
+    List<String> sql =
+        arguments.stream()
+            .map(argument -> sql(argument, dialect))
+            .map(
+                text ->
+                    dialect == BIGQUERY
+                        ? BIGQUERY_WORDS.getOrDefault(text, text.replaceFirst(DATE_PART, "$1"))
+                        : text)
+            .toList();
     String syntax = SYNTAX.get(name);
     if (syntax != null && syntax.split("%s", -1).length == sql.size() + 1) {
       return String.format(syntax, sql.toArray());
+    }
+    if (dialect == BIGQUERY && name.equals("struct") && sql.size() > 1) {
+      return "struct(" + sql.get(1) + " as a)";
     }
     if (name.equals("in")) {
       return sql.get(0) + " in (" + sql.get(1) + ")";
@@ -340,7 +362,8 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
           : sql.get(0) + " " + name + " " + String.join(" escape ", sql.subList(1, sql.size()));
     }
     String list =
-        String.join(", ", sql) + (ORDERED.matcher(name).matches() ? " order by serial_0" : "");
+        String.join(", ", sql)
+            + (ORDERED.matcher(name).matches() ? " order by serial_0 nulls last" : "");
     return name.endsWith(" ignore nulls")
         ? name.replace(" ", "").replace("ignorenulls", "(" + list + " ignore nulls)")
         : name + "(" + list + ")";

@@ -8,6 +8,7 @@ import com.google.protobuf.DescriptorProtos.DescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldOptions;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -17,13 +18,10 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.warehouse.Stored;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
-import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -114,7 +112,7 @@ final class RowMessages {
       case BYTES -> out.writeByteArray(field, (byte[]) value);
       case DATE -> out.writeInt32(field, Math.toIntExact(((LocalDate) value).toEpochDay()));
       case TIMESTAMP -> out.writeInt64(field, Micros.of((Instant) value));
-      case INTERVAL -> out.writeString(field, canonical((Interval) value));
+      case INTERVAL -> out.writeString(field, Literals.yearToSecond((Interval) value));
       case STRUCT -> out.writeBytes(field, encode(type.fields(), (List<?>) value));
       case MAP -> {
         for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
@@ -132,22 +130,5 @@ final class RowMessages {
         }
       }
     }
-  }
-
-  private static String canonical(Interval span) {
-    Duration time = Duration.of(span.micros(), ChronoUnit.MICROS).abs();
-    int months = Math.abs(span.months());
-    return String.format(
-        Locale.ROOT,
-        "%s%d-%d %d %s%d:%d:%d.%06d",
-        span.months() < 0 ? "-" : "",
-        months / 12,
-        months % 12,
-        span.days(),
-        span.micros() < 0 ? "-" : "",
-        time.toHours(),
-        time.toMinutesPart(),
-        time.toSecondsPart(),
-        time.toNanosPart() / 1000);
   }
 }
