@@ -70,8 +70,30 @@ class ExplainTest {
   }
 
   @Test
-  void theTableEndsWithWhatDbtMustLeaveAlone() {
-    assertThat(cli.ok("explain").out()).endsWith("dbt run --exclude totals ranks\n");
+  void stepsAndTheirStateAreShownAndHistoryGetsALineAndARewrite() {
+    cli.write(
+            "models/sizes.sql",
+            "{{ config(materialized='table') }} select n, count(*) as customers from {{ ref('totals') }} group by 1")
+        .write(
+            "models/numbered.sql",
+            "{{ config(materialized='table') }}\nselect customer,\nrank() over (order by customer) as place from {{ ref('staged') }}");
+
+    assertThat(cli.ok("explain", "sizes").out())
+        .containsSubsequence(
+            "the stream groups the events by customer; state: about 29 bytes for each customer",
+            "the stream groups those rows by n",
+            "with change");
+    JsonNode numbered = cli.ok("explain", "numbered", "--format", "json").json().get(0);
+    assertThat(numbered.get("grows_with").asText()).isEqualTo("history");
+    assertThat(numbered.at("/remedy/location").asText()).isEqualTo("models/numbered.sql:3");
+    assertThat(numbered.at("/remedy/rewrite").asText()).startsWith("partition it by a key");
+  }
+
+  @Test
+  void theTableEndsWithWhatDbtMustLeaveAloneAndWhatUpdatesGrowWith() {
+    assertThat(cli.ok("explain").out())
+        .contains("dbt run --exclude totals ranks\n")
+        .endsWith("Models whose updates grow: 1 with change, 1 with groups, 0 with history.\n");
     assertThat(cli.ok("explain", "ranks").out())
         .contains("a change in totals can reach any of its rows")
         .doesNotContain("calendar");

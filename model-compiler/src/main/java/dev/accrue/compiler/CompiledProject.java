@@ -20,6 +20,7 @@ import dev.accrue.compiler.model.UnreadableModel;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.reference.ReferenceSql;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.step.StepSql;
@@ -27,6 +28,7 @@ import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.write.SqlWriter;
+import dev.accrue.compiler.write.TableMentions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -34,27 +36,20 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * A project's models as plans, and where each of them runs. Every answer is worked out when it is
  * first asked for, and only from the models that it needs. Threads may share it.
  */
 public final class CompiledProject {
-  /** What may follow a table in FROM that has no alias. */
-  private static final Pattern NO_ALIAS =
-      Pattern.compile(
-          "(?is)(?:\\s|--[^\\n]*+|/\\*.*?\\*/)*+(?:[,);]|\\z|(?:where|group|having|qualify|window|order|limit|offset|fetch"
-              + "|union|intersect|except|minus|join|inner|left|right|full|cross|natural|asof|semi|anti|positional"
-              + "|on|using|pivot|unpivot|tablesample|select)\\b)");
-
   private final Project project;
   private final Catalog catalog;
   private final ModelPlans plans;
   private final JobPlanner jobs;
   private final Placements placements;
+  private final Efforts efforts;
   private final Supplier<List<Family>> families;
   private final Supplier<List<Node>> sourceNodes;
 
@@ -74,6 +69,7 @@ public final class CompiledProject {
               var unused = jobs.all();
               return stream.families();
             });
+    efforts = new Efforts(plans, jobs, families);
     sourceNodes = Suppliers.memoize(plans.sources()::nodes);
   }
 
@@ -112,6 +108,10 @@ public final class CompiledProject {
 
   public Placement placement(String model) {
     return placements.of(project.node(model), families);
+  }
+
+  public Effort effort(String model) {
+    return efforts.of(project.node(model), placement(model));
   }
 
   /** A model's columns, from its SQL. */
@@ -165,8 +165,8 @@ public final class CompiledProject {
     for (Node source : sourceNodes.get()) {
       if (catalog.isReadAsEmpty(source.table())) {
         text =
-            reading(
-                text, source.table(), noRows(plans.sources().of(source).columns(), target), target);
+            TableMentions.replace(
+                text, target, source.table(), noRows(plans.sources().of(source).columns(), target));
       }
     }
     return text;
@@ -220,6 +220,21 @@ public final class CompiledProject {
     return fromPlans(model, eventsRelation, computed);
   }
 
+  /**
+   * What a table is checked against.
+   *
+   * @param inlined which of the models above it, besides ephemeral ones, are computed rather than
+   *     read
+   */
+  public ReferenceSql reference(
+      String model, Predicate<Node> inlined, Function<TableName, String> relation) {
+    return new ReferenceSql(
+        plans,
+        project.node(model),
+        node -> node.isEphemeral() || (plans.belowStream().contains(node) && inlined.test(node)),
+        relation);
+  }
+
   /** Written from the models' own plans, so it owes nothing to their flattening. */
   private String fromPlans(
       String model,
@@ -266,18 +281,7 @@ public final class CompiledProject {
         source.columns().stream()
             .map(column -> dialect.quote(column.name()))
             .collect(joining(", "));
-    return reading(sql, source.table(), "(select " + columns + " from " + table + ")", dialect);
-  }
-
-  /** The SQL with a query in parentheses in the table's place. */
-  private static String reading(String sql, TableName table, String query, Dialect dialect) {
-    return Pattern.compile("(?<![.'])" + Pattern.quote(dialect.quote(table)) + "(?![.'])")
-        .matcher(sql)
-        .replaceAll(
-            use -> {
-              boolean unnamed = NO_ALIAS.matcher(sql).region(use.end(), sql.length()).lookingAt();
-              return Matcher.quoteReplacement(
-                  query + (unnamed ? " as " + dialect.quote(table.name()) : ""));
-            });
+    return TableMentions.replace(
+        sql, dialect, source.table(), "(select " + columns + " from " + table + ")");
   }
 }

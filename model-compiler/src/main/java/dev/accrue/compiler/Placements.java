@@ -127,9 +127,7 @@ final class Placements {
 
   private List<String> notes(WarehouseJob job) {
     List<String> notes = new ArrayList<>();
-    for (HiddenTable step : jobs.steps(job)) {
-      notes.add(step.name() + " holds " + step.does());
-    }
+
     if (!job.why().isEmpty()) {
       notes.add("no narrower job is possible: " + job.why());
     }

@@ -11,6 +11,7 @@ import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.rollup.ValueSchema;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -49,6 +50,51 @@ class CompiledProjectTest {
   void project() {
     write("dbt_project.yml", "name: test\nprofile: test");
     write("models/sources.yml", SOURCES);
+  }
+
+  @Test
+  void modelsBelowAPickShareItAndLeavePlainRollupsAsTheyWere() {
+    model("total", TABLE, "select user_id, count(*) as n from EVENTS group by 1");
+    Family plain = compile().families().get(0);
+    model(
+        "latest",
+        "materialized='view'",
+        "select * from EVENTS qualify row_number() over (partition by user_id order by seen desc) = 1");
+    model("by_page", TABLE, "select page, count(*) as n from {{ ref('latest') }} group by 1");
+    model(
+        "by_day",
+        TABLE,
+        "select seen::date as day, count(*) as n from {{ ref('latest') }} group by 1");
+
+    List<Family> families = compile().families();
+    assertThat(families).hasSize(2).contains(plain);
+    assertThat(families.get(0).groupings()).filteredOn(Grouping::isPick).hasSize(1);
+    assertThat(families.get(0).inputs())
+        .extracting(Column::name)
+        .containsExactly(
+            "_kafka_index", "_kafka_offset", "_kafka_partition", "page", "seen", "user_id");
+  }
+
+  @Test
+  void withoutLandingNoNewStepStartsBelowARollup() {
+    write("models/sources.yml", SOURCES.replace("format: json", "format: json, land: false"));
+    model("total", TABLE, "select user_id, count(*) as n from EVENTS group by 1");
+    model("sizes", TABLE, "select n, count(*) as users from {{ ref('total') }} group by 1");
+
+    assertThat(compile().families()).flatMap(Family::models).containsExactly("total");
+  }
+
+  @Test
+  void theReferenceIsTheModelsOwnTextUnlessThatLeavesTheAnswerOpen() {
+    model("staged", "materialized='view'", "select * FROM  EVENTS -- as typed");
+    model(
+        "total",
+        TABLE,
+        "select user_id, any_value(page) as page from {{ ref('staged') }} group by 1");
+
+    assertThat(compile().reference("total", any -> true, table -> "the_events").select())
+        .contains("select * FROM  (select", "the_events", "-- as typed", "min(page")
+        .doesNotContain("any_value");
   }
 
   @Test

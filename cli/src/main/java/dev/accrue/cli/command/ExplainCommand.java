@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.job.Growth;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.explain.Explanation;
 import dev.accrue.engine.run.TemplateInputs;
@@ -11,7 +12,9 @@ import dev.accrue.engine.workspace.SqlCheck;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -61,10 +64,16 @@ final class ExplainCommand extends ProjectCommand {
 
   private static void printOverview(List<Explanation> models, Context context) {
     context.printTable(
-        List.of("model", "runs in", "job", "why"),
+        List.of("model", "runs in", "job", "grows with", "why"),
         models.stream()
             .map(
-                each -> List.of(each.model(), each.runsIn(), each.job(), ExplanationText.why(each)))
+                each ->
+                    List.of(
+                        each.model(),
+                        each.runsIn(),
+                        each.job(),
+                        Objects.requireNonNullElse(each.growsWith(), ""),
+                        ExplanationText.why(each)))
             .toList());
     List<List<String>> jobs = new ArrayList<>();
     List<List<String>> costs = new ArrayList<>();
@@ -72,6 +81,13 @@ final class ExplainCommand extends ProjectCommand {
     for (Explanation each : models) {
       if (each.excludeFromDbt()) {
         jobs.add(List.of(each.model(), each.reads()));
+        if (each.steps().size() > 1) {
+          // A job's own step is what it reads.
+          each.steps().stream()
+              .limit(each.steps().size() - (each.runsIn().equals("stream") ? 0 : 1))
+              .forEach(
+                  step -> jobs.add(List.of("", "step: the " + step.runsIn() + " " + step.does())));
+        }
         each.notes().forEach(note -> jobs.add(List.of("", note)));
       }
       if (each.cost() != null) {
@@ -97,7 +113,33 @@ final class ExplainCommand extends ProjectCommand {
                   .filter(Explanation::excludeFromDbt)
                   .map(Explanation::model)
                   .collect(joining(" ", "  dbt run --exclude ", "")));
+      printGrowth(models, context);
     }
+  }
+
+  private static void printGrowth(List<Explanation> models, Context context) {
+    List<List<String>> remedies = new ArrayList<>();
+    for (Explanation each : models) {
+      Explanation.Remedy remedy = each.remedy();
+      if (remedy != null) {
+        remedies.add(List.of(each.model(), remedy.cause() + " (" + remedy.location() + ")"));
+        remedies.add(List.of("", "help: " + remedy.rewrite()));
+      }
+    }
+    printSection(context, List.of("grows with history", "because"), remedies);
+    context.out().println();
+    context
+        .out()
+        .println(
+            Arrays.stream(Growth.values())
+                .map(
+                    growth ->
+                        models.stream()
+                                .filter(each -> growth.toString().equals(each.growsWith()))
+                                .count()
+                            + " with "
+                            + growth)
+                .collect(joining(", ", "Models whose updates grow: ", ".")));
   }
 
   private static void printSection(Context context, List<String> header, List<List<String>> rows) {

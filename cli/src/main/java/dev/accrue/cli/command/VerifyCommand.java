@@ -108,9 +108,12 @@ final class VerifyCommand extends ProjectCommand {
     if (verdict.unchecked() != null) {
       return "not compared: " + verdict.unchecked();
     }
-    return verdict.differs()
-        ? verdict.differing() + (verdict.differing() == 1 ? " key differs" : " keys differ")
-        : "equal";
+    if (verdict.differs()) {
+      return verdict.differing() + (verdict.differing() == 1 ? " key differs" : " keys differ");
+    }
+    return verdict.tied() == 0
+        ? "equal"
+        : "equal, but for ties in " + verdict.tied() + (verdict.tied() == 1 ? " key" : " keys");
   }
 
   private static String text(List<Map<String, @Nullable String>> rows) {

@@ -20,6 +20,20 @@ public final class ExplanationText {
     facts.add(new Fact("why", why(model)));
     facts.add(new Fact("job", model.job()));
     facts.add(new Fact("reads", model.reads()));
+    for (int i = 0; i < model.steps().size(); i++) {
+      Explanation.Step step = model.steps().get(i);
+      facts.add(
+          new Fact(
+              "step " + (i + 1),
+              "the " + step.runsIn() + " " + step.does() + "; state: " + step.state()));
+    }
+    if (model.growsWith() != null) {
+      facts.add(new Fact("grows", "with " + model.growsWith()));
+    }
+    if (model.remedy() != null) {
+      facts.add(new Fact("cause", model.remedy().cause() + " (" + model.remedy().location() + ")"));
+      facts.add(new Fact("help", model.remedy().rewrite()));
+    }
     model.notes().forEach(note -> facts.add(new Fact("note", note)));
     if (model.cost() != null) {
       List<String> cost = costRow(model.model(), model.cost());

@@ -3,6 +3,7 @@ package dev.accrue.engine.explain;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.CompiledProject;
+import dev.accrue.compiler.Effort;
 import dev.accrue.compiler.Placement;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
@@ -22,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param location the line that keeps it out of the stream, if one does
  * @param reads what one update reads
+ * @param steps that a change passes, in order
+ * @param growsWith {@code change}, {@code groups} or {@code history}; null if the stream doesn't
+ *     update it
+ * @param remedy for {@code history}
  * @param excludeFromDbt whether the stream writes its table, so that a scheduled dbt must not
  * @param rebuild why the next start would build it anew, if it would
  * @param rebuildReads what that would read
@@ -35,10 +40,24 @@ public record Explanation(
     String job,
     String reads,
     List<String> notes,
+    List<Step> steps,
+    @Nullable String growsWith,
+    @Nullable Remedy remedy,
     boolean excludeFromDbt,
     @Nullable String rebuild,
     @Nullable String rebuildReads,
     @Nullable Cost cost) {
+
+  /** One step, with what it keeps. Only those in the stream have an estimate of their bytes. */
+  public record Step(String runsIn, String does, String state, @Nullable Long bytesPerKey) {}
+
+  /** The line that has an update grow with history, and what to write instead. */
+  public record Remedy(String cause, String location, String rewrite) {
+    static Remedy of(Diagnostic found) {
+      return new Remedy(
+          found.reason(), String.valueOf(found.location()), String.valueOf(found.help()));
+    }
+  }
 
   /** Every model of the project, parents first. Without a warehouse it gives what the files say. */
   public static List<Explanation> of(Workspace workspace) {
@@ -91,21 +110,34 @@ public record Explanation(
     rebuilds.keySet().retainAll(wholeReads.keySet());
     return placements.stream()
         .map(
-            placement ->
-                new Explanation(
-                    placement.model(),
-                    placement.runsIn().toString(),
-                    placement.reason(),
-                    placement.location() == null ? null : placement.location().toString(),
-                    placement.job(),
-                    placement.reads(),
-                    placement.notes(),
-                    wholeReads.containsKey(placement.model()),
-                    rebuilds.get(placement.model()),
-                    rebuilds.containsKey(placement.model())
-                        ? wholeReads.get(placement.model())
-                        : null,
-                    costs.get(placement.model())))
+            placement -> {
+              Effort effort = compiled.effort(placement.model());
+              return new Explanation(
+                  placement.model(),
+                  placement.runsIn().toString(),
+                  placement.reason(),
+                  placement.location() == null ? null : placement.location().toString(),
+                  placement.job(),
+                  placement.reads(),
+                  placement.notes(),
+                  effort.steps().stream()
+                      .map(
+                          step ->
+                              new Step(
+                                  step.runsIn().toString(),
+                                  step.does(),
+                                  step.state(),
+                                  step.bytesPerKey()))
+                      .toList(),
+                  effort.growsWith() == null ? null : effort.growsWith().toString(),
+                  effort.remedy() == null ? null : Remedy.of(effort.remedy()),
+                  wholeReads.containsKey(placement.model()),
+                  rebuilds.get(placement.model()),
+                  rebuilds.containsKey(placement.model())
+                      ? wholeReads.get(placement.model())
+                      : null,
+                  costs.get(placement.model()));
+            })
         .toList();
   }
 

@@ -47,6 +47,29 @@ record Comparison(
 
   /** Each row's keys and values, after how much more often the table has it than the SELECT. */
   String unmatchedRows(Dialect dialect, String expected, @Nullable LocalDate since) {
+    String rows =
+        "select * from "
+            + dialect.quote(table.name())
+            + " where "
+            + Partitions.everyRow(dialect, table, "");
+    return unmatched(dialect, rows, expected, since, false);
+  }
+
+  /**
+   * Rows in the form of the unmatched ones that mark the keys where two SELECTs differ, by no
+   * surplus.
+   */
+  String tied(Dialect dialect, String one, String other) {
+    return marks(
+        dialect,
+        "cast(null as " + TypeNames.write(dialect, SqlType.INT64) + ")",
+        key -> dialect.quote(key.name()),
+        "from (" + unmatched(dialect, one, other, null, true) + ") as tied");
+  }
+
+  /** With {@code roughly}, floats count as equal if their leading digits are. */
+  private String unmatched(
+      Dialect dialect, String actual, String expected, @Nullable LocalDate since, boolean roughly) {
     String filter =
         timeKey()
             .filter(key -> since != null)
@@ -62,19 +85,27 @@ record Comparison(
     String columns =
         list(
             all(),
-            column ->
-                (isComposite(column) ? RawEvents.comparable(dialect, column) + " as " : "")
-                    + dialect.quote(column.name()));
+            column -> {
+              String name = dialect.quote(column.name());
+              if (roughly && values.contains(column) && isInexact(column)) {
+                return "cast("
+                    + name
+                    + " as "
+                    + TypeNames.write(dialect, SqlType.FLOAT32)
+                    + ") as "
+                    + name;
+              }
+              return (isComposite(column) ? RawEvents.comparable(dialect, column) + " as " : "")
+                  + name;
+            });
     String names = list(all(), column -> dialect.quote(column.name()));
     return "select sum(_accrue_side) as _accrue_surplus"
         + names
         + " from (select 1 as _accrue_side"
         + columns
-        + " from "
-        + dialect.quote(table.name())
-        + " where "
-        + Partitions.everyRow(dialect, table, "")
-        + " and "
+        + " from ("
+        + actual
+        + "\n) as actual where "
         + filter
         + " union all select -1"
         + columns
@@ -89,9 +120,15 @@ record Comparison(
 
   /** Rows in the form of the unmatched ones that mark keys as in flight, by a surplus of 0. */
   String inFlight(Dialect dialect, Function<Column, String> key, String fromAndWhere) {
+    return marks(dialect, "0", key, fromAndWhere);
+  }
+
+  private String marks(
+      Dialect dialect, String surplus, Function<Column, String> key, String fromAndWhere) {
     Function<Column, SqlType> compared =
         value -> isComposite(value) && dialect != Dialect.DUCKDB ? SqlType.STRING : value.type();
-    return "select distinct 0"
+    return "select distinct "
+        + surplus
         + list(keys, key)
         + list(
             values,

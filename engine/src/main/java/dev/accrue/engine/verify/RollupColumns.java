@@ -6,11 +6,12 @@ import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.rollup.Rollup;
+import dev.accrue.compiler.step.StepSql;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** What a rollup's plan says about how its columns can be compared. */
@@ -35,21 +36,17 @@ record RollupColumns(Family family, Rollup rollup) {
         values.stream().filter(this::isApproximate).collect(Collectors.toSet()));
   }
 
-  /** Queries that mark the keys of these events as in flight. */
-  List<String> keysOf(Dialect dialect, String events) {
-    Function<Expr, String> sql =
-        expr ->
-            SqlWriter.write(
-                expr, dialect, input -> dialect.quote(family.inputs().get(input).name()));
-    return grouping().feeds().stream()
+  /** A query that marks the keys which more events may change; nothing if any may be. */
+  Optional<String> keysReached(Dialect dialect, String settled, String more) {
+    return new StepSql(family, dialect, settled)
+        .keysReachedBy(more, rollup.grouping())
         .map(
-            feed ->
+            keys ->
                 comparison()
                     .inFlight(
                         dialect,
-                        key -> sql.apply(Rewrites.substitute(output(key), feed.keys())),
-                        "from " + events + " as in_flight where " + sql.apply(feed.filter())))
-        .toList();
+                        key -> SqlWriter.write(output(key), dialect, id -> "k" + id),
+                        "from " + keys));
   }
 
   private boolean isApproximate(Column column) {

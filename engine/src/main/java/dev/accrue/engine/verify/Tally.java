@@ -23,6 +23,7 @@ final class Tally {
   private final List<Verdict.Difference> examples = new ArrayList<>();
   private long differing;
   private long inFlight;
+  private long tied;
 
   Tally(String model, Comparison comparison) {
     this.model = model;
@@ -44,12 +45,15 @@ final class Tally {
     if (!rowsOfKey.isEmpty()) {
       judgeKey();
     }
-    return new Verdict(model, null, differing, inFlight, examples);
+    return new Verdict(model, null, differing, inFlight, tied, examples);
   }
 
   private void judgeKey() {
+    boolean isTied = rowsOfKey.removeIf(row -> row.get(0) == null);
     if (rowsOfKey.stream().anyMatch(row -> surplus(row) == 0)) {
       inFlight++;
+    } else if (isTied) {
+      tied += isWithinTolerance() ? 0 : 1;
     } else if (!isWithinTolerance() && ++differing <= MOST_EXAMPLES) {
       examples.add(
           new Verdict.Difference(

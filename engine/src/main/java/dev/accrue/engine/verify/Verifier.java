@@ -1,13 +1,13 @@
 package dev.accrue.engine.verify;
 
-import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.project.Materialization;
+import dev.accrue.compiler.reference.ReferenceSql;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.FamilyState;
@@ -20,18 +20,15 @@ import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamSession;
 import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.warehouse.Definition;
-import dev.accrue.warehouse.Warehouse;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,22 +37,25 @@ import org.jspecify.annotations.Nullable;
  * <p>A rollup's SELECT runs over the raw events up to offsets that its table had reached before it
  * was read. Keys with an event between those and the offsets that it had reached afterwards are
  * left out, and counted. A warehouse job's runs over its input tables, and counts only if the job
- * had nothing to do meanwhile.
+ * had nothing to do meanwhile. Keys where the order of ties decides are left out too; a rollup's
+ * are then compared with its steps, which break ties by the events' places.
  */
 public final class Verifier {
 
+  /** A refresh that replaces the table meanwhile has the comparison start again. */
+  private static final String REPLACED = "its table was replaced";
+
   private final Workspace workspace;
-  private final Warehouse warehouse;
+
   private final Dialect dialect;
   private final Control control;
-  private final @Nullable LocalDate since;
+  private final TableCheck check;
 
   /** With {@code since}, only rows whose date or time key is on or after that day are compared. */
   public Verifier(Workspace workspace, @Nullable LocalDate since) {
     this.workspace = workspace;
-    this.since = since;
-    warehouse = workspace.warehouse();
-    dialect = warehouse.dialect();
+    dialect = workspace.warehouse().dialect();
+    check = new TableCheck(workspace.warehouse(), workspace.controlSchema(), since);
     control = workspace.control();
   }
 
@@ -64,7 +64,7 @@ public final class Verifier {
     List<Verdict> verdicts = new ArrayList<>();
     for (Family family : workspace.compiled().families()) {
       family.rollups().stream()
-          .filter(rollup -> selected.test(rollup.model()))
+          .filter(rollup -> isModel(rollup) && selected.test(rollup.model()))
           .forEach(rollup -> verdicts.add(verify(family, rollup)));
     }
     Jobs jobs = new Jobs(workspace);
@@ -74,6 +74,11 @@ public final class Verifier {
       }
     }
     return verdicts;
+  }
+
+  /** A hidden rollup is checked through the models that are made of it. */
+  private boolean isModel(Rollup rollup) {
+    return workspace.project().nodeOf(rollup.table().name()).isPresent();
   }
 
   private Verdict verify(Family family, Rollup rollup) {
@@ -101,44 +106,71 @@ public final class Verifier {
     RollupColumns columns = new RollupColumns(family, rollup);
     String settled = RawEvents.before(before.lowest(rollup));
     awaitLanded(generation, before.lowest(rollup));
-    String expected =
-        workspace.compiled().plainSelect(model, unused -> raw.countedBy(before, settled));
-    Supplier<Optional<List<String>>> inFlight =
-        () ->
-            control
-                .state(generation)
-                .map(state -> new FamilyState(state, before.position()))
-                .filter(after -> !after.isReleased())
-                .map(
-                    after -> {
-                      awaitLanded(generation, after.highest(rollup));
-                      String between =
-                          RawEvents.before(after.highest(rollup)) + " and not " + settled;
-                      return before.lowest(rollup).reached(after.highest(rollup))
-                          ? List.of()
-                          : columns.keysOf(dialect, raw.countedBy(after, between));
-                    });
-    // A refresh that replaces the table meanwhile has the comparison start again.
-    return compare(model, columns.comparison(), expected, inFlight)
-        .orElseGet(() -> verify(family, rollup));
+    String events = raw.countedBy(before, settled);
+    Supplier<TableCheck.Movement> movement =
+        () -> {
+          Optional<FamilyState> found =
+              control
+                  .state(generation)
+                  .map(state -> new FamilyState(state, before.position()))
+                  .filter(after -> !after.isReleased());
+          if (found.isEmpty()) {
+            return new TableCheck.Movement.Any(REPLACED);
+          }
+          Offsets highest = found.get().highest(rollup);
+          if (before.lowest(rollup).reached(highest)) {
+            return TableCheck.Movement.NONE;
+          }
+          awaitLanded(generation, highest);
+          String between =
+              raw.countedBy(found.get(), RawEvents.before(highest) + " and not " + settled);
+          return columns
+              .keysReached(dialect, events, between)
+              .<TableCheck.Movement>map(marks -> new TableCheck.Movement.Keys(List.of(marks)))
+              .orElse(
+                  new TableCheck.Movement.Any(
+                      "events are passing its steps, and may change any of its keys"));
+        };
+    ReferenceSql reference =
+        workspace
+            .compiled()
+            .reference(
+                model,
+                any -> true,
+                table -> table.equals(definition.table()) ? events : dialect.quote(table));
+    Verdict verdict = check.against(model, columns.comparison(), reference, movement);
+    if (verdict.tied() > 0 && !verdict.differs()) {
+      Verdict exact =
+          check.against(
+              model,
+              columns.comparison(),
+              workspace.compiled().plainSelect(model, source -> events),
+              movement);
+      verdict = exact.differs() ? exact : verdict;
+    }
+    return REPLACED.equals(verdict.unchecked()) ? verify(family, rollup) : verdict;
   }
 
   private Verdict verify(WarehouseJob job, Jobs jobs) {
     String model = job.model().name();
-    JobPlanner planner = workspace.compiled().jobs();
-    if (job.kind() == WarehouseJob.Kind.AS_WRITTEN || !planner.hasOneAnswer(job)) {
-      return Verdict.unchecked(
-          model,
-          job.kind() == WarehouseJob.Kind.AS_WRITTEN
-              ? "it runs as written"
-              : "its SELECT may not give the same rows twice");
+    if (job.kind() == WarehouseJob.Kind.AS_WRITTEN) {
+      return Verdict.unchecked(model, "it runs as written");
+    }
+    Optional<Function<TableName, String>> inputs = jobs.expectedInputs(model);
+    ReferenceSql reference =
+        workspace
+            .compiled()
+            .reference(
+                model,
+                node -> node.config().materialization() == Materialization.VIEW,
+                inputs.orElse(dialect::quote));
+    if (!reference.isSteady()) {
+      return Verdict.unchecked(model, "its SELECT may not give the same rows twice");
     }
     JobStatus before = jobs.status(model);
-    Verdict busy =
-        Verdict.unchecked(
-            model, Objects.requireNonNullElse(before.message(), "its job has work to do"));
+    String busy = Objects.requireNonNullElse(before.message(), "its job has work to do");
     if (before.phase() != JobStatus.Phase.CURRENT || before.message() != null) {
-      return busy;
+      return Verdict.unchecked(model, busy);
     }
     List<Column> columns = job.table().columns();
     List<Column> keys =
@@ -150,50 +182,20 @@ public final class Verifier {
             keys,
             columns.stream().filter(column -> !keys.contains(column)).toList(),
             Set.of());
-    Supplier<Optional<List<String>>> undisturbed =
-        () -> jobs.status(model).equals(before) ? Optional.of(List.of()) : Optional.empty();
-    return compare(model, comparison, jobs.expected(model), undisturbed).orElse(busy);
-  }
-
-  /**
-   * Nothing, if the table changed in a way that can't be allowed for.
-   *
-   * @param inFlight asked once the table has been read: queries for the keys to leave out
-   */
-  private Optional<Verdict> compare(
-      String model,
-      Comparison comparison,
-      String expected,
-      Supplier<Optional<List<String>>> inFlight) {
-    if (since != null && comparison.timeKey().isEmpty()) {
-      return Optional.of(Verdict.unchecked(model, "it has no date or time key for --since"));
+    Supplier<TableCheck.Movement> movement =
+        () ->
+            jobs.status(model).equals(before)
+                ? TableCheck.Movement.NONE
+                : new TableCheck.Movement.Any(busy);
+    if (inputs.isPresent()) {
+      return check.against(model, comparison, reference, movement);
     }
-    if (warehouse.describe(comparison.table().name()).isEmpty()) {
-      return Optional.of(new Verdict(model, "its table is gone", 1, 0, List.of()));
-    }
-    TableName unmatched =
-        TableName.of(
-            workspace.controlSchema(), "verify_" + UUID.randomUUID().toString().substring(0, 8));
-    try {
-      warehouse.replace(
-          unmatched,
-          new Definition.Table(comparison.unmatchedRows(dialect, expected, since), Layout.NONE));
-      return inFlight
-          .get()
-          .map(
-              marks -> {
-                List<String> queries =
-                    Stream.concat(
-                            Stream.of("select * from " + dialect.quote(unmatched)), marks.stream())
-                        .toList();
-                Tally tally = new Tally(model, comparison);
-                warehouse.query(
-                    comparison.byKey(dialect, queries), rows -> rows.rows().forEach(tally::add));
-                return tally.finish();
-              });
-    } finally {
-      warehouse.drop(unmatched);
-    }
+    Verdict verdict = check.against(model, comparison, jobs.expected(model), movement);
+    return verdict.differs() && reference.mayHaveTies()
+        ? Verdict.unchecked(
+            model,
+            "its steps have seen other events than the raw table has, and ties may decide its rows")
+        : verdict;
   }
 
   /** Only a lander that is behind makes this need the broker. */

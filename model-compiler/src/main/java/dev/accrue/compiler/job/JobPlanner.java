@@ -91,18 +91,6 @@ public final class JobPlanner {
     return job.query().uncut().over(relation);
   }
 
-  /**
-   * Whether {@link #select} gives the same rows each time: no clock, chance or order of ties
-   * decides.
-   */
-  public boolean hasOneAnswer(WarehouseJob job) {
-    return plans.upstream(job.model(), node -> node.equals(job.model()) || isInlined(node)).stream()
-        .allMatch(
-            node ->
-                !plans.variesByRun(node)
-                    && plans.plan(node).filter(Determinism::holdsFor).isPresent());
-  }
-
   private boolean isInlined(Node node) {
     return node.isEphemeral()
         || (plans.belowStream().contains(node)

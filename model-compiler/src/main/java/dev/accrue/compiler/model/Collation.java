@@ -39,7 +39,7 @@ public final class Collation {
   }
 
   /** Written SQL, ordering text as the model itself does. */
-  String apply(String sql) {
+  public String apply(String sql) {
     return isTheDatabases ? QUOTED_OR_COLLATE.matcher(sql).replaceAll("$1") : sql;
   }
 }

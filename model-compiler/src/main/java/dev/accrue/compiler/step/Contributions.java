@@ -98,17 +98,7 @@ public final class Contributions {
    * deviations are taken from.
    */
   private String numbered(boolean withOrigins) {
-    // BigQuery groups by floats but doesn't partition by them.
-    String partition =
-        clause(
-            "partition by ",
-            IntStream.range(0, grouping.keys().size())
-                .mapToObj(
-                    i ->
-                        dialect == Dialect.BIGQUERY && grouping.keys().get(i).isFloat()
-                            ? cast(dialect, "k" + i, SqlType.STRING)
-                            : "k" + i)
-                .toList());
+    String partition = partition();
     StringBuilder windows = new StringBuilder();
     for (int index = 0; index < grouping.accumulators().size(); index++) {
       Accumulator.Kind kind = grouping.accumulators().get(index).kind();
@@ -124,6 +114,20 @@ public final class Contributions {
       }
     }
     return windows.isEmpty() ? all() : "(select *" + windows + " from " + all() + ") as numbered";
+  }
+
+  /** The PARTITION BY of a window over each group. */
+  String partition() {
+    // BigQuery groups by floats but doesn't partition by them.
+    return clause(
+        "partition by ",
+        IntStream.range(0, grouping.keys().size())
+            .mapToObj(
+                i ->
+                    dialect == Dialect.BIGQUERY && grouping.keys().get(i).isFloat()
+                        ? cast(dialect, "k" + i, SqlType.STRING)
+                        : "k" + i)
+            .toList());
   }
 
   /**

@@ -7,6 +7,7 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.rollup.Family;
+import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.Step;
 import dev.accrue.compiler.type.Dialect;
@@ -15,6 +16,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.write.SqlWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -53,6 +55,43 @@ public record StepSql(Family family, Dialect dialect, String events) {
         + Contributions.write(rollup.having(), dialect, columns);
   }
 
+  /**
+   * A relation of the keys {@code k0, k1, ...} of a grouping's groups that more events may change,
+   * unless any may be. That is so after an aggregate, whose values on the way are unknown.
+   */
+  public Optional<String> keysReachedBy(String moreEvents, int grouping) {
+    List<Integer> chain = family.chainTo(grouping);
+    int first = chain.get(0);
+    Contributions added = new StepSql(family, dialect, moreEvents).contributions(first);
+    if (chain.size() == 1) {
+      return Optional.of(added.all());
+    }
+    Grouping pick = family.groupings().get(first);
+    if (chain.size() > 2 || !pick.isPick()) {
+      return Optional.empty();
+    }
+    // Any event with the key of a new one may have been that key's row for a while.
+    List<String> row = new ArrayList<>(added.keys());
+    row.addAll(added.results(0));
+    String versions =
+        "(select "
+            + numbered(row)
+            + " from (select *, max(is_new) over ("
+            + added.partition()
+            + ") as is_reached from (select *, 0 as is_new from "
+            + contributions(first).all()
+            + " union all select *, 1 as is_new from "
+            + added.all()
+            + ") as versions) as marked where is_reached = 1)";
+    return Optional.of(contributions(grouping, versions).all());
+  }
+
+  private static String numbered(List<String> values) {
+    return IntStream.range(0, values.size())
+        .mapToObj(i -> values.get(i) + " as c" + i)
+        .collect(Collectors.joining(", "));
+  }
+
   private static String name(int grouping) {
     return "_accrue_groups_" + grouping;
   }
@@ -64,15 +103,16 @@ public record StepSql(Family family, Dialect dialect, String events) {
     for (int index = 0; index < family.groupings().get(grouping).accumulators().size(); index++) {
       values.addAll(contributions.results(index));
     }
-    String items =
-        IntStream.range(0, values.size())
-            .mapToObj(i -> values.get(i) + " as c" + i)
-            .collect(Collectors.joining(", "));
-    return contributions.perGroup(values.isEmpty() ? "count(*) as c0" : items, false);
+    return contributions.perGroup(values.isEmpty() ? "count(*) as c0" : numbered(values), false);
   }
 
   /** What a grouping's feeds let in. Only those of the first step need nothing but the events. */
   public Contributions contributions(int grouping) {
+    Step step = family.stepOf(grouping);
+    return contributions(grouping, step.readsEvents() ? events : name(step.input()));
+  }
+
+  private Contributions contributions(int grouping, String input) {
     Step step = family.stepOf(grouping);
     List<Slot> slots = new ArrayList<>();
     for (SqlType type : family.inputOf(step)) {
@@ -82,7 +122,7 @@ public record StepSql(Family family, Dialect dialect, String events) {
               step.readsEvents() ? family.inputs().get(slots.size()).name() : "c" + slots.size(),
               type));
     }
-    String input = step.readsEvents() ? events : name(step.input());
+
     return step.unnests().isEmpty()
         ? new Contributions(
             family.groupings().get(grouping),

@@ -7,11 +7,11 @@ import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.Step;
+import dev.accrue.compiler.step.StepText;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.topology.StreamPlan;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,7 +23,7 @@ final class TopologyText {
   private final StringBuilder text = new StringBuilder();
 
   /** Of the columns that the step at hand reads. */
-  private final List<String> names = new ArrayList<>();
+  private List<String> names = List.of();
 
   private TopologyText(Family family) {
     this.family = family;
@@ -50,18 +50,13 @@ final class TopologyText {
   }
 
   private void step(Step step) {
-    names.clear();
-    if (step.readsEvents()) {
-      family.inputs().forEach(input -> names.add(input.name()));
-    } else {
+    names = new StepText(family).inputs(step);
+    if (!step.readsEvents()) {
       line(0, "");
       line(0, "From the changing rows of grouping " + (step.input() + 1));
-      family.inputOf(step).forEach(type -> names.add("column" + (names.size() + 1)));
     }
-    for (Step.Unnest unnest : step.unnests()) {
-      line(0, "For each element of: " + sql(List.of(unnest.array())));
-      names.addAll(List.of("element" + names.size(), "position" + names.size()));
-    }
+    step.unnests()
+        .forEach(unnest -> line(0, "For each element of: " + sql(List.of(unnest.array()))));
     List<Expr> shared =
         family
             .groupings()
