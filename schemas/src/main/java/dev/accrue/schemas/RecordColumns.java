@@ -41,6 +41,7 @@ final class RecordColumns {
     }
   }
 
+  private final TopicList topics;
   private final Limits limits;
   private final Scalars scalars;
   private final KeyFormat keyFormat;
@@ -62,6 +63,7 @@ final class RecordColumns {
       Limits limits,
       WriterSchemas.Lookup keySchemas) {
     this.limits = limits;
+    topics = TopicList.of(source.topic());
     scalars = new Scalars(limits);
     for (int position = first; position < row.size(); position++) {
       Origin origin = source.decoding().origin(row.get(position).name());
@@ -135,7 +137,7 @@ final class RecordColumns {
         }
       }
       case TOPIC -> scalars.add(record.topic(), null, out);
-      case PARTITION -> addNumber(record.partition(), null, out);
+      case PARTITION -> addNumber(topics.partition(record.partition()).partition(), null, out);
       case OFFSET -> addNumber(record.offset(), null, out);
       case VALUE -> throw new IllegalStateException();
     }

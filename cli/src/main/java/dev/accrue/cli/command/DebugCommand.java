@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -76,7 +77,15 @@ final class DebugCommand extends ProjectCommand {
                 : workspace.kafka().get("bootstrap.servers") + " answers");
     try (Topics topics = new Topics(workspace.kafka(), KAFKA_PATIENCE)) {
       for (Mapping stream : streams) {
-        String name = stream.requiredText("topic");
+        String pattern = stream.text("topic_pattern");
+        if (pattern != null) {
+          long matches =
+              topics.names().stream().filter(Pattern.compile(pattern).asMatchPredicate()).count();
+          found.append("; ").append(pattern).append(" matches ").append(matches).append(" topics");
+        }
+      }
+      for (String name :
+          streams.stream().flatMap(stream -> stream.texts("topic").stream()).toList()) {
         found
             .append("; ")
             .append(

@@ -32,6 +32,17 @@ class ExamplesTest {
   }
 
   @Test
+  void changesKeepsEachOrdersLatestState() throws IOException {
+    Cli cli = demo("changes");
+    assertThat(cli.ok("explain").out()).doesNotContain("warehouse");
+    assertSameRows(
+        cli,
+        "select * from {{ ref('orders_by_status') }}",
+        "select latest.status, count(*), sum(latest.total) from (select arg_max(o, lsn) as latest from debezium.orders as o"
+            + " group by if(op = 'd', old_id, new_id)) where latest.op <> 'd' group by all");
+  }
+
+  @Test
   void likesIsTheDefault() throws IOException {
     assertThat(Examples.find(null)).hasFileName("likes");
   }

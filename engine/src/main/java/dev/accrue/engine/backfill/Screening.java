@@ -85,7 +85,7 @@ final class Screening {
     List<Column> inputs = state.planned().family().inputs();
     int place = inputs.size();
     Feeds feeds = new Feeds(state.planned().family());
-    DeadLetters letters = DeadLetters.setAsideBy(state);
+    DeadLetters letters = DeadLetters.setAsideBy(state, control);
     String columns =
         raw.names(inputs)
             + (inputs.isEmpty() ? "" : ", ")

@@ -9,6 +9,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
+import dev.accrue.schemas.TopicList;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
 import java.time.Instant;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.record.TimestampType;
@@ -47,32 +49,42 @@ public final class DeadLetters {
   /** A reason may quote the event. */
   private static final int LONGEST_REASON = 2_000;
 
+  /** Kafka allows a record more than a varbyte holds. */
+  private static final int REDSHIFT_BYTES = 1_000_000;
+
+  /** Starts the reason of a letter that has only the beginning of its bytes. */
+  static final String CUT = "(stored in part) ";
+
   private static final int BYTES_TO_STAGE = 8 << 20;
 
   private final String source;
   private final @Nullable String models;
   private final @Nullable String owner;
   private final List<List<@Nullable Object>> rows = new ArrayList<>();
+  private final int mostBytes;
   private long bytes;
 
-  private DeadLetters(String source, @Nullable String models, @Nullable String owner) {
+  private DeadLetters(
+      String source, @Nullable String models, @Nullable String owner, Control control) {
+    mostBytes =
+        control.warehouse().dialect() == Dialect.REDSHIFT ? REDSHIFT_BYTES : Integer.MAX_VALUE;
     this.source = source;
     this.models = models;
     this.owner = owner;
   }
 
-  public static DeadLetters invalidIn(StreamedSource source) {
-    return new DeadLetters(source.name(), null, null);
+  public static DeadLetters invalidIn(StreamedSource source, Control control) {
+    return new DeadLetters(source.name(), null, null, control);
   }
 
-  public static DeadLetters setAsideBy(FamilyState family) {
+  public static DeadLetters setAsideBy(FamilyState family, Control control) {
     return new DeadLetters(
-        family.planned().family().source(), family.planned().models(), family.id());
+        family.planned().family().source(), family.planned().models(), family.id(), control);
   }
 
   /** Invalid events whose rows have a mark in the place of a generation. */
-  public static DeadLetters filedUnder(StreamedSource source, String mark) {
-    return new DeadLetters(source.name(), null, mark);
+  public static DeadLetters filedUnder(StreamedSource source, String mark, Control control) {
+    return new DeadLetters(source.name(), null, mark, control);
   }
 
   /** Creates the table, or gives one from an earlier release the columns that it lacks. */
@@ -133,16 +145,19 @@ public final class DeadLetters {
                 + sql(control)
                 + " where "
                 + condition,
-            batch -> records.accept(batch.rows().stream().map(row -> record(topic, row)).toList()));
+            batch ->
+                records.accept(
+                    batch.rows().stream().map(row -> record(TopicList.of(topic), row)).toList()));
   }
 
-  private static DeadRecord record(String topic, List<@Nullable Object> row) {
+  private static DeadRecord record(TopicList topics, List<@Nullable Object> row) {
     IntFunction<Object> value = column -> Objects.requireNonNull(row.get(column));
+    int partition = Math.toIntExact((Long) value.apply(0));
     byte[] headers = (byte[]) row.get(5);
     ConsumerRecord<byte[], byte[]> record =
         new ConsumerRecord<>(
-            topic,
-            Math.toIntExact((Long) value.apply(0)),
+            topics.partition(partition).topic(),
+            partition,
             (Long) value.apply(1),
             row.get(2) == null ? ConsumerRecord.NO_TIMESTAMP : (Long) value.apply(2),
             TimestampType.NO_TIMESTAMP_TYPE,
@@ -195,7 +210,8 @@ public final class DeadLetters {
       Instant recordedAt,
       @Nullable Long timestamp,
       byte @Nullable [] headers) {
-    String storable = storable(reason);
+    boolean isCut = Stream.of(key, event, headers).anyMatch(part -> length(part) > mostBytes);
+    String storable = storable(isCut ? CUT + reason : reason);
     rows.add(
         Arrays.asList(
             source,
@@ -204,13 +220,17 @@ public final class DeadLetters {
             storable,
             models,
             owner,
-            key,
-            event,
+            cut(key),
+            cut(event),
             recordedAt,
             index,
             timestamp,
-            headers));
+            length(headers) > mostBytes ? null : headers));
     bytes += storable.length() + length(key) + length(event) + length(headers);
+  }
+
+  private byte @Nullable [] cut(byte @Nullable [] bytes) {
+    return bytes == null || bytes.length <= mostBytes ? bytes : Arrays.copyOf(bytes, mostBytes);
   }
 
   private static int length(byte @Nullable [] bytes) {

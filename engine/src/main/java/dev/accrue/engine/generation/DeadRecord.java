@@ -46,13 +46,17 @@ public record DeadRecord(
     return new DeadRecord(own, newIndex, newReason, recordedAt, isWhole);
   }
 
-  /** A letter without bytes may also stand for events that the topic lost. */
+  /**
+   * A letter without bytes may also stand for events that the topic lost, and a negative partition
+   * is a former topic's.
+   */
   public boolean canBeReadBy(StreamedSource source) {
     boolean needsWhole =
         source.decoding().origins().values().stream()
             .anyMatch(
                 origin -> origin.part() != Origin.Part.VALUE && origin.part() != Origin.Part.KEY);
-    return (record.value() != null || reason.equals(EventDecoder.TOMBSTONE))
-        && (isWhole || !needsWhole);
+    return !reason.startsWith(DeadLetters.CUT)
+        && (record.value() != null || reason.equals(EventDecoder.TOMBSTONE))
+        && ((isWhole && record.partition() >= 0) || !needsWhole);
   }
 }

@@ -65,6 +65,24 @@ public record Landed(
         Offsets.NONE);
   }
 
+  /** With more topics after the same ones, each read from its beginning. */
+  public Landed withMoreTopics(String ids, Offsets beginning) {
+    return new Landed(
+        ids,
+        topicNumber,
+        former,
+        start.max(beginning),
+        position.max(beginning),
+        kept.max(beginning),
+        events,
+        invalid,
+        rows,
+        at,
+        epoch,
+        null,
+        accepted);
+  }
+
   public Landed movedTo(Offsets to, boolean land, long moreEvents, long moreInvalid, Instant now) {
     return new Landed(
         topicId,

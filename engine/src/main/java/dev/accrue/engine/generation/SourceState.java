@@ -139,6 +139,18 @@ public record SourceState(
         retyping);
   }
 
+  public SourceState withTopic(String names) {
+    return new SourceState(
+        definition.withTopic(names),
+        rawColumns,
+        history,
+        imported,
+        importedRows,
+        extension,
+        replayed,
+        retyping);
+  }
+
   public SourceState withRetyping(@Nullable Column column) {
     return new SourceState(
         definition, rawColumns, history, imported, importedRows, extension, replayed, column);

@@ -98,10 +98,9 @@ public final class AddedColumns {
         generations()
             .map(
                 each ->
-                    topics
-                        .groups()
-                        .committed(each.generation().applicationId())
-                        .getOrDefault(each.generation().topic(), Offsets.NONE)
+                    Topics.offsetsIn(
+                            each.generation().topic(),
+                            topics.groups().committed(each.generation().applicationId()))
                         .max(each.published().lowest())));
   }
 

@@ -48,6 +48,8 @@ public final class Lander {
   /** A topic's settings can change, and it costs a request to ask. */
   private static final Duration COMPACTION_CHECK_INTERVAL = Duration.ofMinutes(1);
 
+  private static final Duration TOPIC_SEARCH_INTERVAL = Duration.ofSeconds(5);
+
   /**
    * What the user has allowed.
    *
@@ -67,6 +69,8 @@ public final class Lander {
   private final EventDecoder decoder;
   private final DeadLetters deadLetters;
   private final SchemaWatch schemaWatch;
+  private final TopicChoice topicChoice;
+  private final Stopwatch sinceTopicSearch = Stopwatch.createStarted();
   private final CoverageWatch coverageWatch;
   private final Stopwatch sinceCompactionCheck = Stopwatch.createStarted();
 
@@ -98,8 +102,9 @@ public final class Lander {
     state = control.source(sourceKey).require().value();
     source = state.definition();
     decoder = decoders.of(source, source.land() ? source.columnsWithPlace() : List.of());
-    deadLetters = DeadLetters.invalidIn(source);
+    deadLetters = DeadLetters.invalidIn(source, control);
     coverageWatch = new CoverageWatch(source.name(), warnings);
+    topicChoice = new TopicChoice(control, topics);
     schemaWatch = new SchemaWatch(source.name(), committed.value().accepted());
   }
 
@@ -110,6 +115,9 @@ public final class Lander {
       throw new OutageException(
               "a column of " + source.name() + " is being given another type", null)
           .withHelp("if the command that began that has ended, start the stream again");
+    }
+    if (topicChoice.takeUpNewTopics(state.key())) {
+      return;
     }
     if (source.land() && !landed.kept().reached(landed.position())) {
       // The lander before kept no events. The next run starts where the raw table ends.
@@ -161,8 +169,21 @@ public final class Lander {
           }
         }
         task.heldUpBy(null);
+        if (findsNewTopics()) {
+          return;
+        }
       }
     }
+  }
+
+  /** If so, the next run goes on with them. The ledger is read only if Kafka has any. */
+  private boolean findsNewTopics() {
+    if (source.decoding().topicPattern() == null
+        || sinceTopicSearch.elapsed().compareTo(TOPIC_SEARCH_INTERVAL) < 0) {
+      return false;
+    }
+    sinceTopicSearch.reset().start();
+    return topicChoice.hasNewTopics(source) && topicChoice.takeUpNewTopics(state.key());
   }
 
   /** Reads on without landing, until enough valid events show that the others were only a burst. */

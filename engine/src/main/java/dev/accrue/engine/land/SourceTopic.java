@@ -15,12 +15,15 @@ import dev.accrue.engine.generation.Revision;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.topic.Topics;
+import dev.accrue.schemas.TopicList;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Writer;
 import dev.accrue.warehouse.publish.Partitions;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -56,25 +59,28 @@ public final class SourceTopic {
   }
 
   public static Topics.Topic require(Topics topics, StreamedSource source) {
-    return topics
-        .describe(source.topic())
-        .orElseThrow(
-            () ->
-                new AccrueException(
-                        "the topic "
-                            + source.topic()
-                            + " of the source "
-                            + source.name()
-                            + " doesn't exist")
-                    .withHelp("create it, or send it events with `accrue produce`"));
+    Optional<Topics.Topic> found = topics.describe(source.topic());
+    if (found.isPresent()) {
+      return found.get();
+    }
+    String missing =
+        TopicList.of(source.topic()).names().stream()
+            .filter(name -> topics.describe(name).isEmpty())
+            .findFirst()
+            .orElse(source.topic());
+    throw new AccrueException(
+            "the topic " + missing + " of the source " + source.name() + " doesn't exist")
+        .withHelp("create it, or send it events with `accrue produce`");
   }
 
   /** Compaction removes events without a trace, and at another moment for each reader. */
   public static void requireUncompacted(Topics topics, StreamedSource source) {
-    if (topics.isCompacted(require(topics, source))) {
+    Optional<String> compacted =
+        require(topics, source).list().names().stream().filter(topics::isCompacted).findFirst();
+    if (compacted.isPresent()) {
       throw new AccrueException(
               "the topic "
-                  + source.topic()
+                  + compacted.get()
                   + " of the source "
                   + source.name()
                   + " is compacted, so Kafka may remove an event before it is counted")
@@ -93,15 +99,30 @@ public final class SourceTopic {
       StreamedSource source,
       Landed landed,
       @Nullable Recovery recovery) {
-    if (landed.topicId().equals(topic.id())) {
+    if (landed.topicId().equals(topic.id()) || TopicChoice.extendsTopic(topic, landed)) {
       return Optional.empty();
     }
     Offsets left = landed.former().get(topic.id());
     if (recovery != null && left != null) {
       return Optional.of(left);
     }
+    Offsets carried = TopicChoice.carriedOver(topic, landed);
+    boolean onlyFewer = carried.byPartition().size() == topic.partitions();
+    if (recovery != null && onlyFewer) {
+      return Optional.of(carried);
+    }
     if (recovery != null && recovery.startAt() != null) {
-      return Optional.of(recovery.startAt().in(topics, topic));
+      Map<Integer, Long> start = new HashMap<>(recovery.startAt().in(topics, topic).byPartition());
+      start.putAll(carried.byPartition());
+      return Optional.of(new Offsets(start));
+    }
+    if (onlyFewer) {
+      throw new AccrueException(
+              source.name()
+                  + " was read from a topic that is no longer among its own, "
+                  + topic.name())
+          .withHelp(
+              "`accrue run --full-refresh` keeps the landed events, and goes on in the topics that are left");
     }
     throw new AccrueException(
             "the topic "
@@ -175,12 +196,12 @@ public final class SourceTopic {
     }
     // First, so that no crash leaves a generation of the old topic looking current.
     control.source(state.key()).update(SourceState::withNewHistory);
-    commit(from, adopted, DeadLetters.invalidIn(source), statements);
+    commit(from, adopted, DeadLetters.invalidIn(source, control), statements);
   }
 
   /** Leaves a dead letter for each gap, so that the loss isn't silent. */
   private void skip(Revision<Landed> from, Offsets needed, Offsets available) {
-    DeadLetters gaps = DeadLetters.invalidIn(source);
+    DeadLetters gaps = DeadLetters.invalidIn(source, control);
     available
         .byPartition()
         .forEach(
@@ -210,7 +231,7 @@ public final class SourceTopic {
     commit(
         from,
         from.value().movedTo(to, true, 0, 0, Instant.now()),
-        DeadLetters.invalidIn(source),
+        DeadLetters.invalidIn(source, control),
         List.of(forgetDeadLetters(to)));
   }
 

@@ -7,6 +7,7 @@ import dev.accrue.compiler.type.Batch;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.schemas.EventEncoder;
+import dev.accrue.schemas.TopicList;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.schemas.value.Limits;
 import java.time.Duration;
@@ -51,13 +52,22 @@ public final class EventSender implements AutoCloseable {
       };
 
   EventSender(Workspace workspace, StreamedSource source, EventEncoder encoder) {
-    this.topic = source.topic();
+    this.topic = topicOf(source);
     this.encoder = encoder;
     this.prefix = encoder.prefix();
     try (Topics topics = new Topics(workspace.kafka())) {
       topics.create(topic, Optional.empty());
       producer = topics.producer(TUNING);
     }
+  }
+
+  /** The first, if the source has several. */
+  static String topicOf(StreamedSource source) {
+    if (source.decoding().topicPattern() != null) {
+      throw new AccrueException(
+          source.name() + " has a topic_pattern, which names no topic to send to");
+    }
+    return TopicList.of(source.topic()).names().get(0);
   }
 
   public static EventSender open(Workspace workspace, StreamedSource source) {

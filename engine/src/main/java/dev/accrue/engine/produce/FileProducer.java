@@ -54,6 +54,7 @@ public final class FileProducer {
   private Sent sendTo(String sourceName) throws IOException {
     adoptSchema(sourceName);
     StreamedSource source = workspace.compiled().source(sourceName);
+    String topic = EventSender.topicOf(source);
     EventEncoder encoder = EventSender.encoder(workspace, source);
     Path directory = Files.createDirectories(workspace.stateDirectory());
     Path spoolFile = Files.createTempFile(directory, "produce-", ".spool");
@@ -64,7 +65,7 @@ public final class FileProducer {
           drain(spool.position(0), events, sender);
         }
       }
-      return new Sent(events, source.topic());
+      return new Sent(events, topic);
     }
   }
 
@@ -76,7 +77,7 @@ public final class FileProducer {
         continue;
       }
       Mapping settings = node.config().accrue();
-      String topic = settings.text("topic");
+      String topic = settings.texts("topic").stream().findFirst().orElse(null);
       String subject = settings.text("subject", topic + "-value");
       if (topic != null
           && settings.text("schema_file") == null

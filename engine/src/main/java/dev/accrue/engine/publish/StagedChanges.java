@@ -65,7 +65,7 @@ final class StagedChanges {
     furthest = state.published().beyond();
 
     for (FamilyState family : state.activeFamilies()) {
-      deadLetters.put(family.position(), DeadLetters.setAsideBy(family));
+      deadLetters.put(family.position(), DeadLetters.setAsideBy(family, control));
       for (Rollup rollup : family.rollups()) {
         HeldRollup held =
             family.hold(rollup).isPresent() ? new HeldRollup(control, generation, rollup) : null;

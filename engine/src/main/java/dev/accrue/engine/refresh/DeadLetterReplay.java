@@ -93,7 +93,7 @@ public final class DeadLetterReplay {
               source.columnsWithPlace(),
               workspace::registry,
               control.warehouse().dialect());
-      staying = DeadLetters.filedUnder(source, STAYING);
+      staying = DeadLetters.filedUnder(source, STAYING, control);
     }
 
     Result run() {

@@ -19,10 +19,12 @@ import dev.accrue.engine.land.Decoders;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.land.Retyping;
 import dev.accrue.engine.land.SourceTopic;
+import dev.accrue.engine.land.TopicChoice;
 import dev.accrue.engine.land.UnlandedTable;
 import dev.accrue.engine.lifecycle.Demand;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.schemas.TopicList;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -214,14 +216,16 @@ final class Rollout {
     return control.read();
   }
 
-  private void attach(StreamedSource source, @Nullable Recovery recovery) {
+  private void attach(StreamedSource declared, @Nullable Recovery recovery) {
+    TopicChoice choice = new TopicChoice(control, topics);
+    StreamedSource source = choice.resolve(declared);
     String key = SourceState.keyOf(source);
     boolean acceptLostEvents = recovery != null && recovery.acceptLostEvents();
     // Only the embedded broker is given a topic that it lacks: elsewhere that is a typo.
-    Topics.Topic topic =
-        workspace.usesEmbeddedBroker()
-            ? topics.create(source.topic(), Optional.empty())
-            : SourceTopic.require(topics, source);
+    if (workspace.usesEmbeddedBroker()) {
+      TopicList.of(source.topic()).names().forEach(name -> topics.create(name, Optional.empty()));
+    }
+    Topics.Topic topic = SourceTopic.require(topics, source);
     if (!files.allowsCompaction(source)) {
       SourceTopic.requireUncompacted(topics, source);
     }
@@ -247,6 +251,9 @@ final class Rollout {
                   + " is read from "
                   + newStart.get());
       tied.adopt(topic, newStart.get(), files.jobs().noteEverything(source.table()));
+    }
+    if (landed.isPresent()) {
+      choice.extend(key, topic);
     }
     tied.resume(acceptLostEvents);
     if (!before.definition().equals(state.definition())) {

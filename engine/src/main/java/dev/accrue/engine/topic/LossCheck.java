@@ -86,7 +86,7 @@ public final class LossCheck {
   /** Throws if the folds have read events whose changes are neither on their way nor published. */
   private void requireNothingVanished(Offsets received, Offsets position) {
     Map<String, Offsets> committed = topics.groups().committed(settings.applicationId());
-    Offsets folded = committed.getOrDefault(settings.sourceTopic(), Offsets.NONE);
+    Offsets folded = Topics.offsetsIn(settings.sourceTopic(), committed);
     if (!received.reached(folded)
         && isDrained(
             settings.shuffleTopic(), committed.getOrDefault(settings.shuffleTopic(), Offsets.NONE))

@@ -1,8 +1,10 @@
 package dev.accrue.engine.topic;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.schemas.TopicList;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -15,7 +17,10 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads all partitions of one topic from given offsets, and stops if records are missing. */
+/**
+ * Reads all partitions of a topic, or of a {@link TopicList}, from given offsets, and stops if
+ * records are missing.
+ */
 public final class TopicReader implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(5);
@@ -24,6 +29,7 @@ public final class TopicReader implements AutoCloseable {
   private final Function<String, AccrueException> lost;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
+  private final TopicList list;
   private Topics.Topic topic;
 
   /**
@@ -36,9 +42,10 @@ public final class TopicReader implements AutoCloseable {
     this.topics = topics;
     this.lost = lost;
     topic = requireSame(topics, name, id, lost);
+    list = topic.list();
     consumer = topics.consumer(Map.of());
     consumer.assign(topic.all());
-    topic.all().forEach(partition -> consumer.seek(partition, from.get(partition.partition())));
+    topic.all().forEach(partition -> consumer.seek(partition, from.get(list.number(partition))));
   }
 
   public static Topics.Topic requireSame(
@@ -63,20 +70,30 @@ public final class TopicReader implements AutoCloseable {
       check();
     }
     try {
-      return consumer.poll(POLL);
+      return numbered(consumer.poll(POLL));
     } catch (OffsetOutOfRangeException e) {
       check();
       Map.Entry<TopicPartition, Long> at =
           e.offsetOutOfRangePartitions().entrySet().iterator().next();
-      long first = topics.beginning(topic).get(at.getKey().partition());
+      long first = topics.beginning(topic).get(list.number(at.getKey()));
       throw lost.apply(
           "partition %d of the topic %s has lost records: Accrue has read up to offset %d, and the partition now %s"
               .formatted(
                   at.getKey().partition(),
-                  topic.name(),
+                  at.getKey().topic(),
                   at.getValue(),
                   first > at.getValue() ? "starts at " + first : "ends before that"));
     }
+  }
+
+  private ConsumerRecords<byte[], byte[]> numbered(ConsumerRecords<byte[], byte[]> polled) {
+    return list.names().size() == 1
+        ? polled
+        : new ConsumerRecords<>(
+            Maps.toMap(
+                polled.partitions(),
+                partition -> list.numbered(partition, polled.records(partition))),
+            polled.nextOffsets());
   }
 
   /** Makes sure that what was read came from the same topic, and starts any new partition at 0. */
@@ -84,7 +101,9 @@ public final class TopicReader implements AutoCloseable {
     Topics.Topic now = requireSame(topics, topic.name(), topic.id(), lost);
     if (now.partitions() > topic.partitions()) {
       consumer.assign(now.all());
-      now.all().stream().skip(topic.partitions()).forEach(partition -> consumer.seek(partition, 0));
+      now.all().stream()
+          .filter(partition -> !topic.all().contains(partition))
+          .forEach(partition -> consumer.seek(partition, 0));
       topic = now;
     }
     sinceCheck.reset().start();
@@ -93,8 +112,7 @@ public final class TopicReader implements AutoCloseable {
   /** Where the next poll reads on. */
   public Offsets position() {
     return new Offsets(
-        topic.all().stream()
-            .collect(Collectors.toMap(TopicPartition::partition, consumer::position)));
+        topic.all().stream().collect(Collectors.toMap(list::number, consumer::position)));
   }
 
   /** How far there is to read now. */

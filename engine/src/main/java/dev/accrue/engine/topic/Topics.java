@@ -3,6 +3,7 @@ package dev.accrue.engine.topic;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Offsets;
+import dev.accrue.schemas.TopicList;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.KafkaFailures;
 import java.time.Duration;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.IsolationLevel;
@@ -41,10 +43,17 @@ public final class Topics implements AutoCloseable {
 
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
-  /** A topic that is deleted and created again has another id. */
-  public record Topic(String name, String id, int partitions) {
-    public List<TopicPartition> all() {
-      return IntStream.range(0, partitions).mapToObj(p -> new TopicPartition(name, p)).toList();
+  /**
+   * A topic, or several as {@link TopicList} joins them. One that is deleted and created again has
+   * another id; that of several is theirs with commas between.
+   */
+  public record Topic(String name, String id, List<TopicPartition> all) {
+    public int partitions() {
+      return all.size();
+    }
+
+    public TopicList list() {
+      return TopicList.of(name);
     }
   }
 
@@ -85,12 +94,31 @@ public final class Topics implements AutoCloseable {
     return new Groups(admin);
   }
 
+  /** Of several topics, nothing unless all exist. */
   public Optional<Topic> describe(String name) {
-    var answer = admin.describeTopics(List.of(name)).allTopicNames();
-    return KafkaFailures.succeeds(KAFKA, answer, UnknownTopicOrPartitionException.class)
-        ? Optional.ofNullable(await(answer).get(name))
-            .map(found -> new Topic(name, found.topicId().toString(), found.partitions().size()))
-        : Optional.empty();
+    List<String> names = TopicList.of(name).names();
+    var answer = admin.describeTopics(names).allTopicNames();
+    if (!KafkaFailures.succeeds(KAFKA, answer, UnknownTopicOrPartitionException.class)) {
+      return Optional.empty();
+    }
+    List<TopicDescription> found = names.stream().map(await(answer)::get).toList();
+    return Optional.of(
+        new Topic(
+            name,
+            found.stream()
+                .map(topic -> topic.topicId().toString())
+                .collect(Collectors.joining(",")),
+            found.stream()
+                .flatMap(
+                    topic ->
+                        IntStream.range(0, topic.partitions().size())
+                            .mapToObj(p -> new TopicPartition(topic.name(), p)))
+                .toList()));
+  }
+
+  /** The names of all topics but Kafka's own. */
+  public Set<String> names() {
+    return await(admin.listTopics().names());
   }
 
   /** Creates a topic unless it exists; with the broker's number of partitions if none is given. */
@@ -115,8 +143,8 @@ public final class Topics implements AutoCloseable {
   }
 
   /** Whether the broker may remove a record because a later one has the same key. */
-  public boolean isCompacted(Topic topic) {
-    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
+  public boolean isCompacted(String topic) {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     Config config =
         Objects.requireNonNull(await(admin.describeConfigs(List.of(resource)).all()).get(resource));
     BiFunction<String, String, String> setting =
@@ -230,6 +258,21 @@ public final class Topics implements AutoCloseable {
     }
   }
 
+  /** Of offsets by topic, those in a source's topic or topics. */
+  public static Offsets offsetsIn(String name, Map<String, Offsets> byTopic) {
+    TopicList list = TopicList.of(name);
+    Map<Integer, Long> offsets = new HashMap<>();
+    for (String topic : list.names()) {
+      byTopic
+          .getOrDefault(topic, Offsets.NONE)
+          .byPartition()
+          .forEach(
+              (partition, offset) ->
+                  offsets.put(list.number(new TopicPartition(topic, partition)), offset));
+    }
+    return new Offsets(offsets);
+  }
+
   /** What a failure of a Kafka client means to the user. */
   public static AccrueException explain(Throwable failure) {
     return KafkaFailures.explain(KAFKA, failure);
@@ -237,13 +280,14 @@ public final class Topics implements AutoCloseable {
 
   private Offsets offsets(Topic topic, OffsetSpec which, IsolationLevel isolation) {
     Map<Integer, Long> offsets = new HashMap<>();
+    TopicList list = topic.list();
     await(
             admin
                 .listOffsets(
                     topic.all().stream().collect(Collectors.toMap(p -> p, p -> which)),
                     new ListOffsetsOptions(isolation))
                 .all())
-        .forEach((partition, found) -> offsets.put(partition.partition(), found.offset()));
+        .forEach((partition, found) -> offsets.put(list.number(partition), found.offset()));
     return new Offsets(offsets);
   }
 

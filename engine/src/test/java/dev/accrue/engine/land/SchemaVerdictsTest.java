@@ -6,8 +6,10 @@ import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.TestWorkspace;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,7 +51,7 @@ class SchemaVerdictsTest {
   private SchemaVerdicts reader() {
     return new SchemaVerdicts(
         project.workspace().control().entry("schemas", SchemaVerdicts.Stored.class),
-        () -> new Topics.Topic("events", "id", 1),
+        () -> new Topics.Topic("events", "id", List.of(new TopicPartition("events", 0))),
         topic -> new Offsets(Map.of(0, topicEnd.get())));
   }
 }

@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a source's {@code meta.accrue}. */
@@ -33,6 +34,7 @@ public final class StreamedSources {
   private static final List<String> KEYS =
       List.of(
           "topic",
+          "topic_pattern",
           "format",
           "schema_file",
           "subject",
@@ -86,13 +88,13 @@ public final class StreamedSources {
 
   private StreamedSource read(Node node) {
     Mapping settings = node.config().accrue().allowOnly(KEYS);
-    String topic = settings.requiredText("topic");
-    if (!TOPIC.matcher(topic).matches()) {
-      throw settings.wrong("topic", "at most 249 letters, digits, dots, underscores and hyphens");
-    }
+    String pattern = pattern(settings);
+    List<String> topics = pattern == null ? topics(settings) : List.of(pattern);
+    String topic = String.join(",", topics);
+    String subject = settings.text("subject", topics.get(0) + "-value");
     String file = settings.text("schema_file");
     Path schemaFile = file == null ? null : project.dir().resolve(file);
-    ValueSchema schema = schema(node, schemaFile, settings.text("subject", topic + "-value"));
+    ValueSchema schema = schema(node, schemaFile, subject);
     Format format = schema == null ? Format.JSON : schema.format();
     SourceColumns declared =
         new SourceColumns(node, project.dialect(), schema == null ? null : schema.columns());
@@ -125,12 +127,39 @@ public final class StreamedSources {
             schema == null || format == Format.AVRO || schema.text().isEmpty()
                 ? null
                 : schema.text(),
-            settings.text("subject"),
+            subject.equals(topic + "-value") && pattern == null ? null : subject,
             declared.origins(),
             choice(settings, "key_format", KeyFormat.class),
             tombstones,
             framed,
-            project.dialect() == Dialect.POSTGRES));
+            project.dialect() == Dialect.POSTGRES,
+            pattern));
+  }
+
+  private static List<String> topics(Mapping settings) {
+    List<String> topics = settings.texts("topic").stream().distinct().toList();
+    if (topics.isEmpty()) {
+      throw new AccrueException(settings.location("topic"), "'topic' is missing");
+    }
+    if (!topics.stream().allMatch(TOPIC.asMatchPredicate())) {
+      throw settings
+          .wrong("topic", "at most 249 letters, digits, dots, underscores and hyphens")
+          .withHelp("for several topics, give a list or a topic_pattern");
+    }
+    return topics;
+  }
+
+  private static @Nullable String pattern(Mapping settings) {
+    String pattern = settings.text("topic_pattern");
+    if (pattern != null && settings.containsKey("topic")) {
+      throw new AccrueException(
+          settings.location("topic_pattern"), "give 'topic' or 'topic_pattern', not both");
+    }
+    try {
+      return pattern == null ? null : Pattern.compile(pattern).pattern();
+    } catch (PatternSyntaxException e) {
+      throw settings.wrong("topic_pattern", "a regular expression: " + e.getDescription());
+    }
   }
 
   /** Null for JSON events whose columns the YAML declares. */
@@ -139,6 +168,11 @@ public final class StreamedSources {
     Format format = choice(settings, "format", Format.class);
     if (format == Format.JSON && file == null && SourceColumns.declaresValue(node)) {
       return null;
+    }
+    if (file == null && settings.containsKey("topic_pattern") && !settings.containsKey("subject")) {
+      throw new AccrueException(
+              settings.location("topic_pattern"), "a pattern doesn't say where the schema is")
+          .withHelp("give the source a schema_file or a subject");
     }
     try {
       return schemas.apply(

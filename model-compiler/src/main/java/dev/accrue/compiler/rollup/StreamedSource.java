@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A dbt source whose rows are the events of a topic.
  *
  * @param name as commands take it: {@code source.table}
+ * @param topic several have commas between them. In a project it is the pattern, if there is one
  * @param avroSchema null for other formats. Its names, aliases and defaults decide which events are
  *     valid, so it is stored with the source, and all instances judge alike
  * @param columns what models see, without the raw table's offsets
@@ -66,6 +67,21 @@ public record StreamedSource(
   /** The registry's subject for the values, without its context. */
   public String subject() {
     return Objects.requireNonNullElse(decoding.subject(), topic + "-value");
+  }
+
+  public StreamedSource withTopic(String names) {
+    return new StreamedSource(
+        name,
+        table,
+        names,
+        format,
+        schemaFile,
+        avroSchema,
+        columns,
+        eventTime,
+        land,
+        requirePartitionFilter,
+        decoding);
   }
 
   /** The source as it is stored: a file's path holds on one machine only. */

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param keyFormat null for text where a column takes the whole key, and else the value's format
  * @param framed false for Protobuf whose producers use no registry
  * @param jsonb whether JSON values are PostgreSQL's, which forget how they were spelt
+ * @param topicPattern a regular expression for the names of the topics, if they aren't listed
  */
 public record Decoding(
     int revision,
@@ -26,12 +27,13 @@ public record Decoding(
     @Nullable KeyFormat keyFormat,
     Tombstones tombstones,
     boolean framed,
-    boolean jsonb) {
+    boolean jsonb,
+    @Nullable String topicPattern) {
   public static final int REVISION = 2;
 
   /** That of a source which release 0.1 stored. */
   public static final Decoding FIRST =
-      new Decoding(1, null, null, Map.of(), null, Tombstones.DEAD_LETTER, true, false);
+      new Decoding(1, null, null, Map.of(), null, Tombstones.DEAD_LETTER, true, false, null);
 
   /** Tells Jackson to leave {@link #FIRST} out, so that such a source is stored as it was. */
   public static final class AsReleased {

@@ -1,5 +1,6 @@
 package dev.accrue.topology.stream;
 
+import dev.accrue.schemas.TopicList;
 import dev.accrue.topology.fold.EventBatch;
 import java.time.Duration;
 import java.util.Collection;
@@ -32,7 +33,7 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
   private static final Duration IDLE_AFTER = Duration.ofSeconds(3);
   private static final Duration IDLE_POLL = Duration.ofMillis(500);
 
-  private final String sourceTopic;
+  private final TopicList sourceTopics;
   private final PollLimit limit;
 
   /** Where the last batch of each source partition ended, or where a seek has put it since. */
@@ -56,7 +57,7 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
   private BatchingConsumer(
       Map<String, Object> properties, String sourceTopic, PollLimit limit, boolean rebalance) {
     super(properties, new ByteArrayDeserializer(), limit);
-    this.sourceTopic = sourceTopic;
+    sourceTopics = TopicList.of(sourceTopic);
     this.limit = limit;
     owesRebalance = rebalance;
   }
@@ -78,9 +79,7 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
           @Override
           public void onPartitionsAssigned(Collection<TopicPartition> added) {
             added.forEach(positions::remove);
-            added.stream()
-                .filter(each -> each.topic().equals(sourceTopic))
-                .forEach(unannounced::add);
+            added.stream().filter(sourceTopics::has).forEach(unannounced::add);
             listener.onPartitionsAssigned(added);
           }
 
@@ -133,10 +132,11 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
 
   /** Offsets are lost all together, so while partition 0 has one, a partition without is new. */
   private void startNewPartitions(NoOffsetForPartitionException missing) {
-    TopicPartition first = new TopicPartition(sourceTopic, 0);
-    if (!missing.partitions().stream().allMatch(partition -> partition.topic().equals(sourceTopic))
-        || committed(Set.of(first)).get(first) == null) {
-      throw missing;
+    for (TopicPartition partition : missing.partitions()) {
+      TopicPartition first = new TopicPartition(partition.topic(), 0);
+      if (!sourceTopics.has(partition) || committed(Set.of(first)).get(first) == null) {
+        throw missing;
+      }
     }
     missing.partitions().forEach(partition -> seek(partition, 0));
   }
@@ -149,12 +149,15 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     announce(ends);
     ends.forEach(
         (partition, end) -> {
-          if (partition.topic().equals(sourceTopic)) {
+          if (sourceTopics.has(partition)) {
             long from = Objects.requireNonNull(positions.put(partition, end.offset()));
             EventBatch batch =
                 new EventBatch(
-                    partition.partition(), from, polled.records(partition), end.offset());
-            records.put(partition, List.of(carry(batch)));
+                    sourceTopics.number(partition),
+                    from,
+                    sourceTopics.numbered(partition, polled.records(partition)),
+                    end.offset());
+            records.put(partition, List.of(carry(partition, batch)));
           }
         });
     return new ConsumerRecords<>(records, ends);
@@ -186,10 +189,11 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     }
   }
 
-  private ConsumerRecord<byte[], byte[]> carry(EventBatch batch) {
+  private ConsumerRecord<byte[], byte[]> carry(TopicPartition partition, EventBatch batch) {
     // Streams commits the offset of the first record still queued, where the next owner begins.
     ConsumerRecord<byte[], byte[]> record =
-        new ConsumerRecord<>(sourceTopic, batch.partition(), batch.fromOffset(), null, new byte[0]);
+        new ConsumerRecord<>(
+            partition.topic(), partition.partition(), batch.fromOffset(), null, new byte[0]);
     record.headers().add(new Carrier(batch));
     return record;
   }

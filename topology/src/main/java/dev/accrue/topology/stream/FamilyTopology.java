@@ -39,7 +39,7 @@ final class FamilyTopology {
     // Only the DSL can declare a repartition topic, which Streams then purges.
     StreamsBuilder builder = new StreamsBuilder().addStateStore(new StreamsStore.Builder());
     builder.stream(
-            settings.sourceTopic(),
+            settings.sourceTopics().names(),
             Consumed.with(Serdes.ByteArray(), Serdes.ByteArray()).withName("events"))
         .process(() -> new Folding(plan, settings.reducers(), decoders), Named.as("fold"))
         .repartition(

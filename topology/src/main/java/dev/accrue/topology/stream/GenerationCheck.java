@@ -45,7 +45,8 @@ final class GenerationCheck {
   /** Throws if a topic is gone, or is another than when this object first saw it. */
   void requireTopics() {
     describe(
-        Stream.concat(Stream.of(settings.sourceTopic()), settings.ownTopics().stream()).toList());
+        Stream.concat(settings.sourceTopics().names().stream(), settings.ownTopics().stream())
+            .toList());
   }
 
   /** Throws if reading can't go on where it stopped; returns whether the source has grown. */
@@ -57,8 +58,7 @@ final class GenerationCheck {
     Map<TopicPartition, Long> latest = offsets(partitions, OffsetSpec.latest());
     for (TopicPartition partition : partitions) {
       OffsetAndMetadata position = committed.get(partition);
-      boolean mayBeNew =
-          partition.topic().equals(settings.sourceTopic()) && partition.partition() > 0;
+      boolean mayBeNew = settings.sourceTopics().has(partition) && partition.partition() > 0;
       if (position == null && !mayBeNew) {
         throw lost(
             "the stream's offsets in topic %s are gone: they expired, or the topic was made anew",
@@ -84,7 +84,10 @@ final class GenerationCheck {
   List<TopicPartition> inputPartitions() {
     List<TopicPartition> partitions = new ArrayList<>();
     for (TopicDescription topic :
-        describe(List.of(settings.sourceTopic(), settings.shuffleTopic()))) {
+        describe(
+            Stream.concat(
+                    settings.sourceTopics().names().stream(), Stream.of(settings.shuffleTopic()))
+                .toList())) {
       topic
           .partitions()
           .forEach(info -> partitions.add(new TopicPartition(topic.name(), info.partition())));

@@ -5,6 +5,7 @@ import static dev.accrue.topology.stream.KafkaFailures.succeeds;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.schemas.TopicList;
 import dev.accrue.topology.encoding.Format;
 import dev.accrue.topology.state.Changelog;
 import java.io.IOException;
@@ -59,8 +60,9 @@ public final class GenerationTopics {
     Map<TopicPartition, OffsetAndMetadata> committed = check.committedOffsets();
     Map<TopicPartition, OffsetAndMetadata> starts = new HashMap<>();
     for (TopicPartition partition : check.inputPartitions()) {
-      boolean isSource = partition.topic().equals(settings.sourceTopic());
-      long offset = isSource ? startOffsets.getOrDefault(partition.partition(), 0L) : 0;
+      TopicList source = settings.sourceTopics();
+      long offset =
+          source.has(partition) ? startOffsets.getOrDefault(source.number(partition), 0L) : 0;
       starts.put(partition, new OffsetAndMetadata(offset));
     }
     starts.keySet().removeAll(committed.keySet());
@@ -75,10 +77,11 @@ public final class GenerationTopics {
     if (set != null) {
       return Short.parseShort(set.toString());
     }
-    var source = admin.describeTopics(List.of(sourceTopic)).topicNameValues().get(sourceTopic);
+    String first = TopicList.of(sourceTopic).names().get(0);
+    var source = admin.describeTopics(List.of(first)).topicNameValues().get(first);
     // While partitions are being moved, some list their old replicas and their new ones.
     return (short)
-        await("can't describe the topic " + sourceTopic, Objects.requireNonNull(source))
+        await("can't describe the topic " + first, Objects.requireNonNull(source))
             .partitions()
             .stream()
             .mapToInt(partition -> partition.replicas().size())

@@ -1,5 +1,6 @@
 package dev.accrue.topology.stream;
 
+import dev.accrue.schemas.TopicList;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +44,10 @@ public record StreamSettings(
   public StreamSettings withFamilies(int count) {
     return new StreamSettings(
         applicationId, sourceTopic, reducers, kafka, stateDirectory, instanceId, count);
+  }
+
+  public TopicList sourceTopics() {
+    return TopicList.of(sourceTopic);
   }
 
   public String shuffleTopic() {
