@@ -129,17 +129,7 @@
         <scope>test</scope>
       </dependency>
       <dependency>
-        <groupId>com.hubspot.jinjava</groupId>
-        <artifactId>jinjava</artifactId>
-        <version>2.8.4</version>
-      </dependency>
-      <dependency>
-        <groupId>com.github.jsqlparser</groupId>
-        <artifactId>jsqlparser</artifactId>
-        <version>5.4</version>
-      </dependency>
-      <dependency>
-        <!-- Jinjava asks for a version too old for commons-compress. -->
+        <!-- Keeps other libraries from bringing a version too old for commons-compress. -->
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-lang3</artifactId>
         <version>3.20.0</version>

@@ -162,3 +162,15 @@ only BigQuery reads 0x10
 select to_json_string(u) from t left join u using (id)
 --- error 1
 its whole row isn't supported here
+=== a semi join is no alias of a pivot | duckdb
+select * from t pivot (sum(v) for k in ('a')) semi join u on true
+--- error 1
+SEMI JOIN isn't supported
+=== a subquery as a pivot's case | duckdb
+select * from t pivot (sum(v) for k in ((select 'a')))
+--- error 1
+PIVOT
+=== DISTINCT in a function that gives rows | postgres
+select * from generate_series(distinct 1, 3)
+--- error 1
+this call of generate_series can't stand in FROM

@@ -38,3 +38,9 @@ select array(select id from t where k = 'a' order by id desc) as ids
 === parentheses upon parentheses | duckdb postgres
 select id from t where id in (((((((((((((((((((select 1)))))))))))))))))))
   or id in (((((select 2) union (select 3)) except (select 3)) union (select 4)) union (select 5))
+=== the ORDER BY after a subquery is its aggregate's | postgres duckdb
+select array_agg((select t.id * 2) order by id desc) as doubled from t
+=== keywords after a subquery are its function's | postgres duckdb
+select substring((select min(k) || 'bc' from t) from 2) as rest
+=== a set operation in the parentheses of EXISTS | postgres duckdb
+select id from t where exists((select 1 from u where u.id = t.id) union (select 1 where t.id = 3))

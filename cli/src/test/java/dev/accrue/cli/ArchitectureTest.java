@@ -69,8 +69,6 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "com.hubspot.., dev.accrue.compiler.jinja..",
-    "net.sf.jsqlparser.., dev.accrue.compiler.parse..",
     "org.apache.kafka.., dev.accrue.schemas.. dev.accrue.topology.. dev.accrue.engine..",
     "org.apache.kafka.streams.., dev.accrue.topology.. dev.accrue.engine..",
     "org.rocksdb.., dev.accrue.topology..",

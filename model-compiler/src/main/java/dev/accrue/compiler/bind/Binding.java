@@ -6,6 +6,7 @@ import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.SessionZone;
+import dev.accrue.compiler.parse.Term;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
@@ -21,9 +22,6 @@ import java.util.function.Supplier;
 
 /** What all parts of one query share while it is bound. */
 final class Binding {
-  /** Everything that reads an expression recurses over it. AND, OR, IN and CASE are flat. */
-  private static final int MAX_DEPTH = 400;
-
   /** An alias is copied to each place that names it, which can double a query at every step. */
   private static final int MAX_TERMS = 1_000_000;
 
@@ -97,8 +95,8 @@ final class Binding {
   /** Takes one more step down an expression; errors without a place get this line. */
   <T> T at(int line, Supplier<T> step) {
     count(1, line);
-    if (++depth > MAX_DEPTH) {
-      throw error(line, "this expression is more than " + MAX_DEPTH + " operators deep");
+    if (++depth > Term.MAX_DEPTH) {
+      throw error(line, "this expression is more than " + Term.MAX_DEPTH + " operators deep");
     }
     try {
       return step.get();

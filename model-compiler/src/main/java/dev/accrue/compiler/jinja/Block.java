@@ -1,14 +1,10 @@
 package dev.accrue.compiler.jinja;
 
-import com.hubspot.jinjava.Jinjava;
-import com.hubspot.jinjava.interpret.JinjavaInterpreter;
-import com.hubspot.jinjava.interpret.TemplateError;
-import com.hubspot.jinjava.lib.tag.Tag;
-import com.hubspot.jinjava.tree.Node;
-import com.hubspot.jinjava.tree.TagNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Location;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 
 /** A piece and, if it is a tag with an end tag, what lies between the two. */
@@ -27,39 +23,26 @@ record Block(Piece piece, List<Block> body) {
           "docs",
           "materialization");
 
-  /**
-   * Has Jinjava build the tree. It is shown one piece a line with the arguments left out, because
-   * it misreads some of those, and so a node's line says which piece it is.
-   */
+  /** Puts what lies between a tag and its end tag into the tag's body. */
   static List<Block> nest(List<Piece> pieces, String file) {
-    if (pieces.stream().noneMatch(piece -> opens(piece) || closes(piece))) {
-      return pieces.stream().map(piece -> new Block(piece, List.of())).toList();
-    }
-    StringBuilder outline = new StringBuilder();
+    List<Block> outermost = new ArrayList<>();
+    Deque<Block> open = new ArrayDeque<>();
     for (Piece piece : pieces) {
-      outline.append(opens(piece) || closes(piece) ? "{% " + piece.text() + " %}\n" : "{{ _ }}\n");
-    }
-    JinjavaInterpreter parser = Library.JINJAVA.newInterpreter();
-    Node root = parser.parse(outline.toString());
-    for (TemplateError error : parser.getErrorsCopy()) {
-      Piece piece = pieces.get(Math.max(0, Math.min(error.getLineno(), pieces.size()) - 1));
-      throw new AccrueException(
-          Location.of(file, piece.line()),
-          opens(piece)
-              ? "this {% " + piece.text() + " %} is never closed with {% end" + piece.text() + " %}"
-              : "this {% " + piece.text() + " %} doesn't match the tag that is open");
-    }
-    return children(root, pieces);
-  }
-
-  private static List<Block> children(Node parent, List<Piece> pieces) {
-    List<Block> blocks = new ArrayList<>();
-    for (Node node : parent.getChildren()) {
-      if (!node.getMaster().getImage().isBlank()) {
-        blocks.add(new Block(pieces.get(node.getLineNumber() - 1), children(node, pieces)));
+      if (!closes(piece)) {
+        Block block = new Block(piece, new ArrayList<>());
+        (open.isEmpty() ? outermost : open.peek().body()).add(block);
+        if (opens(piece)) {
+          open.push(block);
+        }
+      } else if (open.isEmpty() || !piece.text().equals("end" + open.pop().piece().text())) {
+        throw error(piece, file, "doesn't match the tag that is open");
       }
     }
-    return blocks;
+    if (!open.isEmpty()) {
+      Piece piece = open.peek().piece();
+      throw error(piece, file, "is never closed with {% end" + piece.text() + " %}");
+    }
+    return outermost;
   }
 
   static boolean opens(Piece piece) {
@@ -79,24 +62,8 @@ record Block(Piece piece, List<Block> body) {
         && WITH_BODY.contains(piece.text().substring(3));
   }
 
-  /** Apart, so that templates without blocks don't pay for starting Jinjava. */
-  private static final class Library {
-    static final Jinjava JINJAVA = new Jinjava();
-
-    static {
-      WITH_BODY.forEach(name -> JINJAVA.registerTag(new Enclosing(name)));
-    }
-  }
-
-  private record Enclosing(String name) implements Tag {
-    @Override
-    public String getName() {
-      return name;
-    }
-
-    @Override
-    public String interpret(TagNode node, JinjavaInterpreter interpreter) {
-      throw new UnsupportedOperationException("Jinjava only parses");
-    }
+  private static AccrueException error(Piece tag, String file, String problem) {
+    return new AccrueException(
+        Location.of(file, tag.line()), "this {% " + tag.text() + " %} " + problem);
   }
 }

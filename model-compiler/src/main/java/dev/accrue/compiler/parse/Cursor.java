@@ -5,26 +5,33 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 
 /** A place among the tokens, whose brackets are known to match. */
 final class Cursor {
-  /** JSqlParser's time and stack grow steeply with depth. */
+  /** The parser recurses into brackets, so their depth must fit the stack. */
   static final int MAX_NESTING = 100;
 
   private static final Map<String, String> CLOSERS = Map.of("(", ")", "[", "]", "{", "}");
+  private static final Set<String> LIST_ENDS =
+      Words.of("from where group having order limit union intersect except qualify select");
 
   private final SqlText source;
   private final List<Token> tokens;
   private final int[] closers;
   private final boolean fromFirst;
+  private final boolean trailingCommas;
   private int position;
 
   Cursor(SqlText source, Dialect dialect) {
     this.source = source;
     this.fromFirst = dialect == Dialect.DUCKDB;
+    this.trailingCommas = dialect != Dialect.POSTGRES;
     this.tokens = Lexer.tokens(source, dialect);
     this.closers = new int[tokens.size()];
     Deque<Integer> open = new ArrayDeque<>();
@@ -66,8 +73,12 @@ final class Cursor {
 
   Token next() {
     Token token = peek();
-    position = Math.min(position + 1, tokens.size() - 1);
+    skip(1);
     return token;
+  }
+
+  void skip(int count) {
+    position = Math.min(position + count, tokens.size() - 1);
   }
 
   /** Whether a closing bracket or the end of the statement is next. */
@@ -88,6 +99,30 @@ final class Cursor {
     boolean found = at(keys);
     position += found ? keys.length : 0;
     return found;
+  }
+
+  /** Takes one of these if it is next. */
+  boolean acceptAny(String... alternatives) {
+    for (String key : alternatives) {
+      if (accept(key)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** One element or more, with commas between them. */
+  <T> List<T> list(Supplier<T> element) {
+    List<T> elements = new ArrayList<>();
+    do {
+      elements.add(element.get());
+    } while (continuesList());
+    return elements;
+  }
+
+  /** Takes a comma if one is next, and says whether an element must follow it. */
+  boolean continuesList() {
+    return accept(",") && !(trailingCommas && (atEnd() || LIST_ENDS.contains(peek().key())));
   }
 
   void expect(String key) {
@@ -135,7 +170,11 @@ final class Cursor {
   }
 
   AccrueException expected(String what) {
-    return error(peek(), "syntax error: expected " + what + " but found " + describe(peek()));
+    return expected(what, peek());
+  }
+
+  AccrueException expected(String what, Token found) {
+    return error(found, "syntax error: expected " + what + " but found " + describe(found));
   }
 
   AccrueException unexpected(Token token) {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what takes one placeholder however many tokens it has: literals, types and date parts. */
+/** Reads literals, types and date parts, none of which holds an expression. */
 final class LiteralReader {
   private static final Set<String> SECOND_WORDS = Words.of("precision varying");
   private static final Set<String> QUANTITY_STARTS = Words.of("( - + case");

@@ -37,9 +37,14 @@ public sealed interface Query {
       implements Query {
     /** {@code select *} with no other clauses. */
     static Select all(From from, Tail tail, int line) {
-      Item all = new Item(new Term.Star(null, List.of(), List.of(), List.of(), line), null);
+      Item all = new Item(Term.Star.plain(line), null);
       return new Select(
           null, false, List.of(all), from, null, List.of(), null, null, Map.of(), tail, line);
+    }
+
+    Select withTail(Tail other) {
+      return new Select(
+          distinctOn, asStruct, items, from, where, groupBy, having, qualify, windows, other, line);
     }
   }
 

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An expression as it was written, before its names and types are known. */
 public sealed interface Term {
+  /** Everything that reads an expression recurses over it. AND, OR, IN and CASE are flat. */
+  int MAX_DEPTH = 400;
+
   /** The line in the rendered SQL. */
   int line();
 
@@ -53,7 +56,14 @@ public sealed interface Term {
   record Cast(Term value, String type, boolean safe, int line) implements Term {}
 
   /** Values in parentheses. */
-  record Row(List<Term> values, int line) implements Term {}
+  record Row(List<Term> values, int line) implements Term {
+    /** More parentheses around a subquery change nothing. */
+    static Term of(List<Term> values, int line) {
+      return values.size() == 1 && values.get(0) instanceof Subquery query
+          ? query
+          : new Row(values, line);
+    }
+  }
 
   /** A query in parentheses. */
   record Subquery(Query query, int line) implements Term {}
@@ -63,7 +73,11 @@ public sealed interface Term {
 
   /** All columns, or those of one table or struct. */
   record Star(@Nullable Term of, List<Term> except, List<Term> replace, List<Term> rename, int line)
-      implements Term {}
+      implements Term {
+    static Star plain(int line) {
+      return new Star(null, List.of(), List.of(), List.of(), line);
+    }
+  }
 
   /** The ALL of GROUP BY and ORDER BY. */
   record All(int line) implements Term {}

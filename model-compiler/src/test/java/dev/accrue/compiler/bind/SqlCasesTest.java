@@ -160,8 +160,10 @@ class SqlCasesTest {
       assertThat(plan("select " + nest(around, start, 90) + " from t").outputs()).hasSize(1);
       assertThatThrownBy(() -> plan("select " + nest(around, start, 3_000) + " from t"))
           .isInstanceOf(AccrueException.class)
-          .hasMessageContaining("more than 100");
+          .hasMessageContaining(around.startsWith("not") ? "more than 400" : "more than 100");
     }
+    assertThatThrownBy(() -> plan("select " + nest("- ".repeat(99) + "(@)", "1", 99)))
+        .hasMessageContaining("more than 400 operators deep");
     assertThatThrownBy(() -> plan("select " + chain(20_000, "id", " + ") + " from t"))
         .hasMessageContaining("more than 400 operators deep");
     String doubling =

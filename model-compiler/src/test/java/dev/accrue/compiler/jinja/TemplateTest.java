@@ -110,6 +110,13 @@ class TemplateTest {
   }
 
   @Test
+  void tagsNestedTooDeeplyAreRefused() {
+    assertThatThrownBy(() -> render("{% if 1 %}".repeat(50_000) + "{% endif %}".repeat(50_000)))
+        .isInstanceOf(AccrueException.class)
+        .hasMessageContaining("nested too deeply");
+  }
+
+  @Test
   void aDamagedTemplateEndsInTextOrInAClearError() throws IOException {
     List<String> sources = new ArrayList<>();
     for (JsonNode example : examples()) {
