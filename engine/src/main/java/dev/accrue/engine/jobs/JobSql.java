@@ -93,7 +93,7 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
   /** What the rows in reach should be, read from as little of each input as the plan allows. */
   String recomputed(Reach reach) {
     String select = select(input -> inReach(input, reach));
-    return "select * from (\n" + select + "\n) as model where " + reach.condition("model");
+    return "select * from (\n" + select + "\n) as model where " + reach.conditionOnResult("model");
   }
 
   /** The table's rows in reach, as a relation. */
@@ -169,7 +169,7 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
     List<String> parts = new ArrayList<>();
     List<String> notYet = new ArrayList<>();
     for (List<Expr> values : input.filters()) {
-      String condition = reach.condition(written(input, values));
+      String condition = reach.conditionOnInput(written(input, values));
       parts.add(filtered(input, Stream.concat(Stream.of(condition), notYet.stream()).toList()));
       notYet.add("not coalesce(" + condition + ", false)");
     }

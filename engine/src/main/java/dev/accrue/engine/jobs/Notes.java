@@ -210,7 +210,7 @@ final class Notes {
     IntFunction<String> columns =
         position -> "partner." + dialect.quote(partner.columns().get(position).name());
     String same =
-        KeySql.same(
+        KeySql.mayBeSame(
             dialect,
             new Column("key", route.key().type()),
             Functions.enclose(dialect, key),

@@ -20,6 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -130,38 +132,99 @@ final class Reach {
     return periods != null;
   }
 
-  /** Whether the model's row that goes by this name is in reach. */
+  /** Whether the table's row that goes by this name is in reach, in a form that an index serves. */
   String condition(String alias) {
-    return condition(
-        scope.columns().stream()
-            .map(column -> alias + "." + dialect.quote(column.name()))
-            .toList());
+    List<String> values = columns(alias);
+    return isWhole
+        ? "true"
+        : all(
+            literals(values),
+            noted(
+                key -> true,
+                key ->
+                    KeySql.same(
+                        dialect,
+                        scope.columns().get(key),
+                        note(key),
+                        values.get(key),
+                        hasNull(key))));
   }
 
-  /** The same for a row that gives these values to the scope's columns. */
-  String condition(List<String> values) {
-    if (isWhole) {
-      return "true";
+  /** The same for a row that has just been computed, which no index helps to find. */
+  String conditionOnResult(String alias) {
+    if (dialect != Dialect.POSTGRES || !scope.keyed()) {
+      return condition(alias);
     }
+    List<String> values = columns(alias);
+    return all(
+        List.of(),
+        noted(
+            key -> true,
+            key ->
+                hasNull(key)
+                    ? KeySql.same(
+                        dialect, scope.columns().get(key), note(key), values.get(key), true)
+                    : note(key) + " = " + values.get(key)));
+  }
+
+  /**
+   * Holds for each row of an input that gives the scope's columns values in reach, and for few
+   * others.
+   */
+  String conditionOnInput(List<String> values) {
+    // Asked twice about one column, PostgreSQL expects far too few rows.
+    IntPredicate asked =
+        key ->
+            dialect != Dialect.POSTGRES
+                || !(listed.containsKey(key) || (key == periodColumn && listsPeriods()));
+    return all(
+        literals(values),
+        noted(
+            asked,
+            key ->
+                KeySql.mayBeSame(
+                    dialect, scope.columns().get(key), note(key), values.get(key), hasNull(key))));
+  }
+
+  private List<String> columns(String alias) {
+    return scope.columns().stream()
+        .map(column -> alias + "." + dialect.quote(column.name()))
+        .toList();
+  }
+
+  private List<String> literals(List<String> values) {
     List<String> terms = new ArrayList<>();
     listed.keySet().forEach(key -> terms.add(isListed(key, values.get(key))));
-    if (periods != null) {
-      terms.add(periods.conditionOn(dialect, values.get(periodColumn)));
+    if (listsPeriods()) {
+      terms.add(requireNonNull(periods).conditionOn(dialect, values.get(periodColumn)));
     }
-    if (scope.keyed()) {
-      terms.add(
-          IntStream.range(0, values.size())
-              .mapToObj(
-                  key ->
-                      KeySql.same(
-                          dialect,
-                          scope.columns().get(key),
-                          "note." + Notes.scopeColumn(key),
-                          values.get(key),
-                          hasNull(key)))
-              .collect(joining(" and ", "exists (select 1 from " + notes.scope() + " and ", ")")));
-    }
-    return String.join(" and ", terms);
+    return terms;
+  }
+
+  private boolean listsPeriods() {
+    return periods != null
+        && (dialect != Dialect.POSTGRES || !scope.keyed() || hasNull(periodColumn));
+  }
+
+  /** That one of the scope's rows passes a test for each of some keys. */
+  private Stream<String> noted(IntPredicate keys, IntFunction<String> test) {
+    List<String> tests =
+        IntStream.range(0, scope.keyed() ? scope.columns().size() : 0)
+            .filter(keys)
+            .mapToObj(test)
+            .toList();
+    return tests.isEmpty()
+        ? Stream.empty()
+        : Stream.of(
+            "exists (select 1 from " + notes.scope() + " and " + String.join(" and ", tests) + ")");
+  }
+
+  private static String note(int key) {
+    return "note." + Notes.scopeColumn(key);
+  }
+
+  private static String all(List<String> some, Stream<String> more) {
+    return Stream.concat(some.stream(), more).collect(joining(" and "));
   }
 
   private @Nullable Partitions readPeriods(Warehouse warehouse, Layout.Partitioning period) {

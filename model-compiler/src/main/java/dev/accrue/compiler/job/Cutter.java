@@ -167,12 +167,29 @@ final class Cutter {
       }
     }
     Optional<Plan> cut =
-        confined ? Optional.empty() : totals(select, entry -> entry instanceof Plan.Source);
+        confined
+            ? Optional.empty()
+            : totals(
+                hasDimensions ? withCopies(select) : select, entry -> entry instanceof Plan.Source);
     return cut.or(
         () ->
             confined || select.groupBy() == null
                 ? Optional.empty()
                 : Optional.of(withInnerCut(groupsApart(select), isModel)));
+  }
+
+  /**
+   * A join of all groups to a dimension is worth a copy of them, whose job tells the old rows too.
+   */
+  private Select withCopies(Select select) {
+    return (Select)
+        mapInner(
+            select,
+            (inner, ignoresCopies) ->
+                Plans.scans(inner).stream()
+                        .anyMatch(scan -> upstream.rollupKeys(scan.table()).isPresent())
+                    ? recomputed(inner)
+                    : inner);
   }
 
   /** Groups that are joined to dimensions may still be too many to read for each change. */

@@ -87,13 +87,21 @@ final class Partials {
    * @param always whether the original is computed for each row that passes the WHERE clause
    */
   Expr keyed(Expr expr, boolean always) {
-    if (factColumns.contains(expr) || (isEarly(expr, always) && Rewrites.canBeKey(expr.type()))) {
+    if (factColumns.contains(expr)
+        || (isEarly(expr, always) && Rewrites.canBeKey(expr.type()) && !isWidening(expr))) {
       return keys.computeIfAbsent(expr, this::slot).ref();
     }
     Expr mapped = expr.mapChildren(child -> keyed(child, false));
     return mapped instanceof Subquery subquery
         ? Trees.withRows(subquery, keyed(Plan.of(subquery)))
         : mapped;
+  }
+
+  /** Such a cast joins no groups, and its operand may be a key already. */
+  private static boolean isWidening(Expr expr) {
+    return expr instanceof Call call
+        && call.function().equals("cast")
+        && widens(call.arguments().get(0).type(), call.type());
   }
 
   Plan keyed(Plan node) {

@@ -63,19 +63,25 @@ public final class KeySql {
     List<String> forms = new ArrayList<>(List.of(value));
     if (mayBeNull) {
       forms.add("(? is null)");
-    } else if (dialect == Dialect.POSTGRES
-        && indexTerm(key, "?").filter(term -> !term.equals("?")).isPresent()) {
-      // As two plain equalities the planner would take them for independent, expect one row, and
-      // loop.
-      return both.apply(indexTerm(key, "?").orElseThrow())
-          + " and coalesce("
-          + both.apply("?")
-          + ", false)";
+    } else if (dialect == Dialect.POSTGRES) {
+      indexTerm(key, "?").filter(term -> !term.equals("?")).ifPresent(forms::add);
     }
     if (ignoresTrailingBlanks(dialect, key)) {
       forms.add("octet_length(" + value + ")");
     }
     return forms.stream().map(both).collect(joining(" and "));
+  }
+
+  /**
+   * Holds for equal keys, and perhaps for a few others. It is for rows that are then joined:
+   * PostgreSQL takes the two equalities of {@link #same} for independent, expects one row, and
+   * plans nested loops.
+   */
+  public static String mayBeSame(
+      Dialect dialect, Column key, String left, String right, boolean mayBeNull) {
+    return dialect == Dialect.POSTGRES && !mayBeNull
+        ? indexTerm(key, left).orElse(left) + " = " + indexTerm(key, right).orElse(right)
+        : same(dialect, key, left, right, mayBeNull);
   }
 
   private static String orZero(Dialect dialect, Column key) {
