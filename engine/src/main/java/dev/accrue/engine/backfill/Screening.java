@@ -90,9 +90,9 @@ final class Screening {
         raw.names(inputs)
             + (inputs.isEmpty() ? "" : ", ")
             + PARTITION_COLUMN
-            + ", "
+            + " as event_partition, "
             + OFFSET_COLUMN
-            + ", coalesce("
+            + " as event_offset, coalesce("
             + StreamedSource.INDEX_COLUMN
             + ", 0) as event_index";
     failing = 0;

@@ -12,11 +12,14 @@ import dev.accrue.compiler.rollup.Feed;
 import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.rollup.Step;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Column;
+import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.PlannedStep;
 import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.aggregate.Aggregate;
 import dev.accrue.topology.aggregate.Pick;
+import dev.accrue.topology.encoding.NestedValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -213,9 +216,11 @@ public final class Feeds {
             .toList());
   }
 
-  /** Evaluates a batch of the family's inputs. */
+  /** Evaluates a batch of the family's inputs, as a warehouse returns them. */
   public Values evaluate(Batch events) {
-    return evaluate(events, Selection.all(events.size()), new Failures());
+    List<SqlType> types = events.columns().stream().map(Column::type).toList();
+    return evaluate(
+        NestedValues.typed(events, types), Selection.all(events.size()), new Failures());
   }
 
   /** Evaluates the selected rows, apart from those that have failed already. */

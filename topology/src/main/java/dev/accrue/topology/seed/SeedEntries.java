@@ -6,6 +6,7 @@ import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.PlannedStep;
 import dev.accrue.topology.aggregate.GroupState;
 import dev.accrue.topology.encoding.Format;
+import dev.accrue.topology.encoding.NestedValues;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.encoding.ValueCodec;
@@ -52,7 +53,7 @@ final class SeedEntries {
   }
 
   void accept(Batch read) {
-    Batch rows = layout.typed(read);
+    Batch rows = NestedValues.typed(read, layout.types());
     Bound[] parts = layout.parts().stream().map(part -> bind(part, rows)).toArray(Bound[]::new);
     Vector partNumbers = rows.vector(SeedLayout.PART);
     for (int row = 0; row < rows.size(); row++) {

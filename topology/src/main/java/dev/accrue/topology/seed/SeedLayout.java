@@ -1,12 +1,9 @@
 package dev.accrue.topology.seed;
 
-import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.rollup.Accumulator;
 import dev.accrue.compiler.rollup.Grouping;
 import dev.accrue.compiler.step.Contributions;
-import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.SqlType;
-import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.PlannedStep;
 import java.util.ArrayList;
 import java.util.List;
@@ -98,23 +95,6 @@ final class SeedLayout {
 
   List<SqlType> types() {
     return types;
-  }
-
-  /** The rows with nested values as such, where the warehouse holds them as JSON. */
-  Batch typed(Batch rows) {
-    List<Vector> vectors = new ArrayList<>(rows.vectors());
-    for (int column = 0; column < vectors.size(); column++) {
-      Vector read = vectors.get(column);
-      SqlType type = types.get(column);
-      if (type.isNested() && !read.type().isNested()) {
-        Vector parsed = new Vector(type, read.size());
-        for (int row = 0; row < read.size(); row++) {
-          parsed.add(read.isNull(row) ? null : ValueText.parse(type, (String) read.getObject(row)));
-        }
-        vectors.set(column, parsed);
-      }
-    }
-    return new Batch(rows.columns(), vectors, rows.size());
   }
 
   List<Part> parts() {

@@ -26,7 +26,12 @@ final class RocksOptions {
   /** The share of it in which indexes and filters are safe from the blocks of entries. */
   private static final double INDEX_SHARE = 0.95;
 
-  private static final Cache CACHE = new LRUCache(CACHE_BYTES, -1, false, INDEX_SHARE);
+  /**
+   * Few shards, since a file of format 1 has its index in one piece, which must fit one of them.
+   */
+  private static final int SHARD_BITS = 2;
+
+  private static final Cache CACHE = new LRUCache(CACHE_BYTES, SHARD_BITS, false, INDEX_SHARE);
 
   static final Options DATABASE =
       new Options()
