@@ -44,6 +44,7 @@ public final class EventEncoder {
   private final List<Column> columns;
   private final Limits limits;
   private final @Nullable Schema schema;
+  private final boolean narrows;
   private final BodyWriter writer;
   private final RecordDecoder readBack;
   private final byte[] messageIndexes;
@@ -56,6 +57,9 @@ public final class EventEncoder {
     schema = source.format() == Format.AVRO ? SourceSchemas.schemaOf(source) : null;
     readBack =
         new RecordDecoder(source, List.of(), limits, registry, UnknownSchemas.AS_THE_REGISTRY_SAYS);
+    narrows =
+        source.decoding().origins().values().stream()
+            .anyMatch(origin -> origin.narrowing() != null);
     writer = writer(source, columns);
     messageIndexes =
         source.format() == Format.PROTOBUF
@@ -175,6 +179,11 @@ public final class EventEncoder {
    */
   public byte[] encode(List<Vector> vectors, int row, IntPredicate present) {
     return check(writer.write(vectors, row, present));
+  }
+
+  /** Returns an object that {@link #jsonReader} has read, if it fits the declared types too. */
+  public byte[] checkRead(byte[] object) {
+    return narrows ? check(object) : object;
   }
 
   /** Returns a body that is already encoded, or throws {@link InvalidValue}. */

@@ -83,7 +83,7 @@ final class RecordColumns {
               keyFields.add(
                   new JsonField(column.position, column.origin.path(), column.origin.unit())));
     }
-    keys = new JsonRows(keyFields, limits);
+    keys = JsonRows.ofKeys(keyFields, limits);
     avro = new AvroFormat(keySchemas, new AvroResolver(limits)::json);
     ProtoResolver resolver = new ProtoResolver(limits);
     protobuf =

@@ -7,7 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.primitives.Longs;
+import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.SqlType;
+import dev.accrue.compiler.type.Vector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -198,6 +201,38 @@ class RecordsTest {
   void aRecordOfTooManyEventsIsOneDeadLetter() {
     assertThat(declared(JSON, ID).refusal("{}\n".repeat(10_001)))
         .isEqualTo("the record holds more than 10000 events");
+  }
+
+  @Test
+  void aHeaderOrALandedValueThatLooksLikeAnEnvelopeIsNotOpened() {
+    TestSource source = declared(JSON, ID + column("h", "struct(payload int)", "from: header.h"));
+    var record = record(null, bytes("{'id': 1}"));
+    record.headers().add("h", bytes("{'schema': null, 'payload': null}"));
+    assertThat(source.rows(record)).containsExactly("[1, [null]]");
+
+    Vector landed = new Vector(SqlType.STRING, 1);
+    landed.addObject("{\"schema\":null,\"payload\":null}");
+    assertThat(
+            new ColumnConverter(source.source(), new Column("id", SqlType.JSON), Dialect.DUCKDB)
+                .convert(landed)
+                .get(0))
+        .isEqualTo(landed.get(0));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "tinyint | -128 | 128",
+        "utinyint | 255 | -1",
+        "ubigint | 18446744073709551615 | 18446744073709551616",
+        "uuid | null | 'abc'"
+      })
+  void aDeclaredTypeRefusesWhatTheWarehousesWould(String type, String fits, String refused) {
+    TestSource source = declared(JSON, column("v", type, ""));
+    assertThat(source.read("{'v': " + fits + "}")).hasToString("[" + fits + "]");
+    assertThat(source.refusal("{'v': " + refused + "}")).contains("field 'v'");
   }
 
   @Test

@@ -107,6 +107,14 @@ public final class StreamedSources {
         throw new AccrueException(settings.location(key), "'" + key + "' is only for Protobuf");
       }
     }
+    KeyFormat keyFormat = choice(settings, "key_format", KeyFormat.class);
+    boolean readsKeyFields =
+        declared.origins().values().stream()
+            .anyMatch(origin -> origin.part() == Origin.Part.KEY && !origin.path().isEmpty());
+    if (readsKeyFields && (keyFormat == KeyFormat.TEXT || keyFormat == KeyFormat.BINARY)) {
+      throw settings.wrong(
+          "key_format", "json, avro or protobuf, as a column takes a field of the key");
+    }
     Tombstones tombstones = choice(settings, "tombstones", Tombstones.class);
     if (tombstones == null) {
       tombstones = isChangeLog(declared) ? Tombstones.IGNORE : Tombstones.DEAD_LETTER;
@@ -129,7 +137,7 @@ public final class StreamedSources {
                 : schema.text(),
             subject.equals(topic + "-value") && pattern == null ? null : subject,
             declared.origins(),
-            choice(settings, "key_format", KeyFormat.class),
+            keyFormat,
             tombstones,
             framed,
             project.dialect() == Dialect.POSTGRES,

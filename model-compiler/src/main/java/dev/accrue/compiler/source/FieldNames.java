@@ -1,13 +1,19 @@
 package dev.accrue.compiler.source;
 
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How a producer's spelling of a name finds the project's. */
+/** The project's names at one level of an event, and how a producer's spelling finds one. */
 public final class FieldNames {
+  private static final int SEVERAL = -1;
+  private static final List<Likeness> STRONGEST_FIRST =
+      List.of(Likeness.EXACT, Likeness.OTHER_CASE, Likeness.SAME_LETTERS);
+
   /** From the weakest to the strongest. */
   public enum Likeness {
     /** {@code messageId} and {@code message_id}. */
@@ -19,25 +25,36 @@ public final class FieldNames {
   /** Which name was found, and how closely. */
   public record Match(int position, Likeness likeness) {}
 
-  private FieldNames() {}
+  private final Map<Likeness, Map<String, Integer>> positions = new EnumMap<>(Likeness.class);
 
-  /** The one name that is most like {@code wanted}; null if none is, or several are equally. */
-  public static @Nullable Match find(List<String> names, String wanted) {
-    if (names.contains(wanted)) {
-      return new Match(names.indexOf(wanted), Likeness.EXACT);
+  public FieldNames(List<String> names) {
+    for (Likeness likeness : STRONGEST_FIRST) {
+      Map<String, Integer> byForm = new HashMap<>();
+      for (int position = 0; position < names.size(); position++) {
+        byForm.merge(form(likeness, names.get(position)), position, (one, other) -> SEVERAL);
+      }
+      positions.put(likeness, byForm);
     }
-    Match match = only(names, wanted, name -> name.toLowerCase(Locale.ROOT), Likeness.OTHER_CASE);
-    return match != null ? match : only(names, wanted, FieldNames::letters, Likeness.SAME_LETTERS);
   }
 
-  private static @Nullable Match only(
-      List<String> names, String wanted, UnaryOperator<String> form, Likeness likeness) {
-    String key = form.apply(wanted);
-    int[] alike =
-        IntStream.range(0, names.size())
-            .filter(i -> form.apply(names.get(i)).equals(key))
-            .toArray();
-    return alike.length == 1 ? new Match(alike[0], likeness) : null;
+  /** The one name that is most like {@code wanted}; null if none is, or several are equally. */
+  public @Nullable Match find(String wanted) {
+    for (Likeness likeness : STRONGEST_FIRST) {
+      Integer position =
+          Objects.requireNonNull(positions.get(likeness)).get(form(likeness, wanted));
+      if (position != null) {
+        return position == SEVERAL ? null : new Match(position, likeness);
+      }
+    }
+    return null;
+  }
+
+  private static String form(Likeness likeness, String name) {
+    return switch (likeness) {
+      case EXACT -> name;
+      case OTHER_CASE -> name.toLowerCase(Locale.ROOT);
+      case SAME_LETTERS -> letters(name);
+    };
   }
 
   /** A mark at the start stays: {@code _id} and {@code @type} are other fields than id and type. */

@@ -61,7 +61,7 @@ public record FieldPath(int column, List<Object> steps, SqlType type, List<Strin
 
   private static int position(List<Column> fields, String name) {
     List<String> names = fields.stream().map(Column::name).toList();
-    FieldNames.Match match = FieldNames.find(names, name);
+    FieldNames.Match match = new FieldNames(names).find(name);
     if (match == null) {
       throw new AccrueException("the schema has no field '" + name + "' there")
           .withHelp(Suggestions.didYouMean(name, names));

@@ -61,7 +61,7 @@ final class JsonEvents implements EventFile {
       sawColumn = sawColumn || json.lastHadAny();
       byte[] body =
           encoder.writesJson()
-              ? object
+              ? encoder.checkRead(object)
               : encoder.encode(Arrays.asList(row.vectors()), 0, json::lastHad);
       row.commit();
       return body;

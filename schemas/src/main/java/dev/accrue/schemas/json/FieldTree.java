@@ -68,6 +68,7 @@ final class FieldTree {
   long seenIn;
 
   private final List<String> childNames;
+  private final FieldNames finder;
   private final Consumer<String> unknown;
   private final Map<String, Name> names = new HashMap<>();
 
@@ -90,6 +91,7 @@ final class FieldTree {
       }
     }
     childNames = List.copyOf(deeper.keySet());
+    finder = new FieldNames(childNames);
     children =
         deeper.entrySet().stream()
             .map(step -> new FieldTree(step.getKey(), step.getValue(), depth + 1, other -> {}))
@@ -124,7 +126,7 @@ final class FieldTree {
     if (known != null) {
       return known;
     }
-    FieldNames.Match match = FieldNames.find(childNames, text);
+    FieldNames.Match match = finder.find(text);
     if (match == null) {
       unknown.accept(text);
     }

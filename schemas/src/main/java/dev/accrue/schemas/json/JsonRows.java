@@ -41,12 +41,17 @@ public final class JsonRows {
       Limits limits,
       @Nullable String logicalTypes,
       Consumer<String> unknownFields) {
-    this(fields, limits, logicalTypes, unknownFields, true);
+    this(fields, limits, logicalTypes, unknownFields, true, true);
   }
 
-  /** A reader of any JSON value, such as a key. */
+  /** A reader of keys, which may be any JSON value, and may be in Connect's envelope. */
+  public static JsonRows ofKeys(List<JsonField> fields, Limits limits) {
+    return new JsonRows(fields, limits, null, name -> {}, false, true);
+  }
+
+  /** A reader of any JSON value as it is, which always adds to the vectors. */
   public JsonRows(List<JsonField> fields, Limits limits) {
-    this(fields, limits, null, name -> {}, false);
+    this(fields, limits, null, name -> {}, false, false);
   }
 
   private JsonRows(
@@ -54,7 +59,8 @@ public final class JsonRows {
       Limits limits,
       @Nullable String logicalTypes,
       Consumer<String> unknownFields,
-      boolean objectsOnly) {
+      boolean objectsOnly,
+      boolean opensEnvelopes) {
     this.objectsOnly = objectsOnly;
     top = new FieldTree(fields, unknownFields);
     places = fields.stream().map(field -> top.at(field.path())).toArray(FieldTree[]::new);
@@ -64,7 +70,7 @@ public final class JsonRows {
             .anyMatch(
                 field ->
                     !field.path().isEmpty() && field.path().get(0).equalsIgnoreCase("payload"));
-    envelope = new ConnectEnvelope(!wantsEnvelope, logicalTypes);
+    envelope = new ConnectEnvelope(opensEnvelopes && !wantsEnvelope, logicalTypes);
   }
 
   /** Whether the document last read had the field at this position, even if as null. */
