@@ -5,7 +5,6 @@ import com.google.common.collect.Streams;
 import dev.accrue.cli.monitor.Report.State;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Project;
-import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
@@ -127,17 +126,20 @@ public final class Monitor implements Closeable {
   private void sampleUntilClosed() {
     // Where reading the ledger is billed, it is read only for a reader, and once for each publish.
     Project project = files.workspace().project();
-    boolean free =
-        project.target().dialect() == Dialect.DUCKDB
-            || project.target().dialect() == Dialect.POSTGRES;
+    boolean free = !project.target().dialect().isMetered();
     Duration pace = free ? Duration.ZERO : project.settings().publishInterval();
     Instant last = Instant.EPOCH;
+    boolean wasIdle = false;
     try {
       while (!closed.await(TICK.toMillis(), TimeUnit.MILLISECONDS)) {
         Instant now = Instant.now();
-        if ((wanted && now.isAfter(last.plus(pace)))
+        // Nothing changes while the stream is idle, and a scrape must not keep the warehouse awake.
+        boolean isIdle = StreamStatus.isIdle(deployed.get());
+        wasIdle &= isIdle;
+        if ((wanted && !wasIdle && now.isAfter(last.plus(pace)))
             || (free && started && now.isAfter(last.plus(WHILE_UNWATCHED)))) {
           wanted = false;
+          wasIdle = isIdle;
           last = now;
           trySample(now);
         }

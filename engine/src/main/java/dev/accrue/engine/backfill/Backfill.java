@@ -22,6 +22,7 @@ import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.topology.StreamPlan;
+import dev.accrue.topology.seed.SeedSelect;
 import dev.accrue.topology.seed.Seeder;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
@@ -119,8 +120,12 @@ public final class Backfill {
         requireWanted(goesOn);
         long rows = fillShadowsOrScreen(family);
         try (Reporter.Progress progress = reporter.progress("Loading the stream's state", rows)) {
-          warehouse.query(
-              seeder.sql(family, warehouse.dialect(), events(family)),
+          SeedSelect seed = seeder.select(family, warehouse.dialect(), events(family));
+          warehouse.scan(
+              seed.sql(),
+              seed.together(),
+              seed.order(),
+              control.schema(),
               batch -> {
                 requireWanted(goesOn);
                 seeder.accept(family, batch);
@@ -190,14 +195,7 @@ public final class Backfill {
     warehouse.create(shadow);
     String select = compiled.plainSelect(rollup.model(), source -> events, filled);
     try {
-      return warehouse
-          .execute(
-              "insert into "
-                  + warehouse.dialect().quote(shadow.name())
-                  + " select * from ("
-                  + select
-                  + "\n) as model")
-          .rows();
+      return warehouse.insert(shadow, select).rows();
     } catch (OutageException e) {
       throw e;
     } catch (AccrueException e) {

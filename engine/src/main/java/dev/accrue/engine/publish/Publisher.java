@@ -64,6 +64,7 @@ public final class Publisher {
   private final Readers readers;
   private final TypedEntry<Published> entry;
   private final LossCheck lossCheck;
+  private final Purges purges;
   private final Stopwatch sinceCommit = Stopwatch.createStarted();
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
 
@@ -86,6 +87,7 @@ public final class Publisher {
     this.cadence = cadence;
     this.readers = readers;
     entry = control.published(generation);
+    purges = new Purges(topics, settings.changesTopic());
     lossCheck = new LossCheck(topics, settings);
     Revision<Published> found = entry.require();
     Phase phase = found.value().phase() == Phase.CATCHING_UP ? Phase.CATCHING_UP : Phase.SERVING;
@@ -127,7 +129,7 @@ public final class Publisher {
         if (sinceCheck.elapsed().compareTo(CHECK_INTERVAL) > 0) {
           check(changes, reader, foldsRun.getAsBoolean());
         }
-        task.heldUpBy(null);
+        task.heldUpBy(purges.refusal());
       }
     }
     recordLastCommit();
@@ -207,7 +209,7 @@ public final class Publisher {
       return;
     }
     commit(changes, writer, reader.position());
-    topics.purge(settings.changesTopic(), committed.value().changes());
+    purges.start(committed.value().changes());
     if (awaited || !serves()) {
       task.madeProgress();
     }
@@ -314,7 +316,9 @@ public final class Publisher {
   }
 
   private void check(StagedChanges changes, TopicReader reader, boolean foldsRun) {
-    new GenerationTables(control, generation).requireOwn(state());
+    if (!cadence.isIdle()) {
+      new GenerationTables(control, generation).requireOwn(state());
+    }
     try {
       lossCheck.requireNothingLost(changes.lowest(), reader.position(), foldsRun);
     } catch (StateLostException e) {

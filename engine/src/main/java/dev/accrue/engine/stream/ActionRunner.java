@@ -149,10 +149,7 @@ final class ActionRunner {
     } else if (action instanceof Action.Screen screen) {
       new AddedColumns(control, topics, decoders, screen.source()).screen();
     } else if (action instanceof Action.RunJobs jobs) {
-      for (Jobs prepared = filesOf(jobs.epoch()).jobs(); task.goesOn(); Pause.of(GLANCE)) {
-        prepared.runDue();
-        task.heldUpBy(null);
-      }
+      runJobs(filesOf(jobs.epoch()).jobs(), task);
     } else {
       throw new IllegalArgumentException(action.subject());
     }
@@ -306,6 +303,29 @@ final class ActionRunner {
           .workspace()
           .reporter()
           .warn(new Diagnostic(generation.models() + " stopped: " + loss, null, null));
+    }
+  }
+
+  private void runJobs(Jobs jobs, TaskControl task) {
+    for (boolean isDrained = false; task.goesOn(); Pause.of(GLANCE)) {
+      if (!limits.idleness().isIdle()) {
+        isDrained = false;
+        jobs.runDue();
+      } else if (!isDrained) {
+        isDrained = drainBeforeIdling(jobs);
+      }
+      task.heldUpBy(null);
+    }
+  }
+
+  /** A job that is waiting for its turn must not wait for the next event. */
+  private boolean drainBeforeIdling(Jobs jobs) {
+    try {
+      jobs.drain();
+      return true;
+    } catch (AccrueException reportedByTheJob) {
+      limits.idleness().end();
+      return false;
     }
   }
 }

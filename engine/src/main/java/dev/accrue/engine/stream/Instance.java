@@ -126,11 +126,16 @@ final class Instance implements AutoCloseable {
               requests.reporter());
     }
     Duration interval = Cadence.ledgerInterval(limits.interval());
+    boolean maySleep = control.warehouse().dialect().billsTimeAwake();
+    IdleWatch watch = new IdleWatch(topics, membership, limits.idleness());
     supervising =
         Worker.start(
             "reading the ledger",
             task ->
-                supervisor.run(task, () -> waiting.get() > 0 ? interval.dividedBy(3) : interval),
+                supervisor.run(
+                    task,
+                    () -> waiting.get() > 0 ? interval.dividedBy(3) : interval,
+                    look -> maySleep && waiting.get() == 0 && watch.stands(look)),
             supervisor.listener(),
             requests.reporter());
   }
@@ -163,6 +168,7 @@ final class Instance implements AutoCloseable {
   void await(Predicate<Supervisor.Look> condition) {
     start();
     waiting.incrementAndGet();
+    limits.idleness().end();
     try {
       for (long next = supervisor.wake(); ; Pause.of(GLANCE)) {
         throwIfEnded();
@@ -177,6 +183,10 @@ final class Instance implements AutoCloseable {
     } finally {
       waiting.decrementAndGet();
     }
+  }
+
+  boolean isIdle() {
+    return limits.idleness().isIdle();
   }
 
   boolean hasEnded() {

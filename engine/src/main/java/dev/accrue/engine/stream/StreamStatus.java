@@ -191,6 +191,11 @@ public record StreamStatus(
     return LocalStream.of(workspace).instance().map(Instance::troubles).orElse(List.of());
   }
 
+  /** Whether this process's stream is letting the warehouse sleep. */
+  public static boolean isIdle(Workspace workspace) {
+    return LocalStream.of(workspace).instance().filter(Instance::isIdle).isPresent();
+  }
+
   /** A stream in another process can't be asked what it waits for, but the registry can. */
   private static Optional<String> registryTrouble(Workspace workspace, List<SourceState> states) {
     try {

@@ -89,13 +89,17 @@ final class Supervisor {
     this.onFailure = onFailure;
   }
 
-  /** Looks at the ledger at the given pace, and whenever it is woken. */
-  void run(TaskControl task, Supplier<Duration> interval) {
+  /**
+   * Looks at the ledger whenever it is woken, and at the given pace unless its last look stands.
+   */
+  void run(TaskControl task, Supplier<Duration> interval, Predicate<Look> stands) {
+    boolean isWoken = true;
     while (task.goesOn()) {
-      wakeUps.drainPermits();
-      look(task);
+      if (wakeUps.drainPermits() > 0 || isWoken || latest().filter(stands).isEmpty()) {
+        look(task);
+      }
       task.heldUpBy(null);
-      var unused = Uninterruptibles.tryAcquireUninterruptibly(wakeUps, interval.get());
+      isWoken = Uninterruptibles.tryAcquireUninterruptibly(wakeUps, interval.get());
     }
   }
 

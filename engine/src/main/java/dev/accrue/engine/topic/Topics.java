@@ -1,5 +1,6 @@
 package dev.accrue.engine.topic;
 
+import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Offsets;
@@ -121,6 +122,11 @@ public final class Topics implements AutoCloseable {
     return await(admin.listTopics().names());
   }
 
+  public Set<String> namesStartingWith(String prefix) {
+    return Set.copyOf(
+        Sets.filter(await(admin.listTopics().names()), name -> name.startsWith(prefix)));
+  }
+
   /** Creates a topic unless it exists; with the broker's number of partitions if none is given. */
   public Topic create(String name, Optional<Integer> partitions) {
     return describe(name).orElseGet(() -> create(new NewTopic(name, partitions, Optional.empty())));
@@ -201,14 +207,14 @@ public final class Topics implements AutoCloseable {
   }
 
   /** Lets the broker delete the records before these offsets, without waiting for it. */
-  public void purge(String topic, Offsets before) {
+  public KafkaFuture<Void> purge(String topic, Offsets before) {
     Map<TopicPartition, RecordsToDelete> records = new HashMap<>();
     before
         .byPartition()
         .forEach(
             (p, offset) ->
                 records.put(new TopicPartition(topic, p), RecordsToDelete.beforeOffset(offset)));
-    admin.deleteRecords(records);
+    return admin.deleteRecords(records).all();
   }
 
   /** A consumer of committed records that never moves to another offset by itself. */

@@ -11,7 +11,11 @@ import java.time.Duration;
 /** When a writer commits: at the publish interval, within the budget, and at once for a goal. */
 public final class Cadence {
   /** What the writers of one instance share. */
-  public record Limits(Duration interval, Budget budget, Goals goals) {}
+  public record Limits(Duration interval, Budget budget, Goals goals, Idleness idleness) {
+    public Limits(Duration interval, Budget budget, Goals goals) {
+      this(interval, budget, goals, new Idleness(interval));
+    }
+  }
 
   private final Limits limits;
   private final Warehouse warehouse;
@@ -44,6 +48,11 @@ public final class Cadence {
    */
   public boolean reachesGoal(Offsets committed, Offsets staged) {
     return limits.goals().isMetBy(source, committed, staged);
+  }
+
+  /** Whether the warehouse is to be left alone, unless there is something to write. */
+  public boolean isIdle() {
+    return limits.idleness().isIdle();
   }
 
   public boolean intervalHasPassed() {

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -115,6 +116,35 @@ class CloudStreamTest {
 
       stream.awaitIdle();
       assertExact("");
+    }
+  }
+
+  @Test
+  void idleStreamSendsRedshiftNothingAndWakesForAnEvent() throws Exception {
+    likes = new CloudProject("likes", Dialect.REDSHIFT, directory);
+    likes.useTopic("likes");
+    likes.files.write(
+        "models/ranked.sql",
+        "{{ config(materialized='table') }} select user_id, rank() over (order by user_id) as place from {{ ref('likes_total') }}");
+    send(20);
+    try (StreamService stream = likes.stream()) {
+      stream.awaitIdle();
+      // Longer than any pace at which the stream would otherwise look.
+      AtomicInteger seen = new AtomicInteger();
+      await()
+          .atMost(PATIENCE)
+          .during(Duration.ofSeconds(11))
+          .until(() -> seen.getAndSet(likes.redshift.statements().size()) == seen.get());
+
+      send(100);
+      await()
+          .atMost(PATIENCE)
+          .untilAsserted(
+              () -> {
+                assertExact("");
+                assertThat(likes.rows("user_id", "ranked", ""))
+                    .hasSameElementsAs(likes.rows("user_id", "likes_total", ""));
+              });
     }
   }
 

@@ -22,6 +22,7 @@ import dev.accrue.schemas.TestRecords;
 import dev.accrue.topology.Pipeline;
 import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.change.ChangeReader;
+import dev.accrue.topology.seed.SeedSelect;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
@@ -202,7 +203,15 @@ public final class SteppedStream implements AutoCloseable {
       start();
       pipeline.seed(
           test.directory().resolve("seed"),
-          seed -> warehouse.query(seed.sql(0, dialect, events), rows -> seed.accept(0, rows)));
+          seed -> {
+            SeedSelect select = seed.select(0, dialect, events);
+            warehouse.scan(
+                select.sql(),
+                select.together(),
+                select.order(),
+                test.workspace().controlSchema(),
+                rows -> seed.accept(0, rows));
+          });
       for (Rollup rollup : family.hasSteps() ? family.rollups() : List.<Rollup>of()) {
         if (rollup.outputs().stream().noneMatch(Rewrites::readsClock)) {
           Bags.assertSame(

@@ -32,9 +32,9 @@ public final class Seed implements AutoCloseable {
     }
   }
 
-  public String sql(int family, Dialect target, String eventsRelation) {
+  public SeedSelect select(int family, Dialect target, String eventsRelation) {
     First first = firsts.get(family);
-    return new SeedQuery(first.step(), first.layout(), target, eventsRelation).sql();
+    return new SeedQuery(first.step(), first.layout(), target, eventsRelation).select();
   }
 
   public void accept(int family, Batch rows) {

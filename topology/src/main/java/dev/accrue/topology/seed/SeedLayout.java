@@ -39,6 +39,7 @@ final class SeedLayout {
   private final List<SqlType> types = new ArrayList<>(List.of(SqlType.INT32, SqlType.INT32));
   private final List<Part> parts = new ArrayList<>();
   private final List<Integer> order;
+  private final int shuffleColumns;
 
   // Apart, since sorting by a column of keys must not split a group by its values.
   private final List<Integer> keyColumns = new ArrayList<>();
@@ -69,7 +70,8 @@ final class SeedLayout {
     // Sorting brings a shuffle key's rows together, which is no use where it has only one.
     boolean isOneRowEach =
         parts.size() == 1 && step.groupings().get(0).keys().size() == shuffleKeys;
-    order = new ArrayList<>(parts.get(0).columns().subList(0, isOneRowEach ? 0 : shuffleKeys));
+    shuffleColumns = isOneRowEach ? 0 : shuffleKeys;
+    order = new ArrayList<>(parts.get(0).columns().subList(0, shuffleColumns));
     // A sketch's values must come together with their group, which nothing else needs.
     sketchKeys.removeAll(order);
     order.addAll(sketchKeys);
@@ -99,6 +101,11 @@ final class SeedLayout {
 
   List<Part> parts() {
     return parts;
+  }
+
+  /** How many of the first columns of the {@link #order} are the shuffle key. */
+  int shuffleColumns() {
+    return shuffleColumns;
   }
 
   /** The columns that rows are sorted by. */

@@ -29,11 +29,14 @@ final class SeedQuery {
     steps = new StepSql(step.family(), dialect, events);
   }
 
-  String sql() {
+  SeedSelect select() {
     String parts =
         layout.parts().stream().map(this::select).collect(Collectors.joining("\nunion all\n"));
     List<String> order = layout.order().stream().map(column -> "c" + column).toList();
-    return "select * from (\n" + parts + "\n) as parts" + clause(" order by ", order);
+    return new SeedSelect(
+        parts,
+        order.subList(0, layout.shuffleColumns()),
+        order.subList(layout.shuffleColumns(), order.size()));
   }
 
   private String select(SeedLayout.Part part) {

@@ -33,8 +33,8 @@ public final class Seeder implements AutoCloseable {
    *
    * @param eventsRelation a table's quoted name or a query in parentheses, with the events' places
    */
-  public String sql(int family, Dialect target, String eventsRelation) {
-    return seed.sql(family, target, eventsRelation);
+  public SeedSelect select(int family, Dialect target, String eventsRelation) {
+    return seed.select(family, target, eventsRelation);
   }
 
   /** Takes the next rows of a family's query, in its order. */

@@ -21,6 +21,9 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -43,13 +46,21 @@ public final class GenerationTopics {
   public static void create(Admin admin, StreamSettings settings, Map<Integer, Long> startOffsets) {
     String what = "can't create the topics of " + settings.applicationId();
     short copies = replication(admin, settings.kafka(), settings.sourceTopic());
-    List<NewTopic> topics =
-        settings.ownTopics().stream().map(name -> topic(name, settings, copies)).toList();
-    admin
-        .createTopics(topics)
-        .values()
-        .values()
-        .forEach(created -> succeeds(what, created, TopicExistsException.class));
+    for (String name : settings.ownTopics()) {
+      // MSK Serverless and MSK Express let nobody choose the size of segments.
+      if (!succeeds(
+          what,
+          admin.createTopics(List.of(topic(name, settings, copies, true))).all(),
+          TopicExistsException.class,
+          PolicyViolationException.class,
+          InvalidConfigurationException.class,
+          InvalidRequestException.class)) {
+        succeeds(
+            what,
+            admin.createTopics(List.of(topic(name, settings, copies, false))).all(),
+            TopicExistsException.class);
+      }
+    }
     try (ChangelogProducer changelog = new ChangelogProducer(settings)) {
       for (int reducer = 0; reducer < settings.reducers(); reducer++) {
         Changelog.sendBirth(changelog.to(reducer), startOffsets);
@@ -89,9 +100,12 @@ public final class GenerationTopics {
             .orElseThrow();
   }
 
-  private static NewTopic topic(String name, StreamSettings settings, short copies) {
+  private static NewTopic topic(
+      String name, StreamSettings settings, short copies, boolean smallSegments) {
     Map<String, String> configs = new HashMap<>();
-    configs.put("segment.bytes", String.valueOf(SEGMENT_BYTES));
+    if (smallSegments) {
+      configs.put("segment.bytes", String.valueOf(SEGMENT_BYTES));
+    }
     settings
         .kafka()
         .forEach(

@@ -2,6 +2,7 @@ package dev.accrue.topology.seed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterables;
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
@@ -61,7 +62,11 @@ class SeederTest {
       seeded.seed(
           directory.resolve("seed"),
           seed ->
-              query(dialect, layout, seed.sql(0, dialect, "sales"), rows -> seed.accept(0, rows)));
+              query(
+                  dialect,
+                  layout,
+                  sorted(seed.select(0, dialect, "sales")),
+                  rows -> seed.accept(0, rows)));
       Tables tables = replayed.run(history);
 
       // What the seeded generation publishes goes on top of the tables as of the cut.
@@ -83,7 +88,7 @@ class SeederTest {
         query(
             Dialect.DUCKDB,
             new SeedLayout(StreamPlan.of(family).steps().get(0)),
-            seeder.sql(0, Dialect.DUCKDB, "sales"),
+            sorted(seeder.select(0, Dialect.DUCKDB, "sales")),
             rows -> seeder.accept(0, rows));
         seeder.finish();
       }
@@ -138,5 +143,13 @@ class SeederTest {
     return IntStream.range(0, Sales.COLUMNS.size())
         .mapToObj(i -> Literals.write(dialect, Sales.COLUMNS.get(i).type(), sale.row().get(i)))
         .collect(Collectors.joining(", ", "(", ")"));
+  }
+
+  private static String sorted(SeedSelect select) {
+    String order = String.join(", ", Iterables.concat(select.together(), select.order()));
+    return "select * from ("
+        + select.sql()
+        + ") as parts"
+        + (order.isEmpty() ? "" : " order by " + order);
   }
 }
