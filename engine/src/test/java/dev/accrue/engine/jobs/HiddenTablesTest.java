@@ -1,0 +1,53 @@
+package dev.accrue.engine.jobs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.accrue.compiler.TestPostgres;
+import dev.accrue.compiler.type.Dialect;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Hidden tables and indexes come and go with the models that need them. */
+class HiddenTablesTest extends JobsFixture {
+  private static final String FIRSTS =
+      "(select id, amount, lag(id) over (partition by id) as earlier from EVENTS) as e where earlier is null";
+
+  @Test
+  void modelsShareAStepWhichGoesWithTheLastOfThem() {
+    project(Dialect.POSTGRES)
+        .model("one", TABLE, "select amount as id, count(*) as n from " + FIRSTS + " group by 1")
+        .model(
+            "other",
+            TABLE,
+            "select amount as id, count(*) + 1 as n from " + FIRSTS + " group by 1");
+    Map<String, Object> profile =
+        new HashMap<>(TestPostgres.shared().profile(TestPostgres.shared().newDatabase()));
+    profile.put("threads", 3);
+    TestProjects.useTarget(test, profile);
+    start(1, 1, 2);
+    send(2, 3);
+    stream.jobs().drain();
+
+    assertThat(test.rows("select o.n, t.n from {{ ref('one') }} as o, {{ ref('other') }} as t"))
+        .containsExactly(List.of(3L, 4L));
+    assertThat(status("one").last().job()).isEqualTo("merge");
+    assertThat(count("pg_tables where starts_with(tablename, '_accrue_step_')")).isEqualTo(2);
+    assertThat(count("pg_indexes where tablename = 'events' and indexdef like '%(id)'"))
+        .isEqualTo(1);
+
+    model("one", TABLE, FACTS);
+    stream.restart();
+    assertThat(count("pg_tables where starts_with(tablename, '_accrue_step_')")).isEqualTo(2);
+
+    model("other", TABLE, FACTS);
+    stream.restart();
+    assertThat(count("pg_tables where starts_with(tablename, '_accrue_step_')")).isZero();
+    assertThat(count("pg_indexes where starts_with(indexname, 'accrue_seek_')")).isZero();
+  }
+
+  private long count(String rows) {
+    return test.workspace().warehouse().query("select count(*) from " + rows).vector(0).getLong(0);
+  }
+}
