@@ -6,6 +6,8 @@ import dev.accrue.compiler.expr.Expr.Subquery;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.plan.Slot;
+import dev.accrue.compiler.type.SqlType;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -71,11 +73,23 @@ public final class Pruner {
     return Trees.mapSubqueries(
         expr,
         subquery -> {
-          Plan rows = Plan.of(subquery);
+          Plan rows =
+              subquery.kind() == Subquery.Kind.EXISTS
+                  ? withNoValues(Plan.of(subquery))
+                  : Plan.of(subquery);
           return Trees.withRows(
               subquery,
               query(rows, subquery.kind() == Subquery.Kind.EXISTS ? List.of() : all(rows)));
         });
+  }
+
+  /** Else EXISTS would keep its first column, and a step would be grouped by it. */
+  private static Plan withNoValues(Plan rows) {
+    if (!(rows instanceof Select select) || !Trees.isRowByRow(select)) {
+      return rows;
+    }
+    Slot one = new Slot(select.outputs().get(0).id(), "one", SqlType.INT64);
+    return select.withItems(List.of(new Select.Item(one, Expr.Literal.of(1), select.location())));
   }
 
   private static List<Integer> kept(Plan query, List<Integer> wanted) {
