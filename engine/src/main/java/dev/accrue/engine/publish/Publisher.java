@@ -191,7 +191,12 @@ public final class Publisher {
         && task.goesOn()) {
       changes.add(reader.poll(), writer);
     }
-    while (!changes.unfinished().isEmpty() && task.goesOn()) {
+    // A unit whose last rows were lost between steps never ends, and the checks must get their
+    // turn.
+    reading.reset().start();
+    while (!changes.unfinished().isEmpty()
+        && reading.elapsed().compareTo(CHECK_INTERVAL) < 0
+        && task.goesOn()) {
       changes.finishUnits(reader, writer);
     }
     reader.resume();
