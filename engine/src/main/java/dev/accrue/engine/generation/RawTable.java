@@ -153,10 +153,10 @@ public final class RawTable {
         ? new AccrueException(
                 name + " is the raw table of another target, and only that one may write it")
             .withHelp(
-                "`run` and `build` read it as it is; to stream here too, give the source another schema or `identifier` for this target")
+                "`run` and `build` read it as it is; to stream from it here too, set `land: external` for this target")
         : new AccrueException(name + " exists, and Accrue didn't create it")
             .withHelp(
-                "give the source another `identifier` and bring the old rows in with `accrue import "
+                "if a loader fills it from the topic, set `land: external`; else give the source another `identifier` and bring the old rows in with `accrue import "
                     + source.name()
                     + " --from "
                     + source.table()

@@ -1,6 +1,7 @@
 package dev.accrue.engine.refresh;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.project.ExternalTable;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.engine.generation.Control;
@@ -50,7 +51,11 @@ public final class DeadLetterReplay {
   /** Replays these sources' dead letters, and then rebuilds their rollups. */
   public List<Result> run(List<StreamedSource> sources) {
     for (StreamedSource source : sources) {
-      if (!source.land()) {
+      if (ExternalTable.isView(source.table())) {
+        throw new AccrueException(
+                source.name() + " has `land: external`, so Accrue doesn't write its table")
+            .withHelp("send the corrected events to the topic again");
+      } else if (!source.land()) {
         throw new AccrueException(
                 source.name() + " has `land: false`, so there is no raw table to replay into")
             .withHelp(

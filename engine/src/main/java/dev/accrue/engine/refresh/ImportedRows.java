@@ -8,6 +8,7 @@ import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
+import dev.accrue.compiler.project.ExternalTable;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -101,6 +102,12 @@ final class ImportedRows implements AutoCloseable {
     if (!source.land()) {
       throw new AccrueException(
           source.name() + " has `land: false`, so there is no raw table to import into");
+    }
+    if (ExternalTable.isView(source.table())) {
+      throw new AccrueException(
+              source.name() + " has `land: external`, so Accrue doesn't write its table")
+          .withHelp(
+              "insert the rows with a NULL partition, then `accrue run --full-refresh --accept-lost-events`");
     }
     TableName from = request.from();
     if (from.schema().equals(source.table().schema())

@@ -69,7 +69,7 @@ final class Freshness {
         "select max(%s) as loaded_at from %s where %s"
             .formatted(
                 field,
-                project.dialect().quote(source.table()),
+                project.dialect().quote(source.shownTable()),
                 config.mapping("freshness").text("filter", "true"));
     return new SqlText(sql, source.location().file(), List.of(source.location().line()));
   }

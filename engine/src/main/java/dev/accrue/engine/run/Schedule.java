@@ -54,7 +54,7 @@ final class Schedule {
       project.parents(node).forEach(parent -> link(parent, node));
       if (node.kind() == Node.Kind.SOURCE) {
         project
-            .nodeOf(node.table())
+            .nodeOf(node.shownTable())
             .filter(same -> same.kind() == Node.Kind.SEED)
             .ifPresent(seed -> link(seed, node));
       } else if (testsGuard && node.kind() == Node.Kind.TEST && this.selected.contains(node)) {

@@ -9,6 +9,7 @@ import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.jobs.Jobs;
+import dev.accrue.engine.land.ExternalView;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.refresh.FullRefresh;
 import dev.accrue.engine.stream.Generations;
@@ -50,7 +51,17 @@ final class StreamTables {
             && (!landed.isEmpty() || mayBeginToLand());
     for (Node node : sources.stream().filter(read::contains).toList()) {
       StreamedSource source = workspace.compiled().source(node.name());
-      if (landed.contains(SourceState.keyOf(source))) {
+      if (node.external() != null) {
+        new ExternalView(workspace.control(), source, node.external()).provide();
+        if (landed.contains(SourceState.keyOf(source)) && !refreshes) {
+          workspace
+              .reporter()
+              .line(
+                  source.name()
+                      + " is read as far as the stream has followed "
+                      + node.shownTable());
+        }
+      } else if (landed.contains(SourceState.keyOf(source))) {
         RawTable.addColumns(workspace.control(), source);
       } else if (!refreshes) {
         readAsItIs(source);

@@ -17,6 +17,8 @@ import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.land.AddedColumns;
 import dev.accrue.engine.land.Decoders;
+import dev.accrue.engine.land.ExternalView;
+import dev.accrue.engine.land.Follower;
 import dev.accrue.engine.land.Lander;
 import dev.accrue.engine.lifecycle.Action;
 import dev.accrue.engine.lifecycle.InstanceState;
@@ -243,6 +245,11 @@ final class ActionRunner {
             allowInvalid,
             files.allowsCompaction(control.source(source).require().value().definition()));
     Cadence cadence = new Cadence(limits, control.warehouse(), "land " + source, source);
+    if (ExternalView.entry(control, source).read().isPresent()) {
+      new Follower(control, topics, decoders, source, action.epoch(), cadence, allowInvalid)
+          .run(task, files.jobs()::noteChanges);
+      return;
+    }
     new Lander(
             control,
             topics,

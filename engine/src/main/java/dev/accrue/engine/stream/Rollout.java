@@ -1,6 +1,7 @@
 package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.backfill.Admission;
 import dev.accrue.engine.generation.Control;
@@ -16,6 +17,7 @@ import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.land.AddedColumns;
 import dev.accrue.engine.land.Decoders;
+import dev.accrue.engine.land.ExternalSource;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.land.Retyping;
 import dev.accrue.engine.land.SourceTopic;
@@ -229,14 +231,28 @@ final class Rollout {
     if (!files.allowsCompaction(source)) {
       SourceTopic.requireUncompacted(topics, source);
     }
+    Optional<SourceState> followed =
+        workspace
+            .project()
+            .nodeOf(source.table())
+            .map(Node::external)
+            .map(
+                table ->
+                    new ExternalSource(control, topics, decoders, source, table)
+                        .attach(
+                            topic,
+                            acceptLostEvents,
+                            () -> files.jobs().noteEverything(source.table())));
     Optional<Landed> landed = control.landed(key).value();
     Optional<Offsets> newStart =
         landed.flatMap(known -> SourceTopic.startIn(topics, topic, source, known, recovery));
     if (landed.isEmpty() && !source.land() && !acceptLostEvents) {
       new UnlandedTable(control.warehouse(), topics, decoders, source).requireNoMoreHistory(topic);
     }
-    new Retyping(control, source).run(() -> files.jobs().noteEverything(source.table()));
-    SourceState before = RawTable.ensure(control, source);
+    if (followed.isEmpty()) {
+      new Retyping(control, source).run(() -> files.jobs().noteEverything(source.table()));
+    }
+    SourceState before = followed.orElseGet(() -> RawTable.ensure(control, source));
     AddedColumns added = new AddedColumns(control, topics, decoders, key);
     Offsets rearmost = before.isExtendedBy(source) ? added.rearmost() : Offsets.NONE;
     SourceState state = control.source(key).update(now -> now.definedAs(source, rearmost)).value();

@@ -42,6 +42,11 @@ final class TemplateAccess implements WarehouseAccess {
     return workspace
         .project()
         .nodeOf(name)
+        .or(
+            () ->
+                workspace.project().externalSources().stream()
+                    .filter(source -> source.shownTable().equals(name))
+                    .findFirst())
         .filter(StreamedSources::isStreamed)
         .map(node -> workspace.compiled().source(node.name()))
         .filter(StreamedSource::land)

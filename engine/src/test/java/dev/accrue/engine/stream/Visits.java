@@ -92,6 +92,11 @@ public final class Visits implements AutoCloseable {
     writeSource();
   }
 
+  public void withSourceOptions(String options) {
+    sourceOptions = ", " + options;
+    writeSource();
+  }
+
   public void withLanding() {
     sourceOptions = "";
     writeSource();

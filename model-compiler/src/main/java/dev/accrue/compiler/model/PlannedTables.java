@@ -91,8 +91,8 @@ final class PlannedTables implements WarehouseAccess {
     String text = sql.text().toLowerCase(Locale.ROOT);
     for (Node node : above.get()) {
       if (!node.isEphemeral()
-          && mentions(text, node.table().name())
-          && mentions(text, node.table().schema())) {
+          && mentions(text, node.shownTable().name())
+          && mentions(text, node.shownTable().schema())) {
         boolean isStreamed = StreamedSources.isStreamed(node);
         queriedEvents |= isStreamed || plans.belowStream().contains(node);
         boolean canBeBuilt = node.kind() == Node.Kind.MODEL || node.kind() == Node.Kind.SEED;

@@ -43,6 +43,8 @@ public final class StreamedSources {
           "key_format",
           "tombstones",
           "land",
+          "partition_column",
+          "offset_column",
           "require_partition_filter",
           "allow_compaction");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}");
@@ -128,7 +130,7 @@ public final class StreamedSources {
         schema != null && format == Format.AVRO ? schema.text() : null,
         columns,
         eventTime(node, columns),
-        settings.flag("land", true),
+        !settings.choice("land", "true", List.of("true", "false", "external")).equals("false"),
         settings.flag("require_partition_filter", false),
         new Decoding(
             Decoding.REVISION,

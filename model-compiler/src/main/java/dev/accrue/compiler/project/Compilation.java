@@ -6,6 +6,7 @@ import dev.accrue.compiler.context.Relation;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.write.TableMentions;
 import dev.accrue.compiler.yaml.Mapping;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -108,6 +109,12 @@ final class Compilation {
     if (text.isEmpty()) {
       throw new AccrueException(node.location(), "'" + node + "' renders to no SQL");
     }
+    // A source's own tests are about what its loader has written.
+    for (Node source : node.check() == null ? project.externalSources() : List.<Node>of()) {
+      text =
+          TableMentions.replace(
+              text, style.dialect, source.shownTable(), style.dialect.quote(source.table()));
+    }
     return new SqlText(text, sql.file(), sql.templateLines());
   }
 
@@ -186,7 +193,7 @@ final class Compilation {
     }
 
     private Relation relation(Node wanted, Relation blank) {
-      Relation relation = blank.named(wanted.table(), null);
+      Relation relation = blank.named(wanted.shownTable(), null);
       if (wanted.isEphemeral() && style.hasCtes) {
         needed.add(wanted);
         relation = cte(wanted, blank);

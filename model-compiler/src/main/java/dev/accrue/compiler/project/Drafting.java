@@ -44,6 +44,7 @@ final class Drafting {
         List.of(),
         code,
         properties,
+        null,
         null);
   }
 
@@ -129,7 +130,13 @@ final class Drafting {
                 group.text("schema", group.text("dataset", sourceName)),
                 quoting.flag("schema", true)),
             folded(table.text("identifier", tableName), quoting.flag("identifier", true)));
-    if (node.isWildcard()
+    if (ExternalTable.isAskedFor(node.config().accrue())) {
+      ExternalTable external = ExternalTable.of(where, node.config().accrue());
+      TableName view =
+          setup.naming.table(
+              null, setup.profile.target().schema(), external.viewName(setup.root().name()));
+      return new Draft(node.with(view, external), null, List.of(), List.of(name));
+    } else if (node.isWildcard()
         && setup.naming.target() == Dialect.BIGQUERY
         && !node.config().accrue().isEmpty()) {
       // No table's name has a star there, and other readers of the wildcard must not match this

@@ -42,6 +42,7 @@ final class LoadedProject implements Project {
   private final Graph graph;
   private final Supplier<Invocation> invocations;
   private final List<Node> nodes;
+  private final List<Node> externalSources;
   private final Map<Node, Integer> positions = new HashMap<>();
   private final Supplier<Map<Object, Object>> described = Suppliers.memoize(this::describeAll);
 
@@ -50,11 +51,17 @@ final class LoadedProject implements Project {
     this.graph = graph;
     this.invocations = invocations;
     nodes = List.copyOf(graph.nodes());
+    externalSources = nodes.stream().filter(node -> node.external() != null).toList();
     nodes.forEach(node -> positions.put(node, positions.size()));
   }
 
   Setup setup() {
     return setup;
+  }
+
+  @Override
+  public List<Node> externalSources() {
+    return externalSources;
   }
 
   Graph graph() {

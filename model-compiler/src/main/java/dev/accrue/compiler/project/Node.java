@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param code its file's text
  * @param properties its entry in a YAML file
  * @param check set for a generic test
+ * @param external set for a source with {@code land: external}
  */
 public record Node(
     String id,
@@ -37,7 +38,8 @@ public record Node(
     List<String> parents,
     String code,
     Mapping properties,
-    @Nullable Check check) {
+    @Nullable Check check,
+    @Nullable ExternalTable external) {
   /** What a node is. */
   public enum Kind {
     MODEL,
@@ -110,7 +112,32 @@ public record Node(
         parents,
         code,
         properties,
-        check);
+        check,
+        external);
+  }
+
+  /** The table that templates see: the node's own, unless a loader fills another for it. */
+  public TableName shownTable() {
+    return external == null ? table : external.table();
+  }
+
+  Node with(TableName view, ExternalTable loaded) {
+    return new Node(
+        id,
+        kind,
+        packageName,
+        name,
+        fqn,
+        location,
+        view,
+        config,
+        description,
+        columns,
+        parents,
+        code,
+        properties,
+        check,
+        loaded);
   }
 
   Node with(String newName, List<String> newParents) {
@@ -128,7 +155,8 @@ public record Node(
         newParents,
         code,
         properties,
-        check);
+        check,
+        external);
   }
 
   Node with(String newId, Check newCheck) {
@@ -146,7 +174,8 @@ public record Node(
         parents,
         code,
         properties,
-        newCheck);
+        newCheck,
+        external);
   }
 
   @Override

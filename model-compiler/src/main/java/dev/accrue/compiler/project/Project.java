@@ -45,6 +45,9 @@ public interface Project {
     return nodes().stream().filter(node -> node.kind() == kind).toList();
   }
 
+  /** Those with {@code land: external}. */
+  List<Node> externalSources();
+
   /** The node with this id or name; an error, with a suggestion, if there is none. */
   Node node(String idOrName);
 
