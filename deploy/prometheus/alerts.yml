@@ -37,6 +37,13 @@ groups:
         annotations:
           summary: "The warehouse job of {{ $labels.model }} fails. Run accrue status."
 
+      - alert: AccrueTestFailing
+        expr: max by (model, test) (accrue_test_failing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The test {{ $labels.test }} of {{ $labels.model }} fails. Run accrue status."
+
       - alert: AccrueInvalidEvents
         expr: max by (source) (increase(accrue_source_invalid_events_total[15m])) > 0
         labels: {severity: warning}

@@ -1,6 +1,9 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.cli.console.Words;
+import dev.accrue.engine.datatest.DataTest;
+import dev.accrue.engine.datatest.FreshTests;
+import dev.accrue.engine.datatest.TestStatus;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
@@ -24,7 +27,8 @@ final class StatusCommand extends ProjectCommand {
       List<String> stale,
       List<StreamStatus.Source> sources,
       List<StreamStatus.Table> tables,
-      List<JobStatus> jobs) {}
+      List<JobStatus> jobs,
+      List<TestStatus> tests) {}
 
   @Mixin private FormatOption format = new FormatOption();
 
@@ -37,6 +41,7 @@ final class StatusCommand extends ProjectCommand {
   int run(Workspace workspace, Context context) {
     StreamStatus stream = StreamStatus.read(workspace);
     List<JobStatus> jobs = stream.sources().isEmpty() ? List.of() : new Jobs(workspace).status();
+    List<TestStatus> tests = stream.sources().isEmpty() ? List.of() : FreshTests.status(workspace);
     if (format.isJson()) {
       context.printJson(
           new Status(
@@ -45,7 +50,8 @@ final class StatusCommand extends ProjectCommand {
               stream.stale(),
               stream.sources(),
               stream.tables(),
-              jobs));
+              jobs,
+              tests));
       return ExitCode.OK;
     }
     // Only Kafka knows of instances elsewhere, and there is no lag unless it has answered.
@@ -73,6 +79,7 @@ final class StatusCommand extends ProjectCommand {
             .filter(job -> !job.job().equals("view") || job.message() != null)
             .map(job -> jobRow(job, stream.stale().contains(job.model())))
             .toList());
+    printTests(context, tests);
     if (!stream.troubles().isEmpty()) {
       context.out().println();
       stream.troubles().forEach(context.out()::println);
@@ -95,6 +102,32 @@ final class StatusCommand extends ProjectCommand {
       context.out().println("Stale because of that: " + String.join(", ", stream.stale()));
     }
     return ExitCode.OK;
+  }
+
+  private static void printTests(Context context, List<TestStatus> tests) {
+    List<TestStatus> others =
+        tests.stream().filter(test -> test.status() != DataTest.Status.PASS).toList();
+    section(
+        context,
+        List.of("test", "model", "result", "rows", "tested", "note"),
+        others.stream()
+            .map(
+                test ->
+                    Arrays.asList(
+                        test.test(),
+                        test.model(),
+                        Words.of(test.status()),
+                        test.failures(),
+                        ago(test.testedAt()),
+                        test.message()))
+            .toList());
+    if (!tests.isEmpty()) {
+      context.out().println();
+      context
+          .out()
+          .println(
+              "Tests that pass: " + (tests.size() - others.size()) + " of " + tests.size() + ".");
+    }
   }
 
   private static void section(Context context, List<String> header, List<? extends List<?>> rows) {

@@ -5,6 +5,8 @@ import com.google.common.collect.Streams;
 import dev.accrue.cli.monitor.Report.State;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.engine.datatest.FreshTests;
+import dev.accrue.engine.datatest.TestStatus;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
@@ -190,8 +192,10 @@ public final class Monitor implements Closeable {
     jobs.stream()
         .filter(job -> job.phase() == JobStatus.Phase.FAILING)
         .forEach(job -> troubles.add(job.model() + " is failing: " + job.message()));
+    List<TestStatus> tests = FreshTests.status(from.workspace());
+    tests.stream().filter(TestStatus::fails).forEach(test -> troubles.add(test.finding()));
     return new Report.Figures(
-        now, troubles, List.copyOf(samples), status.sources(), all, rollups, jobs);
+        now, troubles, List.copyOf(samples), status.sources(), all, rollups, jobs, tests);
   }
 
   private static <T extends Comparable<T>> @Nullable T worst(Stream<@Nullable T> values) {

@@ -1,5 +1,6 @@
 package dev.accrue.cli.monitor;
 
+import dev.accrue.engine.datatest.TestStatus;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.stream.StreamStatus;
@@ -44,9 +45,11 @@ public record Report(
       List<StreamStatus.Source> sources,
       List<Table> tables,
       List<Rollup> rollups,
-      List<JobStatus> warehouseJobs) {
+      List<JobStatus> warehouseJobs,
+      List<TestStatus> tests) {
     static final Figures NONE =
-        new Figures(null, List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
+        new Figures(
+            null, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), List.of());
   }
 
   /** The rate at which events are read, and the worst lag and freshness of any table. */

@@ -1,6 +1,7 @@
 package dev.accrue.cli.web;
 
 import dev.accrue.cli.monitor.Report;
+import dev.accrue.engine.datatest.TestStatus;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.stream.StreamStatus;
 import io.micrometer.core.instrument.Counter;
@@ -85,6 +86,18 @@ final class Metrics {
                     Tags.of("model", model),
                     rebuilding));
     figures.warehouseJobs().forEach(this::addJob);
+    figures.tests().forEach(this::addTest);
+  }
+
+  private void addTest(TestStatus test) {
+    Tags tags = Tags.of("model", test.model(), "test", test.test());
+    gauge(
+        "test.failing",
+        "1 if the data test last failed, or couldn't run",
+        tags,
+        test.fails() ? 1 : 0);
+    gauge("test.failures", "The rows that it last found", tags, test.failures());
+    gauge("test.finished.timestamp.seconds", "When it last ran", tags, seconds(test.testedAt()));
   }
 
   private void addSource(StreamStatus.Source source) {

@@ -4,7 +4,7 @@
 const live = (() => {
   const POLL_MILLIS = 1000;
   const PATIENCE_MILLIS = 4000;
-  const NO_FIGURES = {samples: [], sources: [], tables: [], rollups: []};
+  const NO_FIGURES = {samples: [], sources: [], tables: [], rollups: [], tests: []};
 
   /** What the parts draw. Its figures are empty unless they are the present ones. */
   let view = null;
@@ -155,6 +155,14 @@ const live = (() => {
     {title: 'Reason', cell: (row) => el('span', {class: 'wrap'}, row.reason)},
   ], 'No event has been set aside.');
 
+  const tests = (now, name) => table([
+    {title: 'Test', cell: (row) => el('span', {class: 'wrap'}, row.test)},
+    {title: 'Result', cell: (row) => el('span', {class: row.status === 'pass' ? null : 'wrap failure'},
+        row.status, row.message && `: ${row.message}`)},
+    {title: 'Rows', numeric: true, cell: (row) => format.count(row.failures)},
+    {title: 'Tested', cell: (row) => format.moment(row.tested_at)},
+  ], now.tests.filter((row) => row.model === name), whenEmpty(now, 'The stream has run none of its tests yet.'));
+
   function facts(now, name) {
     const row = now.byName.get(name);
     if (!row) return el('p', {class: 'empty'}, whenEmpty(now, 'The stream does not keep it.'));
@@ -188,6 +196,7 @@ const live = (() => {
         [panel('Recent jobs', jobs), panel('Dead letters', deadLetters)]),
     about: ({name, place}) => place === 'input' || place === 'inline' ? [] : [
       panel('Now', (now) => facts(now, name)),
+      place !== 'topic' && panel('Tests on fresh data', (now) => tests(now, name)),
       place !== 'topic' && panel('Recent jobs', jobs),
       panel('Dead letters', deadLetters),
     ],

@@ -78,7 +78,8 @@ class StreamCommandTest {
     assertThat(status.at("/tables/0/lag").asText()).isEqualTo("0");
     assertThat(cli.ok("status").out())
         .containsPattern("pages +serving")
-        .containsPattern("ranked +current");
+        .containsPattern("ranked +current")
+        .contains("Tests that pass: 1 of 1.");
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.publish.Partitions;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -218,6 +219,34 @@ final class Job {
     return known.stale()
         || known.isReplacedBy(warehouse.describe(plan.table().name()))
         || pendingNotes();
+  }
+
+  /**
+   * Whether it runs as written on a table without rows. A filter by that table's newest row then
+   * lets nothing through.
+   */
+  boolean lacksFirstRows() {
+    TableSpec table = plan.table();
+    Dialect dialect = warehouse.dialect();
+    return plan.kind() == WarehouseJob.Kind.AS_WRITTEN
+        && warehouse
+            .describe(table.name())
+            .map(
+                found ->
+                    found.rows() <= 0
+                        && warehouse
+                                .query(
+                                    "select 1 as found from %s where %s limit 1"
+                                        .formatted(
+                                            dialect.quote(table.name()),
+                                            Partitions.everyRow(
+                                                dialect,
+                                                new TableSpec(
+                                                    table.name(), found.columns(), table.layout()),
+                                                "")))
+                                .size()
+                            == 0)
+            .orElse(true);
   }
 
   boolean clockHasMoved() {

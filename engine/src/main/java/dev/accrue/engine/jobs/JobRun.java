@@ -94,7 +94,7 @@ final class JobRun {
     if (!plan.kind().isScoped() && !mayHoldHistory) {
       boolean redefinedView = plan.kind() == Kind.REFRESH && !state.isBuiltAsDefined();
       boolean rebuilds = plan.kind() == Kind.REBUILD;
-      boolean first = table.isEmpty() && plan.query().keepsLatest();
+      boolean first = table.isEmpty() ? plan.query().keepsLatest() : job.lacksFirstRows();
       return replace(
           rebuilds ? History.NONE : History.UNKNOWN, rebuilds || redefinedView || first, false);
     }

@@ -7,6 +7,7 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.datatest.ChangedRows;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.Warehouse;
@@ -30,6 +31,7 @@ public final class Jobs {
 
   private final Workspace workspace;
   private final Supplier<List<Job>> jobs = Suppliers.memoize(this::plan);
+  private final ChangedRows changedRows;
   private final Readers readers;
   private final Supplier<Schedule> schedule;
   private volatile boolean prepared;
@@ -41,7 +43,8 @@ public final class Jobs {
   /** Jobs that share a budget with whatever else is billed in this process. */
   public Jobs(Workspace workspace, Budget budget) {
     this.workspace = workspace;
-    readers = new Readers(workspace, jobs);
+    changedRows = new ChangedRows(workspace);
+    readers = new Readers(workspace, jobs, changedRows);
     schedule = Suppliers.memoize(() -> new Schedule(workspace, budget, jobs.get()));
   }
 
@@ -65,7 +68,21 @@ public final class Jobs {
   public void prepare(long epoch) {
     jobs.get().forEach(job -> job.runIn(epoch));
     new Takeover(workspace, epoch).of(jobs.get()).forEach(schedule.get()::remember);
+    changedRows.prepare(epoch);
     prepared = true;
+  }
+
+  /** What the writers note for the stream's tests, along with what they note for the jobs. */
+  public ChangedRows changedRows() {
+    return changedRows;
+  }
+
+  /**
+   * Whether a job that runs as written has no rows yet and waits for a {@link #drain}. Its filter
+   * may never look back, so its first rows must come from inputs that have caught up.
+   */
+  public boolean awaitsFirstRows() {
+    return prepared && schedule.get().awaitsFirstRows();
   }
 
   /** The same, in the epoch after the last. */

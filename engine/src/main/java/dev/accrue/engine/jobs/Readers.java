@@ -6,6 +6,7 @@ import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.datatest.ChangedRows;
 import dev.accrue.engine.workspace.Workspace;
 import java.util.List;
 import java.util.Map;
@@ -13,15 +14,18 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The statements that tell the jobs which read a table about its changes. */
+/** The statements that tell the jobs and tests which read a table about its changes. */
 final class Readers {
   private final Workspace workspace;
   private final Supplier<Map<TableName, List<Reader>>> readers;
 
+  private final ChangedRows tests;
+
   private record Reader(Job job, Input input) {}
 
-  Readers(Workspace workspace, Supplier<List<Job>> jobs) {
+  Readers(Workspace workspace, Supplier<List<Job>> jobs, ChangedRows tests) {
     this.workspace = workspace;
+    this.tests = tests;
     readers =
         Suppliers.memoize(
             () ->
@@ -37,8 +41,9 @@ final class Readers {
    * @param removed whether the rows are about to be deleted, or else have been inserted
    */
   List<String> noteChanges(TableName table, String rows, boolean removed) {
-    return of(table)
-        .map(reader -> reader.job().notes().add(reader.input(), rows, removed))
+    return Stream.concat(
+            of(table).map(reader -> reader.job().notes().add(reader.input(), rows, removed)),
+            tests.note(table, rows, removed).stream())
         .toList();
   }
 
@@ -51,25 +56,28 @@ final class Readers {
         changed.table().columns().stream()
             .filter(column -> changed.keyColumns().contains(column.name()))
             .toList();
-    return of(changed.table().name())
-        .map(
-            reader ->
-                !reader.input().isCopied()
-                        && reader.input().noted().stream()
-                            .map(reader.input().table().columns()::get)
-                            .allMatch(keys::contains)
-                    ? reader.job().notes().add(reader.input(), stagedRows, false)
-                    : Notes.everything(
-                        workspace.warehouse().dialect(), reader.job().notes().name()))
-        .toList();
+    Stream<String> forJobs =
+        of(changed.table().name())
+            .map(
+                reader ->
+                    !reader.input().isCopied()
+                            && reader.input().noted().stream()
+                                .map(reader.input().table().columns()::get)
+                                .allMatch(keys::contains)
+                        ? reader.job().notes().add(reader.input(), stagedRows, false)
+                        : Notes.everything(
+                            workspace.warehouse().dialect(), reader.job().notes().name()));
+    return Stream.concat(forJobs, tests.note(changed, stagedRows).stream()).toList();
   }
 
   /** These go by the ledger, since a running stream may have another definition of a job. */
   List<String> noteEverything(TableName table) {
-    return of(table)
-        .flatMap(reader -> reader.job().stored().value().flatMap(reader.job()::notesTable).stream())
-        .map(notes -> Notes.everything(workspace.warehouse().dialect(), notes))
-        .toList();
+    Stream<String> forJobs =
+        of(table)
+            .flatMap(
+                reader -> reader.job().stored().value().flatMap(reader.job()::notesTable).stream())
+            .map(notes -> Notes.everything(workspace.warehouse().dialect(), notes));
+    return Stream.concat(forJobs, tests.noteEverything(table).stream()).toList();
   }
 
   boolean takeSignedChanges(TableName table) {

@@ -66,6 +66,10 @@ final class Schedule {
         });
   }
 
+  boolean awaitsFirstRows() {
+    return turns.stream().anyMatch(turn -> turn.awaitsFirstRows);
+  }
+
   synchronized void drain(Predicate<Job> wanted) {
     Map<Turn, AccrueException> failing = new ConcurrentHashMap<>();
     inOrder(
@@ -113,6 +117,7 @@ final class Schedule {
     private final Pace pace;
     private final Set<TableName> above = new HashSet<>();
     private boolean settled;
+    private volatile boolean awaitsFirstRows;
     private @Nullable String lastError;
 
     Turn(Job job) {
@@ -203,6 +208,10 @@ final class Schedule {
       boolean heldHistory = forced && job.forgetHistory();
       boolean behind =
           job.isBehind() || heldHistory || ((forced || pace.mayTick(start)) && job.clockHasMoved());
+      awaitsFirstRows = behind && !forced && job.lacksFirstRows();
+      if (awaitsFirstRows) {
+        return false;
+      }
       String looking = "watch " + job.plan().name();
       Watch.Found changes = Watch.Found.NOTHING;
       if (behind || forced || (pace.mayLook(start) && budget.allows(looking))) {

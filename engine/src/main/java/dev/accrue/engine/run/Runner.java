@@ -9,6 +9,7 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.python.Tuple;
 import dev.accrue.compiler.python.Values;
+import dev.accrue.engine.datatest.DataTest;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.run.Outcome.Status;
 import dev.accrue.engine.run.RunRequest.Task;
@@ -115,7 +116,7 @@ public final class Runner {
     Artifacts.Script script = artifacts.script(node);
     try {
       if (node.kind() == Node.Kind.TEST) {
-        return new DataTest(workspace, project, node, script).run();
+        return dataTest(node, script);
       }
       if (node.kind() == Node.Kind.UNIT_TEST) {
         return unitTest(node, script);
@@ -132,6 +133,27 @@ public final class Runner {
     } finally {
       script.write();
     }
+  }
+
+  private Outcome dataTest(Node test, ModelRunner.Log log) {
+    DataTest.Result result = new DataTest(workspace, project, test, log).run(log);
+    if (result.status() == DataTest.Status.PASS) {
+      return Outcome.of(test, Status.PASS, "", new Work(result.failures(), 0));
+    }
+    String where =
+        result.isStored()
+            ? "the rows are in " + test.table()
+            : "its query is in "
+                + project.dir().relativize(Artifacts.path(project, "compiled", test));
+    String rows = Outcome.rows(result.failures());
+    return new Outcome(
+        test,
+        result.status() == DataTest.Status.FAIL ? Status.FAIL : Status.WARN,
+        rows,
+        result.failures(),
+        0,
+        Duration.ZERO,
+        new Diagnostic("test " + test + " found " + rows, test.location(), where));
   }
 
   private Outcome unitTest(Node test, ModelRunner.Log log) {

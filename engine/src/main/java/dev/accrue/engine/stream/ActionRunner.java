@@ -151,7 +151,9 @@ final class ActionRunner {
     } else if (action instanceof Action.Screen screen) {
       new AddedColumns(control, topics, decoders, screen.source()).screen();
     } else if (action instanceof Action.RunJobs jobs) {
-      runJobs(filesOf(jobs.epoch()).jobs(), task);
+      try (var unused = new JobCompanions(control, topics, filesOf(jobs.epoch()))) {
+        runJobs(filesOf(jobs.epoch()).jobs(), task);
+      }
     } else {
       throw new IllegalArgumentException(action.subject());
     }

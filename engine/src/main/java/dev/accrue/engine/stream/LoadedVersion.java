@@ -7,16 +7,24 @@ import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.datatest.FreshTests;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.FreshnessView;
+import dev.accrue.engine.generation.LedgerState;
+import dev.accrue.engine.jobs.JobRoster;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.lifecycle.ProjectVersion;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.publish.Publisher;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.cost.Budget;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** A version of the project together with its files, which the ledger doesn't have. */
@@ -24,11 +32,15 @@ final class LoadedVersion implements Publisher.Readers {
   private final Workspace workspace;
   private final ProjectVersion version;
   private final Jobs jobs;
+  private final FreshTests tests;
 
   LoadedVersion(Workspace workspace, Budget budget) {
     this.workspace = workspace;
     version = ProjectVersion.of(workspace.project(), workspace.compiled());
     jobs = new Jobs(workspace, budget);
+    tests =
+        new FreshTests(
+            workspace, budget, Jobs.dailyBytes(workspace), jobs.changedRows(), this::tableVersions);
   }
 
   Workspace workspace() {
@@ -41,6 +53,44 @@ final class LoadedVersion implements Publisher.Readers {
 
   Jobs jobs() {
     return jobs;
+  }
+
+  FreshTests tests() {
+    return tests;
+  }
+
+  /** For each table that the stream writes, a text that changes whenever its rows do. */
+  private Function<TableName, Optional<String>> tableVersions() {
+    LedgerState ledger = workspace.control().read();
+    Ledger entries = workspace.warehouse().ledger(workspace.controlSchema());
+    Map<TableName, String> versions = new HashMap<>();
+    ledger
+        .sources()
+        .values()
+        .forEach(
+            source ->
+                versions.put(
+                    source.state().definition().table(),
+                    source.state().history() + " " + source.landed().kept()));
+    JobRoster.read(entries)
+        .forEach(
+            job ->
+                job.lastRun(entries)
+                    .ifPresent(run -> versions.put(job.table(), run.finishedAt().toString())));
+    for (TableName table : ledger.tables()) {
+      ledger
+          .writerOf(table)
+          .ifPresent(
+              family ->
+                  versions.put(
+                      table,
+                      family.id()
+                          + " "
+                          + family.phase()
+                          + " "
+                          + family.state().published().reducers()));
+    }
+    return table -> Optional.ofNullable(versions.get(table));
   }
 
   /**

@@ -136,6 +136,7 @@ public final class StreamService implements AutoCloseable {
     LoadedVersion files = instance.requests().files();
     if (files.version().contestedTable(instance.control().read()).isEmpty()) {
       files.jobs().drain();
+      files.tests().runNow(() -> true);
     }
     catchUp.requireNoProblem();
   }

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,7 +17,13 @@ import java.util.regex.Pattern;
 public final class Settings {
   private static final List<String> KEYS =
       List.of(
-          "dialect", "kafka", "schema_registry", "publish_interval", "daily_budget", "reducers");
+          "dialect",
+          "kafka",
+          "schema_registry",
+          "publish_interval",
+          "test_interval",
+          "daily_budget",
+          "reducers");
   private static final Pattern QUANTITY = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) *([a-z]+)");
   private static final Map<String, Long> MILLIS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
@@ -39,6 +46,7 @@ public final class Settings {
 
   private final Mapping file;
   private final Duration publishInterval;
+  private final Optional<Duration> testInterval;
   private final OptionalLong dailyBudget;
 
   Settings(Mapping file, Dialect target) {
@@ -52,6 +60,14 @@ public final class Settings {
                   case REDSHIFT -> 30;
                   case POSTGRES, DUCKDB -> 1;
                 }));
+    testInterval =
+        "never".equals(file.text("test_interval"))
+            ? Optional.empty()
+            : Optional.of(
+                duration(
+                    "test_interval",
+                    Duration.ofMinutes(
+                        target == Dialect.BIGQUERY || target == Dialect.REDSHIFT ? 60 : 1)));
     dailyBudget = quantity("daily_budget", BYTES, "a size such as 500MB or 30GB");
     if (file.containsKey("reducers")
         && (file.number("reducers", 0) < 1 || file.number("reducers", 0) > MOST_REDUCERS)) {
@@ -78,6 +94,11 @@ public final class Settings {
 
   public Duration publishInterval() {
     return publishInterval;
+  }
+
+  /** How often the stream runs the tests of what has changed; empty if it never does. */
+  public Optional<Duration> testInterval() {
+    return testInterval;
   }
 
   /** The bytes that jobs may bill in a day. */
