@@ -71,12 +71,12 @@ class OutageTest extends Scenario {
   private void assertRiddenOut(Relay relay, String culprit) throws Exception {
     last(OUTAGE);
     Cli.Result status = machine.cli.run("status");
-    assertThat(status.err()).contains(culprit);
+    assertThat(status.out() + status.err()).contains(culprit);
     assertThat(status.out()).doesNotContain("is stopped");
     assertThat(machine.output()).contains("waits", culprit);
     relay.mend();
     assertExact();
     assertThat(machine.cli.ok("dead-letters", "--format", "json").json()).isEmpty();
-    assertThat(machine.cli.ok("status").err()).doesNotContain(culprit);
+    assertThat(machine.cli.ok("status", "--format", "json").json().get("troubles")).isEmpty();
   }
 }

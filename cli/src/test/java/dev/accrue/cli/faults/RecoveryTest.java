@@ -58,7 +58,8 @@ class RecoveryTest extends Scenario {
     machine().start();
     awaitProgress();
     for (Phase phase :
-        List.of(Phase.BACKFILLING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.RETIRED)) {
+        List.of(
+            Phase.BACKFILLING, Phase.CATCHING_UP, Phase.SWAPPING, Phase.FINISHING, Phase.RETIRED)) {
       String column = "until_" + phase.name().toLowerCase(Locale.ROOT);
       String model =
           ROLLUP.formatted("", "1").replace("as cents", "as cents, max(cents) as " + column);
