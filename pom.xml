@@ -145,6 +145,11 @@
         <version>1.8</version>
       </dependency>
       <dependency>
+        <groupId>software.amazon.msk</groupId>
+        <artifactId>aws-msk-iam-auth</artifactId>
+        <version>2.4.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro</artifactId>
         <version>1.12.2</version>
@@ -534,6 +539,22 @@
               </classpathDependencyExcludes>
               <systemPropertyVariables>
                 <junit.jupiter.extensions.autodetection.enabled>true</junit.jupiter.extensions.autodetection.enabled>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Has ZetaSQL judge the SQL for BigQuery. .ci/zetasql fetches it. -->
+      <id>zetasql</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <accrue.zetasql>${maven.multiModuleProjectDirectory}/target/zetasql/server</accrue.zetasql>
               </systemPropertyVariables>
             </configuration>
           </plugin>

@@ -48,6 +48,12 @@
       <artifactId>jul-to-slf4j</artifactId>
     </dependency>
     <dependency>
+      <!-- Kafka loads it by the name in sasl.jaas.config. -->
+      <groupId>software.amazon.msk</groupId>
+      <artifactId>aws-msk-iam-auth</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <!-- For the distribution: see assembly.xml. -->
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>

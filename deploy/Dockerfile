@@ -17,6 +17,7 @@ FROM eclipse-temurin:17-jre-jammy AS installed
 RUN useradd --no-log-init --uid 10001 --create-home accrue \
     && install -d -o accrue -g accrue /project /project/.accrue
 COPY --from=build /opt/accrue /opt/accrue
+COPY plugins /opt/accrue/plugins
 COPY --from=project --chown=10001:10001 --exclude=.accrue --exclude=target --exclude=.git / /project
 ENV PATH="/opt/accrue/bin:${PATH}" LANG=C.UTF-8
 USER 10001:10001

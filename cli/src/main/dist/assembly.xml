@@ -33,6 +33,7 @@
         <include>CHANGELOG.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <include>plugins/README.md</include>
       </includes>
       <excludes>
         <exclude>**/.accrue/**</exclude>

@@ -87,6 +87,16 @@ public interface Warehouse extends AutoCloseable {
     return 0;
   }
 
+  /** All that has been billed since this was opened. */
+  default long bytesBilled() {
+    return 0;
+  }
+
+  /** The GRANT statements that this user lacks to work in these schemas, as far as can be told. */
+  default List<String> missingGrants(List<String> schemas) {
+    return List.of();
+  }
+
   /** The size of each of a table's partitions, the newest first; none where bytes aren't billed. */
   default List<Long> partitionBytes(TableName name) {
     return List.of();

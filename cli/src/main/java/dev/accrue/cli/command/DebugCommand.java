@@ -6,24 +6,35 @@ import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.engine.topic.Topics;
+import dev.accrue.engine.trial.KafkaAcls;
+import dev.accrue.engine.trial.TrialRun;
 import dev.accrue.engine.workspace.Workspace;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "debug",
     description =
         "Checks the project, the warehouse, Kafka and the registry, and says what to fix.",
-    footer = "  accrue debug --target prod")
+    footer = "  accrue debug --target prod --full")
 final class DebugCommand extends ProjectCommand {
   private static final Duration KAFKA_PATIENCE = Duration.ofSeconds(10);
 
+  @Option(
+      names = "--full",
+      description =
+          "Also streams, rebuilds and verifies a few events, in scratch schemas and topics.")
+  private boolean full;
+
   @Override
-  int run(Workspace workspace, Context context) {
+  int run(Workspace workspace, Context context) throws IOException {
     Project project = workspace.project();
     Checks checks = new Checks(context);
     checks.run(
@@ -40,6 +51,9 @@ final class DebugCommand extends ProjectCommand {
         "check the target '" + project.target().name() + "' in profiles.yml",
         () -> {
           workspace.warehouse().query("select 1 as one");
+          List<String> schemas = List.of(project.target().schema(), workspace.controlSchema());
+          requireNone(
+              "the user lacks a right", "run", workspace.warehouse().missingGrants(schemas));
           return project.target()
               + " answers; tables go to the schema "
               + project.target().schema();
@@ -66,7 +80,29 @@ final class DebugCommand extends ProjectCommand {
           });
     }
     checks.run("models", "", () -> models(workspace));
+    if (full && !checks.failed) {
+      tryOut(new TrialRun(workspace), checks);
+    }
     return checks.failed ? ExitCode.FAILED : ExitCode.OK;
+  }
+
+  private static void tryOut(TrialRun trial, Checks checks) {
+    try {
+      boolean unused =
+          checks.run("stream", "", trial::stream)
+              && checks.run("verify", "", trial::verify)
+              && checks.run("refresh", "", trial::refresh)
+              && checks.run("verify", "", trial::verify);
+    } finally {
+      checks.run("clean-up", "", trial::cleanUp);
+    }
+    checks.run("billed", "", () -> String.format(Locale.ROOT, "%,d bytes", trial.bytesBilled()));
+  }
+
+  private static void requireNone(String reason, String remedy, List<String> missing) {
+    if (!missing.isEmpty()) {
+      throw new AccrueException(reason).withHelp(remedy + ": " + String.join("; ", missing));
+    }
   }
 
   private static String kafka(Workspace workspace, List<Mapping> streams) {
@@ -76,6 +112,14 @@ final class DebugCommand extends ProjectCommand {
                 ? "the embedded broker is at " + workspace.kafka().get("bootstrap.servers")
                 : workspace.kafka().get("bootstrap.servers") + " answers");
     try (Topics topics = new Topics(workspace.kafka(), KAFKA_PATIENCE)) {
+      if (!workspace.usesEmbeddedBroker()) {
+        List<String> sources =
+            streams.stream().map(stream -> stream.requiredText("topic")).toList();
+        requireNone(
+            "the principal lacks ACLs",
+            "allow",
+            KafkaAcls.missing(topics, workspace.kafkaPrefix(), sources));
+      }
       for (Mapping stream : streams) {
         String pattern = stream.text("topic_pattern");
         if (pattern != null) {
@@ -117,9 +161,10 @@ final class DebugCommand extends ProjectCommand {
       this.context = context;
     }
 
-    void run(String subject, String remedy, Supplier<String> check) {
+    boolean run(String subject, String remedy, Supplier<String> check) {
       try {
         print("ok", subject, check.get());
+        return true;
       } catch (AccrueException e) {
         Diagnostic cause = e.diagnostic();
         failed = true;
@@ -128,6 +173,7 @@ final class DebugCommand extends ProjectCommand {
         if (!help.isEmpty()) {
           print("", "", "fix: " + help);
         }
+        return false;
       }
     }
 

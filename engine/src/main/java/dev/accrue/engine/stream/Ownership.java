@@ -22,10 +22,10 @@ final class Ownership {
   private final boolean copiesHaveTheirOwnBroker;
 
   private Ownership(
-      Control control, String target, String deploymentName, boolean copiesHaveTheirOwnBroker) {
+      Control control, String target, String namePrefix, boolean copiesHaveTheirOwnBroker) {
     this.control = control;
     this.target = target;
-    this.namePrefix = "accrue-" + deploymentName + "-";
+    this.namePrefix = namePrefix;
     this.copiesHaveTheirOwnBroker = copiesHaveTheirOwnBroker;
   }
 
@@ -34,7 +34,7 @@ final class Ownership {
     boolean allInOneDirectory =
         workspace.usesEmbeddedBroker() && target.dialect() == Dialect.DUCKDB;
     return new Ownership(
-        workspace.control(), target.name(), workspace.deploymentName(), allInOneDirectory);
+        workspace.control(), target.name(), workspace.kafkaPrefix(), allInOneDirectory);
   }
 
   /**

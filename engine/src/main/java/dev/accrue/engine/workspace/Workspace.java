@@ -122,6 +122,11 @@ public final class Workspace {
     return type.cast(services.shared().computeIfAbsent(key, unused -> first.get()));
   }
 
+  /** How the names of this deployment's topics, consumer groups and transactional ids start. */
+  public String kafkaPrefix() {
+    return "accrue-" + deploymentName() + "-";
+  }
+
   /** The project and the target, in characters that a topic's name may hold. */
   public String deploymentName() {
     return plainName(project().name()) + "-" + plainName(project().target().name());

@@ -136,7 +136,9 @@ final class Expressions {
 
   private String constant(Kind kind) {
     String constant = template(CONSTANTS.get(kind));
-    return kind == TEXT ? "cast(" + constant + " as text)" : constant;
+    return kind == TEXT
+        ? "cast(" + constant + (dialect == Dialect.BIGQUERY ? " as string)" : " as text)")
+        : constant;
   }
 
   /** A kind that some column has. */
@@ -148,7 +150,9 @@ final class Expressions {
   String aggregate(Kind kind) {
     String filter = dice.oneIn(4) ? " filter (where $BOOL)" : "";
     return fill(
-        template(AGGREGATES.get(kind)).replace("?", filter),
+        // BigQuery sums in 64 bits, which the widest values overflow.
+        template(AGGREGATES.get(dialect == Dialect.BIGQUERY && kind == BIG ? INSTANT : kind))
+            .replace("?", filter),
         kind,
         hole -> of(hole, dice.oneIn(3) ? 1 : 0));
   }
@@ -158,7 +162,7 @@ final class Expressions {
     for (String each : all.split(";", -1)) {
       String template = each.strip().replace(dialect.adapterType() + ":", "");
       if (!template.isEmpty() && !template.matches("[a-z]+:.*")) {
-        usable.add(template);
+        usable.add(dialect == Dialect.BIGQUERY ? BigQueryText.template(template) : template);
       }
     }
     return dice.pick(usable);

@@ -1,9 +1,12 @@
 package dev.accrue.engine.differential;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.zetasql.ZetaSql;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -50,6 +53,17 @@ class InventedModelsTest {
     assertThat(findings).isEmpty();
     assertThat(counts).containsKeys("1 steps", "2 steps", "3 steps");
     assertThat(counts.get("with rows")).isGreaterThan(compared() / 2);
+  }
+
+  @Test
+  void soDoModelsInBigQuerysDialectByZetaSql() throws Exception {
+    assumeTrue(ZetaSql.isOn(), "needs the Maven profile zetasql");
+    for (long seed = FIRST_SEED; compared() < CASES && findings.size() < MAX_FINDINGS; seed++) {
+      run(new Trial(seed, MODELS_IN_A_PROJECT, seed % 2 == 1, Dialect.BIGQUERY), false, 2);
+    }
+    System.out.println(compared() + " cases: " + counts);
+    assertThat(findings).isEmpty();
+    assertThat(counts).containsKeys("stream merge", "warehouse merge");
   }
 
   @Test

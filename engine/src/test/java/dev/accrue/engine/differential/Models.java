@@ -132,9 +132,9 @@ final class Models {
     String number = "row_number() over (partition by " + by + " order by " + order + ")";
     String columns = fields.stream().map(Field::name).collect(joining(", "));
     String after = dice.oneIn(3) ? over(fields).of(Kind.BOOL, 1) : "true";
-    boolean isDistinctOn = dice.oneIn(3) && !byPlace;
+    boolean isDistinctOn = dice.oneIn(3) && !byPlace && !isBigQuery();
     String sql =
-        isDistinctOn || (dialect == Dialect.DUCKDB && dice.oneIn(2))
+        isDistinctOn || (dialect != Dialect.POSTGRES && dice.oneIn(2))
             ? "select * from ("
                 + (isDistinctOn
                     ? select(from)
@@ -239,7 +239,9 @@ final class Models {
     }
     String having =
         dice.oneIn(5)
-            ? " having " + over.aggregate(Kind.INT) + dice.pick(" > 1", " < 3", " % 2 = 0")
+            ? " having "
+                + over.aggregate(Kind.INT)
+                + dice.pick(" > 1", " < 3", isBigQuery() ? " & 1 = 0" : " % 2 = 0")
             : "";
     String groupBy = groupBy(keys);
     if (!keys.isEmpty() && dice.oneIn(12)) {
@@ -266,7 +268,12 @@ final class Models {
     for (Field field : dice.shuffled(exact(input)).stream().limit(2).toList()) {
       String function =
           switch (field.kind()) {
-            case BOOL -> dice.pick("bool_or", "bool_and");
+            case BOOL -> (isBigQuery() ? "logical_" : "bool_") + dice.pick("or", "and");
+            case BIG ->
+                dice.pick(
+                    isBigQuery()
+                        ? List.of("min", "max")
+                        : List.of("sum", "sum", "sum", "min", "max"));
             case TEXT, DATE, INSTANT -> dice.pick("min", "max");
             default -> dice.pick("sum", "sum", "sum", "min", "max");
           };
@@ -319,7 +326,13 @@ final class Models {
       add(grouped ? over.aggregate(Kind.INT) : over.of(Kind.INT, 0), Kind.INT);
       parts.add(select("@" + input.name()) + where(over) + (grouped ? " group by 1, 2" : ""));
     }
-    return stored(String.join("\n" + operator + "\n", parts), List.of(), first, second);
+    return stored(
+        String.join(
+            "\n" + operator + (isBigQuery() && !operator.endsWith("all") ? " distinct\n" : "\n"),
+            parts),
+        List.of(),
+        first,
+        second);
   }
 
   /** Only windows whose value doesn't depend on the order of ties. */
@@ -433,6 +446,10 @@ final class Models {
     int depth = 1 + Arrays.stream(inputs).mapToInt(Model::depth).max().orElseThrow();
     return new Model(
         "m" + models.size(), config, sql, List.copyOf(fields), List.copyOf(keys), depth);
+  }
+
+  private boolean isBigQuery() {
+    return dialect == Dialect.BIGQUERY;
   }
 
   private Expressions over(List<Field> columns) {

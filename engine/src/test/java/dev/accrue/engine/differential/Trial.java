@@ -43,9 +43,13 @@ final class Trial {
 
   /** Any four seeds in a row have each pair of dialect and target. */
   Trial(long seed, int modelCount, boolean chains) {
+    this(seed, modelCount, chains, ENGINES.get((int) (seed % 2)));
+  }
+
+  Trial(long seed, int modelCount, boolean chains, Dialect dialect) {
     this.seed = seed;
     dice = new Dice(seed);
-    dialect = ENGINES.get((int) (seed % 2));
+    this.dialect = dialect;
     target = ENGINES.get((int) (seed / 2 % 2));
     models = Models.invent(dice, dialect, modelCount, chains);
   }
@@ -54,7 +58,7 @@ final class Trial {
     String topic =
         onBroker ? TestKafka.shared().createTopic("events", Delivery.PARTITIONS) : "events";
     try (TestWorkspace project = write(directory, topic);
-        Oracle oracle = new Oracle(dialect, models)) {
+        Oracle oracle = Oracle.of(dialect, models)) {
       Workspace workspace = project.workspace();
       workspace.warehouse().execute("create schema if not exists shop");
       workspace.warehouse().execute("create table shop.people (who bigint, team text)");
@@ -126,7 +130,9 @@ final class Trial {
                             "{name: '"
                                 + each.field().name()
                                 + "', data_type: '"
-                                + each.type()
+                                + (dialect == Dialect.BIGQUERY
+                                    ? BigQueryText.type(each.type())
+                                    : each.type())
                                 + "'}")
                     .collect(joining(", "))));
     models.forEach(model -> project.write("models/" + model.name() + ".sql", model.file()));

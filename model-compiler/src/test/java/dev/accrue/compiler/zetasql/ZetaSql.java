@@ -154,11 +154,6 @@ public final class ZetaSql {
     }
   }
 
-  /** Checks a statement's or a script's grammar. */
-  public void parse(String script) throws SQLException {
-    call("Parse", Message.EMPTY.with(1, script).with(2, language).with(4, 1));
-  }
-
   /** Checks a statement's names and types. A table with an empty schema is a temporary one. */
   public void analyze(String statement, String project, Map<TableName, List<Column>> tables)
       throws SQLException {

@@ -243,6 +243,11 @@ public final class BigQueryWarehouse implements Warehouse {
   }
 
   @Override
+  public long bytesBilled() {
+    return jobs.billed();
+  }
+
+  @Override
   public long bytesBilledOnThisThread() {
     return jobs.billedOnThisThread();
   }

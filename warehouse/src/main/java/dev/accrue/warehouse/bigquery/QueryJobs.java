@@ -27,6 +27,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,7 @@ final class QueryJobs {
 
   private static final ThreadLocal<Long> BILLED = ThreadLocal.withInitial(() -> 0L);
 
+  private final AtomicLong total = new AtomicLong();
   private final Rest rest;
   private final String project;
   private final JobConfiguration settings;
@@ -79,6 +81,10 @@ final class QueryJobs {
     Job job = job(sql, null);
     job.getConfiguration().setDryRun(true);
     return rest.send(api -> api.jobs().insert(project, job)).getStatistics().getQuery();
+  }
+
+  long billed() {
+    return total.get();
   }
 
   long billedOnThisThread() {
@@ -130,6 +136,7 @@ final class QueryJobs {
             .mapToLong(job -> statistic(job, JobStatistics2::getTotalBytesBilled))
             .sum();
     charge(billed);
+    total.addAndGet(billed);
     Optional<AccrueException> failure = failure(last);
     if (failure.isPresent()) {
       throw failure.get();

@@ -86,4 +86,9 @@ public interface Catalog {
   default void setGrants(Session session, TableName name, Set<Grant> grants) throws SQLException {}
 
   void drop(Session session, TableName name) throws SQLException;
+
+  /** As {@link dev.accrue.warehouse.Warehouse#missingGrants}. */
+  default List<String> missingGrants(Session session, List<String> schemas) throws SQLException {
+    return List.of();
+  }
 }

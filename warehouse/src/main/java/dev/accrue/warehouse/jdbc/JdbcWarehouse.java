@@ -78,6 +78,11 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public List<String> missingGrants(List<String> schemas) {
+    return sessions.read(session -> catalog.missingGrants(session, schemas));
+  }
+
+  @Override
   public void setGrants(TableName name, Set<Grant> grants) {
     change(session -> catalog.setGrants(session, name, grants));
   }

@@ -21,6 +21,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -216,6 +217,37 @@ public abstract class PgCatalog implements Catalog {
     for (Grant grant : Sets.difference(grants, held)) {
       session.update(grantSql(name, grant));
     }
+  }
+
+  @Override
+  public List<String> missingGrants(Session session, List<String> schemas) throws SQLException {
+    List<String> own = session.rows("select current_database(), current_user").get(0);
+    Set<List<String>> needed =
+        new LinkedHashSet<>(List.of(List.of("database", own.get(0), "temp")));
+    for (String schema : schemas) {
+      needed.addAll(
+          session
+                  .values("select 1 from pg_catalog.pg_namespace where nspname = ?", stored(schema))
+                  .isEmpty()
+              ? List.of(List.of("database", own.get(0), "create"))
+              : List.of(
+                  List.of("schema", stored(schema), "usage"),
+                  List.of("schema", stored(schema), "create")));
+    }
+    List<String> missing = new ArrayList<>();
+    for (List<String> right : needed) {
+      String holds = "select 1 where has_" + right.get(0) + "_privilege(?, ?)";
+      if (session.values(holds, right.get(1), right.get(2)).isEmpty()) {
+        missing.add(
+            "grant %s on %s %s to %s"
+                .formatted(
+                    right.get(2),
+                    right.get(0),
+                    dialect.quote(right.get(1)),
+                    dialect.quote(own.get(1))));
+      }
+    }
+    return missing;
   }
 
   protected String grantSql(TableName table, Grant grant) {

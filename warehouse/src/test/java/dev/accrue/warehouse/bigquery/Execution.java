@@ -15,6 +15,7 @@ import java.util.StringJoiner;
 /** One job: a statement or a script, run under BigQuery's rules. */
 final class Execution {
   private static final long MAX_RESPONSE_BYTES = 10L << 30;
+  private static final Set<String> DML = Set.of("insert", "update", "delete", "merge");
   private static final int MAX_SQL_CHARS = 1 << 20;
   private static final int MAX_TRANSACTION_TABLES = 100;
   private static final int DML_PER_TEN_SECONDS = 25;
@@ -96,6 +97,10 @@ final class Execution {
           store.table(Store.nameOf(Splitter.on('.').splitToList(sql.string(sql.size() - 2))));
       case "create", "alter", "drop" -> define(sql);
       default -> throw Refusal.invalid("Syntax error: unexpected " + sql.at(0));
+    }
+    int select = sql.has(0, "create") ? sql.find(0, "as") + 1 : 0;
+    if (select < sql.size() && (isQuery(sql.from(select)) || DML.contains(sql.word(0)))) {
+      Analysis.check(store, sql.from(select));
     }
     variables.put("@@row_count", String.valueOf(changedRows));
   }
