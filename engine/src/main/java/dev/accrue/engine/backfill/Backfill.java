@@ -102,7 +102,7 @@ public final class Backfill {
         CompiledProject.noRows(
             order.source().state().definition().columnsWithPlace(), warehouse.dialect());
     for (Rollup rollup : generation.rollups()) {
-      if (rollup.keyColumns().isEmpty()) {
+      if (rollup.hasOnlyConstantKeys()) {
         fill(rollup, noEvents, Map.of());
       } else {
         warehouse.create(generation.shadow(rollup));

@@ -164,9 +164,7 @@ public final class SteppedStream implements AutoCloseable {
       start();
       reader = new ChangeReader(StreamPlan.of(family));
       family.rollups().forEach(rollup -> warehouse.create(rollup.table()));
-      family.rollups().stream()
-          .filter(rollup -> rollup.keyColumns().isEmpty())
-          .forEach(this::addRowOfNoEvents);
+      family.rollups().stream().filter(Rollup::hasOnlyConstantKeys).forEach(this::addRowOfNoEvents);
     }
 
     private void start() {

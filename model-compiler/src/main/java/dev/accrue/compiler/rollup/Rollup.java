@@ -4,6 +4,7 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.UpdateJob;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A model, or a hidden table, that the stream maintains: one row for each group that passes {@code
@@ -27,5 +28,12 @@ public record Rollup(
   public Rollup {
     outputs = List.copyOf(outputs);
     keyColumns = List.copyOf(keyColumns);
+  }
+
+  /** Whether it has one row at most, which may be there before the first event. */
+  public boolean hasOnlyConstantKeys() {
+    return IntStream.range(0, outputs.size())
+        .filter(column -> keyColumns.contains(table.columns().get(column).name()))
+        .allMatch(column -> outputs.get(column).find(Expr.ColumnRef.class).isEmpty());
   }
 }
