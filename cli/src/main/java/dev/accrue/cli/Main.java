@@ -1,7 +1,7 @@
 package dev.accrue.cli;
 
 import dev.accrue.cli.command.Commands;
-import dev.accrue.cli.host.DoorClient;
+import dev.accrue.cli.host.CommandClient;
 import dev.accrue.cli.host.Invocation;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -24,7 +24,7 @@ public final class Main {
     OutputStream out = new FileOutputStream(FileDescriptor.out);
     OutputStream err = new FileOutputStream(FileDescriptor.err);
     // First, so that a forwarded command loads neither the parser nor any library.
-    OptionalInt forwarded = DoorClient.forward(invocation, out, err);
+    OptionalInt forwarded = CommandClient.forward(invocation, out, err);
     if (forwarded.isPresent()) {
       System.exit(forwarded.getAsInt());
     }

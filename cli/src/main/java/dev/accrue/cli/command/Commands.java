@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.accrue.cli.console.Console;
 import dev.accrue.cli.console.LogFormat;
-import dev.accrue.cli.host.Door;
+import dev.accrue.cli.host.CommandServer;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.Suggestions;
@@ -56,8 +56,8 @@ public final class Commands {
     return run(invocation, new Context.Streams(out, err), null).orElseThrow();
   }
 
-  /** Runs the commands that come through a stream's door. */
-  static Door.Handler guestsOf(RunningStream host) {
+  /** Runs the commands that other processes forward to a stream. */
+  static CommandServer.Handler handlerFor(RunningStream host) {
     return (invocation, out, err) -> run(invocation, new Context.Streams(out, err), host);
   }
 
@@ -77,8 +77,8 @@ public final class Commands {
           path.stream().anyMatch(c -> c.isUsageHelpRequested() || c.isVersionHelpRequested());
       if (host != null
           && (asksForHelp
-              || !(command instanceof ProjectCommand guest)
-              || !guest.canBeGuestOf(host, invocation))) {
+              || !(command instanceof ProjectCommand client)
+              || !client.canBeForwardedTo(host, invocation))) {
         return OptionalInt.empty();
       }
       if (asksForHelp) {

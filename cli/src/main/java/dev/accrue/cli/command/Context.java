@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param out for results, and nothing else
  * @param raw the bytes under {@code out} and the console, for handing the command to a host
- * @param guestOf the stream that took this command through its door, if one did
+ * @param forwardedTo the stream that runs this command for another process, if one does
  */
 record Context(
     Invocation invocation,
@@ -26,7 +26,7 @@ record Context(
     Console console,
     boolean verbose,
     Streams raw,
-    @Nullable RunningStream guestOf) {
+    @Nullable RunningStream forwardedTo) {
   /** Paths that name another file in each process. */
   private static final Pattern OF_THE_PROCESS =
       Pattern.compile("/dev/stdin|/(dev/fd|proc/self)/.*");
@@ -40,7 +40,7 @@ record Context(
   /** A path from the command line, which is relative to the user's directory. */
   Path resolve(Path path) {
     Path resolved = invocation.resolve(path);
-    if (guestOf != null && OF_THE_PROCESS.matcher(resolved.toString()).matches()) {
+    if (forwardedTo != null && OF_THE_PROCESS.matcher(resolved.toString()).matches()) {
       throw new AccrueException(
               "the running stream carries out this command, and can't read your " + path)
           .withHelp("save it to a file first");

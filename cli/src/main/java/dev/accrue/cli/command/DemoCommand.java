@@ -81,7 +81,7 @@ final class DemoCommand extends ProjectCommand {
 
   @Override
   int run(Workspace workspace, Context context) throws IOException, InterruptedException {
-    if (context.guestOf() != null) {
+    if (context.forwardedTo() != null) {
       throw StreamCommand.alreadyRunning();
     }
     Path directory = workspace.project().dir();
@@ -113,7 +113,7 @@ final class DemoCommand extends ProjectCommand {
       if (code == ExitCode.OK) {
         ResultFormat.TABLE.print(workspace, demo.query(), context.out());
       }
-      stream.awaitGuests();
+      stream.awaitClients();
       return code;
     } catch (InterruptedException | RuntimeException e) {
       if (events != null || !Failures.isInterruption(e)) {

@@ -1,7 +1,7 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.cli.console.Logs;
-import dev.accrue.cli.host.DoorClient;
+import dev.accrue.cli.host.CommandClient;
 import dev.accrue.cli.host.Host;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.project.ProjectOptions;
@@ -55,7 +55,7 @@ abstract class ProjectCommand implements Action {
   @Override
   public int run(Context context) throws IOException, InterruptedException {
     ProjectOptions options = options(context.invocation());
-    RunningStream stream = context.guestOf();
+    RunningStream stream = context.forwardedTo();
     if (stream != null) {
       host = stream.host();
       Workspace workspace = new Workspace(options, host, context.reporter());
@@ -77,7 +77,7 @@ abstract class ProjectCommand implements Action {
       Logs.open(workspace.stateDirectory(), context.console().format(), context.verbose());
       while (embedded && !own.tryLock()) {
         OptionalInt forwarded =
-            DoorClient.forward(context.invocation(), context.raw().out(), context.raw().err());
+            CommandClient.forward(context.invocation(), context.raw().out(), context.raw().err());
         if (forwarded.isPresent()) {
           return forwarded.getAsInt();
         }
@@ -94,7 +94,7 @@ abstract class ProjectCommand implements Action {
   }
 
   /** Whether this command may run in a host that another process's command has reached. */
-  boolean canBeGuestOf(RunningStream other, Invocation invocation) throws IOException {
+  boolean canBeForwardedTo(RunningStream other, Invocation invocation) throws IOException {
     return usesServices()
         && (other.hasStarted() || !waitsForStart())
         && other.host().serves(options(invocation).dir());

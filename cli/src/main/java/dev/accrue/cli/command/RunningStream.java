@@ -1,7 +1,7 @@
 package dev.accrue.cli.command;
 
 import com.google.common.io.Closer;
-import dev.accrue.cli.host.Door;
+import dev.accrue.cli.host.CommandServer;
 import dev.accrue.cli.host.Host;
 import dev.accrue.cli.monitor.Monitor;
 import dev.accrue.cli.web.Address;
@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** A stream with what surrounds it: the page, and the door for other commands. */
+/** A stream with what surrounds it: the page, and the server for forwarded commands. */
 final class RunningStream implements AutoCloseable {
   private final Host host;
   private final Workspace workspace;
@@ -23,7 +23,7 @@ final class RunningStream implements AutoCloseable {
   private final Semaphore turn = new Semaphore(1, true);
   private @Nullable Monitor monitor;
   private volatile @Nullable StreamService service;
-  private @Nullable Door door;
+  private @Nullable CommandServer commands;
 
   /** {@code endless} is false for a stream that ends by itself, and so is worth waiting for. */
   RunningStream(Host host, Workspace workspace, boolean endless) {
@@ -41,11 +41,11 @@ final class RunningStream implements AutoCloseable {
     return server.url();
   }
 
-  /** The door opens first, because a start that rebuilds tables may take hours. */
+  /** Commands are served first, because a start that rebuilds tables may take hours. */
   void start(StreamOptions options) throws IOException {
     // With no embedded service there is nothing to share, and several instances may run here.
     if (host.isLocked()) {
-      door = host.openDoor(Commands.guestsOf(this));
+      commands = host.serveCommands(Commands.handlerFor(this));
     }
     StreamService started = StreamService.start(workspace, options);
     service = started;
@@ -59,10 +59,10 @@ final class RunningStream implements AutoCloseable {
     return service != null;
   }
 
-  /** Lets the commands that are running through the door finish. */
-  void awaitGuests() throws IOException, InterruptedException {
-    if (door != null) {
-      door.awaitGuests();
+  /** Lets the commands that were forwarded to it finish. */
+  void awaitClients() throws IOException, InterruptedException {
+    if (commands != null) {
+      commands.awaitClients();
     }
   }
 
@@ -93,7 +93,7 @@ final class RunningStream implements AutoCloseable {
   @Override
   public void close() throws IOException {
     // Those that use the stream are closed before it.
-    parts.register(door);
+    parts.register(commands);
     parts.register(monitor);
     Host.closeUninterrupted(parts);
   }

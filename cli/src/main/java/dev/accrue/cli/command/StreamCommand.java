@@ -53,14 +53,14 @@ final class StreamCommand extends ProjectCommand {
 
   /** A stream that will end by itself is waited for, and then this one takes its place. */
   @Override
-  boolean canBeGuestOf(RunningStream other, Invocation invocation) throws IOException {
-    return other.isEndless() && super.canBeGuestOf(other, invocation);
+  boolean canBeForwardedTo(RunningStream other, Invocation invocation) throws IOException {
+    return other.isEndless() && super.canBeForwardedTo(other, invocation);
   }
 
   @Override
   int run(Workspace workspace, Context context) throws IOException, InterruptedException {
-    if (context.guestOf() != null) {
-      return joinRunning(context.guestOf(), workspace, context);
+    if (context.forwardedTo() != null) {
+      return joinRunning(context.forwardedTo(), workspace, context);
     }
     StreamOptions options = options();
     if (untilIdle && !workspace.exclusive()) {
@@ -83,7 +83,7 @@ final class StreamCommand extends ProjectCommand {
       stream.start(options);
       if (untilIdle) {
         int code = catchUp(stream, context);
-        stream.awaitGuests();
+        stream.awaitClients();
         return code;
       }
       context.reporter().line("Streaming to " + workspace.project().target() + "; Ctrl-C stops");

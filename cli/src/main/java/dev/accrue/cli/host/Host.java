@@ -60,7 +60,7 @@ public final class Host implements Services, AutoCloseable {
         || (workspace.usesEmbeddedRegistry() && workspace.needsRegistry());
   }
 
-  /** False in a copy of the project, which has the original's door file but state of its own. */
+  /** False in a copy of the project, which has the original's address file but state of its own. */
   public boolean serves(Path directory) {
     try {
       return Files.isSameFile(directory, projectDirectory);
@@ -87,7 +87,7 @@ public final class Host implements Services, AutoCloseable {
     }
     if (locked) {
       started.register(file);
-      Files.deleteIfExists(DoorKey.file(projectDirectory));
+      Files.deleteIfExists(ServerAddress.file(projectDirectory));
       Files.writeString(stateDirectory.resolve(".gitignore"), "*\n");
     }
     return locked;
@@ -106,9 +106,9 @@ public final class Host implements Services, AutoCloseable {
   }
 
   /** Lets other processes run their commands on these services. Takes the lock first. */
-  public Door openDoor(Door.Handler handler) throws IOException {
+  public CommandServer serveCommands(CommandServer.Handler handler) throws IOException {
     lock();
-    return Door.open(projectDirectory, handler);
+    return CommandServer.open(projectDirectory, handler);
   }
 
   @Override

@@ -1,7 +1,6 @@
 /**
  * One process at a time hosts the embedded broker, registry and DuckDB of a project. Others wait
- * for it, or send it their whole command through its door. Start with {@link
- * dev.accrue.cli.host.Host}.
+ * for it, or forward their whole command to it. Start with {@link dev.accrue.cli.host.Host}.
  */
 @NullMarked
 package dev.accrue.cli.host;

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.accrue.cli.Cli;
 import dev.accrue.cli.Clicks;
-import dev.accrue.cli.host.DoorClient;
+import dev.accrue.cli.host.CommandClient;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.StartsServers;
 import java.io.IOException;
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** One running stream, which every command here reaches through its door. */
+/** One running stream, to which every command here is forwarded. */
 @StartsServers
 class StreamCommandTest {
   private static final String TOKEN = "a-token-for-this-test";
@@ -60,7 +60,7 @@ class StreamCommandTest {
   }
 
   @Test
-  void queryReadsTheLiveTablesWithTheGuestsOwnVariables() {
+  void queryReadsTheLiveTablesWithTheClientsOwnVariables() {
     assertThat(
             Cli.in(directory)
                 .with("PAGE", "help")
@@ -105,7 +105,7 @@ class StreamCommandTest {
   }
 
   @Test
-  void guestsStandardInputIsNotMistakenForTheStreams() {
+  void clientsStandardInputIsNotMistakenForTheStreams() {
     assertThat(cli.run("produce", "app.clicks", "/dev/stdin").err())
         .contains("save it to a file first");
   }
@@ -126,7 +126,7 @@ class StreamCommandTest {
     Invocation invocation = new Invocation(List.of("status"), copy, Map.of(), false);
 
     assertThat(
-            DoorClient.forward(
+            CommandClient.forward(
                 invocation, OutputStream.nullOutputStream(), OutputStream.nullOutputStream()))
         .isEmpty();
   }

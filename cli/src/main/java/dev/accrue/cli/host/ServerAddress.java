@@ -13,14 +13,15 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where a door is and how each side proves itself. The host has a token too: a killed host leaves
- * its file behind, and whoever gets the port next must not be sent a user's environment.
+ * Where a command server is and how each side proves itself. The host has a token too: a killed
+ * host leaves its file behind, and whoever gets the port next must not be sent a user's
+ * environment.
  */
-record DoorKey(int port, String guestToken, String hostToken) {
+record ServerAddress(int port, String clientToken, String hostToken) {
   private static final String FORMAT = "accrue door 1";
 
-  static DoorKey random(int port) {
-    return new DoorKey(port, token(), token());
+  static ServerAddress random(int port) {
+    return new ServerAddress(port, token(), token());
   }
 
   private static String token() {
@@ -33,12 +34,13 @@ record DoorKey(int port, String guestToken, String hostToken) {
     return projectDirectory.resolve(Workspace.STATE_DIRECTORY).resolve("door");
   }
 
-  /** Nothing if there is no door, or none that this user and this version can pass. */
-  static Optional<DoorKey> read(Path file) {
+  /** Nothing if there is no server, or none that this user and this version can use. */
+  static Optional<ServerAddress> read(Path file) {
     try {
       List<String> lines = Files.readAllLines(file, US_ASCII);
       return lines.size() == 4 && lines.get(0).equals(FORMAT)
-          ? Optional.of(new DoorKey(Integer.parseInt(lines.get(1)), lines.get(2), lines.get(3)))
+          ? Optional.of(
+              new ServerAddress(Integer.parseInt(lines.get(1)), lines.get(2), lines.get(3)))
           : Optional.empty();
     } catch (IOException | NumberFormatException e) {
       return Optional.empty();
@@ -48,12 +50,12 @@ record DoorKey(int port, String guestToken, String hostToken) {
   void write(Path file) throws IOException {
     // A temporary file is readable by its owner alone from the moment that it exists.
     Path draft = Files.createTempFile(file.getParent(), "door", null);
-    Files.write(draft, List.of(FORMAT, Integer.toString(port), guestToken, hostToken), US_ASCII);
+    Files.write(draft, List.of(FORMAT, Integer.toString(port), clientToken, hostToken), US_ASCII);
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
   @Override
   public String toString() {
-    return "the door at port " + port;
+    return "the command server at port " + port;
   }
 }

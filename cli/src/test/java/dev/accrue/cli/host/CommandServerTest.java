@@ -26,7 +26,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class DoorTest {
+class CommandServerTest {
   @TempDir Path project;
 
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -48,37 +48,37 @@ class DoorTest {
     host.close();
   }
 
-  private Door echo() throws IOException {
-    return host.openDoor(
-        (guest, guestOut, guestErr) -> {
-          received.add(guest);
-          new PrintStream(guestOut, true, UTF_8).print("ü".repeat(100_000));
-          new PrintStream(guestErr, true, UTF_8).print("warning");
+  private CommandServer echo() throws IOException {
+    return host.serveCommands(
+        (client, clientOut, clientErr) -> {
+          received.add(client);
+          new PrintStream(clientOut, true, UTF_8).print("ü".repeat(100_000));
+          new PrintStream(clientErr, true, UTF_8).print("warning");
           return OptionalInt.of(130);
         });
   }
 
   @Test
   void carriesTheWholeCommandInAndItsOutputBack() throws IOException {
-    try (Door unused = echo()) {
-      assertThat(DoorClient.forward(invocation, out, err)).hasValue(130);
+    try (CommandServer unused = echo()) {
+      assertThat(CommandClient.forward(invocation, out, err)).hasValue(130);
     }
     assertThat(received).containsExactly(invocation);
     assertThat(out.toString(UTF_8)).isEqualTo("ü".repeat(100_000));
     assertThat(err.toString(UTF_8)).isEqualTo("warning");
-    assertThat(DoorKey.file(project)).doesNotExist();
+    assertThat(ServerAddress.file(project)).doesNotExist();
   }
 
   @Test
   void admitsOnlyThoseWhoCanReadItsKey() throws IOException {
-    try (Door unused = echo()) {
-      Path file = DoorKey.file(project);
+    try (CommandServer unused = echo()) {
+      Path file = ServerAddress.file(project);
       assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
           .isEqualTo("rw-------");
-      DoorKey key = DoorKey.read(file).orElseThrow();
-      new DoorKey(key.port(), "0".repeat(64), key.hostToken()).write(file);
+      ServerAddress key = ServerAddress.read(file).orElseThrow();
+      new ServerAddress(key.port(), "0".repeat(64), key.hostToken()).write(file);
 
-      assertThat(DoorClient.forward(invocation, out, err)).isEmpty();
+      assertThat(CommandClient.forward(invocation, out, err)).isEmpty();
     }
     assertThat(received).isEmpty();
   }
@@ -86,26 +86,26 @@ class DoorTest {
   @Test
   void whoeverHasAKilledHostsPortIsToldNothingOfTheCommand() throws Exception {
     try (ServerSocket stranger = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      DoorKey stale = DoorKey.random(stranger.getLocalPort());
-      Files.createDirectories(DoorKey.file(project).getParent());
-      stale.write(DoorKey.file(project));
+      ServerAddress stale = ServerAddress.random(stranger.getLocalPort());
+      Files.createDirectories(ServerAddress.file(project).getParent());
+      stale.write(ServerAddress.file(project));
       CompletableFuture<OptionalInt> forwarded =
-          CompletableFuture.supplyAsync(() -> DoorClient.forward(invocation, out, err));
-      try (Socket guest = stranger.accept()) {
-        guest.getOutputStream().write(new byte[64]);
-        assertThat(new String(guest.getInputStream().readAllBytes(), UTF_8))
-            .isEqualTo(stale.guestToken());
+          CompletableFuture.supplyAsync(() -> CommandClient.forward(invocation, out, err));
+      try (Socket client = stranger.accept()) {
+        client.getOutputStream().write(new byte[64]);
+        assertThat(new String(client.getInputStream().readAllBytes(), UTF_8))
+            .isEqualTo(stale.clientToken());
       }
       assertThat(forwarded.get()).isEmpty();
     }
   }
 
   @Test
-  void guestThatLeavesInterruptsItsCommand() throws Exception {
+  void clientThatLeavesInterruptsItsCommand() throws Exception {
     CountDownLatch started = new CountDownLatch(1);
     CompletableFuture<InterruptedException> interruption = new CompletableFuture<>();
-    Door.Handler endless =
-        (guest, guestOut, guestErr) -> {
+    CommandServer.Handler endless =
+        (client, clientOut, clientErr) -> {
           try {
             started.countDown();
             new CountDownLatch(1).await();
@@ -114,11 +114,11 @@ class DoorTest {
           }
           return OptionalInt.of(0);
         };
-    try (Door unused = host.openDoor(endless)) {
-      Thread guest = new Thread(() -> DoorClient.forward(invocation, out, err));
-      guest.start();
+    try (CommandServer unused = host.serveCommands(endless)) {
+      Thread client = new Thread(() -> CommandClient.forward(invocation, out, err));
+      client.start();
       started.await();
-      guest.interrupt();
+      client.interrupt();
 
       await().atMost(Cli.PATIENCE).untilAsserted(() -> assertThat(interruption).isCompleted());
     }

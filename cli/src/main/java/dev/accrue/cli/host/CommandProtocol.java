@@ -18,10 +18,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One connection to a door. The guest sends its token, the host its own, and the guest an
- * invocation; then the host sends frames up to an exit code or a refusal.
+ * One connection to a command server. The client sends its token, the host its own, and the client
+ * an invocation; then the host sends frames up to an exit code or a refusal.
  */
-final class DoorWire {
+final class CommandProtocol {
   static final int OUT = 1;
   static final int ERR = 2;
   static final int EXIT = 3;
@@ -33,7 +33,7 @@ final class DoorWire {
   private final DataInputStream in;
   private final DataOutputStream out;
 
-  DoorWire(Socket socket) throws IOException {
+  CommandProtocol(Socket socket) throws IOException {
     this.socket = socket;
     socket.setTcpNoDelay(true);
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));

@@ -18,36 +18,36 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs other processes' commands in this one. Listens on loopback, for holders of its key. */
-public final class Door implements Closeable {
-  private static final Logger LOG = LoggerFactory.getLogger(Door.class);
+public final class CommandServer implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(CommandServer.class);
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  /** Runs a guest's command. Its thread is interrupted if the guest goes away. */
+  /** Runs a client's command. Its thread is interrupted if the client goes away. */
   public interface Handler {
-    /** The exit code; nothing if the guest is to run the command by itself. */
+    /** The exit code; nothing if the client is to run the command by itself. */
     OptionalInt run(Invocation invocation, OutputStream out, OutputStream err);
   }
 
   private final Path file;
   private final Handler handler;
   private final ServerSocket server = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
-  private final DoorKey key = DoorKey.random(server.getLocalPort());
-  private final ExecutorService guests = Executors.newCachedThreadPool(Door::daemon);
+  private final ServerAddress key = ServerAddress.random(server.getLocalPort());
+  private final ExecutorService clients = Executors.newCachedThreadPool(CommandServer::daemon);
 
-  private Door(Path file, Handler handler) throws IOException {
+  private CommandServer(Path file, Handler handler) throws IOException {
     this.file = file;
     this.handler = handler;
   }
 
-  static Door open(Path projectDirectory, Handler handler) throws IOException {
-    Door door = new Door(DoorKey.file(projectDirectory), handler);
-    door.key.write(door.file);
-    daemon(door::admit).start();
-    return door;
+  static CommandServer open(Path projectDirectory, Handler handler) throws IOException {
+    CommandServer commands = new CommandServer(ServerAddress.file(projectDirectory), handler);
+    commands.key.write(commands.file);
+    daemon(commands::admit).start();
+    return commands;
   }
 
   private static Thread daemon(Runnable task) {
-    Thread thread = new Thread(task, "door");
+    Thread thread = new Thread(task, "command-server");
     thread.setDaemon(true);
     return thread;
   }
@@ -57,30 +57,30 @@ public final class Door implements Closeable {
       try {
         Socket socket = server.accept();
         try {
-          guests.execute(() -> serve(socket));
+          clients.execute(() -> serve(socket));
         } catch (RejectedExecutionException closing) {
           socket.close();
         }
       } catch (IOException e) {
-        LOG.debug("no guest admitted", e);
+        LOG.debug("no client admitted", e);
       }
     }
   }
 
   private void serve(Socket socket) {
     try (socket) {
-      DoorWire wire = new DoorWire(socket);
-      wire.expectToken(key.guestToken());
+      CommandProtocol wire = new CommandProtocol(socket);
+      wire.expectToken(key.clientToken());
       wire.sendToken(key.hostToken());
       Invocation invocation = wire.receiveInvocation();
       Thread command = daemon(() -> answer(wire, invocation));
       command.start();
-      // The guest sends nothing more, so this returns when it hangs up, with an answer or without.
+      // The client sends nothing more, so this returns when it hangs up, with an answer or without.
       Thread listener = daemon(() -> interruptOnHangUp(wire, command));
       listener.start();
       awaitEnd(command);
     } catch (IOException e) {
-      LOG.info("a guest was turned away: {}", e.getMessage());
+      LOG.info("a client was turned away: {}", e.getMessage());
     }
   }
 
@@ -94,48 +94,49 @@ public final class Door implements Closeable {
     }
   }
 
-  private void answer(DoorWire wire, Invocation invocation) {
+  private void answer(CommandProtocol wire, Invocation invocation) {
     OptionalInt code =
-        handler.run(invocation, wire.frames(DoorWire.OUT), wire.frames(DoorWire.ERR));
+        handler.run(invocation, wire.frames(CommandProtocol.OUT), wire.frames(CommandProtocol.ERR));
     try {
-      wire.frames(code.isPresent() ? DoorWire.EXIT : DoorWire.DECLINED).write(code.orElse(0));
+      wire.frames(code.isPresent() ? CommandProtocol.EXIT : CommandProtocol.DECLINED)
+          .write(code.orElse(0));
     } catch (IOException e) {
-      LOG.debug("a guest left before its answer", e);
+      LOG.debug("a client left before its answer", e);
     }
   }
 
-  private static void interruptOnHangUp(DoorWire wire, Thread command) {
+  private static void interruptOnHangUp(CommandProtocol wire, Thread command) {
     try {
       wire.receiveKind();
     } catch (IOException e) {
-      LOG.debug("a guest's connection ended", e);
+      LOG.debug("a client's connection ended", e);
     }
     command.interrupt();
   }
 
-  /** Admits no one else, and waits for the guests' commands, however long they take. */
-  public void awaitGuests() throws IOException, InterruptedException {
+  /** Admits no one else, and waits for the clients' commands, however long they take. */
+  public void awaitClients() throws IOException, InterruptedException {
     shut();
-    guests.awaitTermination(Long.MAX_VALUE, TimeUnit.SECONDS);
+    clients.awaitTermination(Long.MAX_VALUE, TimeUnit.SECONDS);
   }
 
   private void shut() throws IOException {
     Files.deleteIfExists(file);
     server.close();
-    guests.shutdown();
+    clients.shutdown();
   }
 
-  /** Gives the guests' commands a moment to finish, and then interrupts them. */
+  /** Gives the clients' commands a moment to finish, and then interrupts them. */
   @Override
   public void close() throws IOException {
     shut();
     try {
-      if (!guests.awaitTermination(GRACE.toSeconds(), TimeUnit.SECONDS)) {
-        guests.shutdownNow();
-        guests.awaitTermination(GRACE.toSeconds(), TimeUnit.SECONDS);
+      if (!clients.awaitTermination(GRACE.toSeconds(), TimeUnit.SECONDS)) {
+        clients.shutdownNow();
+        clients.awaitTermination(GRACE.toSeconds(), TimeUnit.SECONDS);
       }
     } catch (InterruptedException e) {
-      guests.shutdownNow();
+      clients.shutdownNow();
       Thread.currentThread().interrupt();
     }
   }

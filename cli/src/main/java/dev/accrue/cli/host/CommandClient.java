@@ -13,14 +13,15 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** Sends a command to the process that hosts its project. Uses nothing but the JDK. */
-public final class DoorClient {
+public final class CommandClient {
   private static final int HOST_LOST = 2;
 
-  private DoorClient() {}
+  private CommandClient() {}
 
   /** The command's exit code; nothing if no host took it, in which case none of it has run. */
   public static OptionalInt forward(Invocation invocation, OutputStream out, OutputStream err) {
-    Optional<DoorKey> key = DoorKey.read(DoorKey.file(invocation.projectDirectory()));
+    Optional<ServerAddress> key =
+        ServerAddress.read(ServerAddress.file(invocation.projectDirectory()));
     if (key.isEmpty()) {
       return OptionalInt.empty();
     }
@@ -29,8 +30,8 @@ public final class DoorClient {
     try (SocketChannel channel =
         SocketChannel.open(
             new InetSocketAddress(InetAddress.getLoopbackAddress(), key.get().port()))) {
-      DoorWire wire = new DoorWire(channel.socket());
-      wire.sendToken(key.get().guestToken());
+      CommandProtocol wire = new CommandProtocol(channel.socket());
+      wire.sendToken(key.get().clientToken());
       wire.expectToken(key.get().hostToken());
       sent = true;
       wire.sendInvocation(invocation);
@@ -45,17 +46,17 @@ public final class DoorClient {
     }
   }
 
-  private static OptionalInt relay(DoorWire wire, PrintStream out, PrintStream err)
+  private static OptionalInt relay(CommandProtocol wire, PrintStream out, PrintStream err)
       throws IOException {
     // A reader that has had enough, as `head` does, ends the command.
     while (!out.checkError()) {
       switch (wire.receiveKind()) {
-        case DoorWire.OUT -> out.writeBytes(wire.receiveBytes());
-        case DoorWire.ERR -> err.writeBytes(wire.receiveBytes());
-        case DoorWire.EXIT -> {
+        case CommandProtocol.OUT -> out.writeBytes(wire.receiveBytes());
+        case CommandProtocol.ERR -> err.writeBytes(wire.receiveBytes());
+        case CommandProtocol.EXIT -> {
           return OptionalInt.of(Byte.toUnsignedInt(wire.receiveBytes()[0]));
         }
-        case DoorWire.DECLINED -> {
+        case CommandProtocol.DECLINED -> {
           return OptionalInt.empty();
         }
         default -> throw new EOFException();
