@@ -1,8 +1,8 @@
 package dev.accrue.benchmarks.flink;
 
-import com.google.protobuf.Message;
 import dev.accrue.benchmarks.job.Bid;
 import dev.accrue.benchmarks.job.Like;
+import dev.accrue.benchmarks.job.Message;
 import dev.accrue.benchmarks.job.OrderChange;
 import dev.accrue.benchmarks.job.Run;
 import java.io.IOException;
