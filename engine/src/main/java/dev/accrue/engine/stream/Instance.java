@@ -1,5 +1,6 @@
 package dev.accrue.engine.stream;
 
+import com.google.common.collect.Comparators;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Offsets;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** One process's part in a deployment: its Kafka clients, its directory, and its workers. */
 final class Instance implements AutoCloseable {
   private static final Duration GLANCE = Duration.ofMillis(10);
+  private static final Duration LOOK_FOR_EACH_SOURCE = Duration.ofMillis(250);
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(30);
 
   private final Control control;
@@ -134,10 +136,16 @@ final class Instance implements AutoCloseable {
             task ->
                 supervisor.run(
                     task,
-                    () -> waiting.get() > 0 ? interval.dividedBy(3) : interval,
+                    () -> waiting.get() > 0 ? interval.dividedBy(3) : calm(interval),
                     look -> maySleep && waiting.get() == 0 && watch.stands(look)),
             supervisor.listener(),
             requests.reporter());
+  }
+
+  /** Each look reads three entries for each source, so with many of them looks are rarer. */
+  private Duration calm(Duration interval) {
+    int sources = supervisor.latest().map(look -> look.ledger().sources().size()).orElse(0);
+    return Comparators.max(interval, LOOK_FOR_EACH_SOURCE.multipliedBy(Math.min(sources, 20)));
   }
 
   /** Has all that the source's topic now holds committed without delay, and returns its end. */

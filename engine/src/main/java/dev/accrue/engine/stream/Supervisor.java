@@ -185,7 +185,11 @@ final class Supervisor {
     tasks.values().stream()
         .filter(task -> !actions.contains(task.action()))
         .forEach(task -> task.worker().stop());
-    int applications = (int) actions.stream().filter(Action.Reduce.class::isInstance).count();
+    // At a first start the applications come one by one, and the first must not take all the cores.
+    int applications =
+        Math.max(
+            ledger.sources().size(),
+            (int) actions.stream().filter(Action.Reduce.class::isInstance).count());
     for (Action action : actions) {
       if (!tasks.containsKey(action.subject())) {
         announce(action, ledger);

@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.schemas.TopicList;
+import dev.accrue.topology.stream.IdlePause;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -23,12 +24,14 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class TopicReader implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration IDLE_POLL = Duration.ofMillis(150);
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(5);
 
   private final Topics topics;
   private final Function<String, AccrueException> lost;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
+  private final IdlePause idlePause = new IdlePause();
   private final TopicList list;
   private Topics.Topic topic;
 
@@ -46,6 +49,7 @@ public final class TopicReader implements AutoCloseable {
     consumer = topics.consumer(Map.of());
     consumer.assign(topic.all());
     topic.all().forEach(partition -> consumer.seek(partition, from.get(list.number(partition))));
+    topics.openReaders().incrementAndGet();
   }
 
   public static Topics.Topic requireSame(
@@ -69,8 +73,14 @@ public final class TopicReader implements AutoCloseable {
     if (sinceCheck.elapsed().compareTo(CHECK_INTERVAL) > 0) {
       check();
     }
+    // A source has two readers, one that lands and one that publishes.
+    idlePause.await(topics.openReaders().get() / 2);
     try {
-      return numbered(consumer.poll(POLL));
+      ConsumerRecords<byte[], byte[]> polled = consumer.poll(idlePause.isIdle() ? IDLE_POLL : POLL);
+      if (!polled.nextOffsets().isEmpty()) {
+        idlePause.active();
+      }
+      return numbered(polled);
     } catch (OffsetOutOfRangeException e) {
       check();
       Map.Entry<TopicPartition, Long> at =
@@ -139,6 +149,7 @@ public final class TopicReader implements AutoCloseable {
 
   @Override
   public void close() {
+    topics.openReaders().decrementAndGet();
     consumer.close(CloseOptions.timeout(Duration.ZERO));
   }
 }

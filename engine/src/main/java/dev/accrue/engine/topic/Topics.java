@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -60,6 +61,7 @@ public final class Topics implements AutoCloseable {
 
   private final Map<String, Object> properties;
   private final Admin admin;
+  private final AtomicInteger openReaders = new AtomicInteger();
 
   public Topics(Map<String, Object> properties) {
     this(properties, PATIENCE);
@@ -89,6 +91,10 @@ public final class Topics implements AutoCloseable {
 
   public Map<String, Object> properties() {
     return properties;
+  }
+
+  AtomicInteger openReaders() {
+    return openReaders;
   }
 
   public Groups groups() {

@@ -30,11 +30,13 @@ import org.jspecify.annotations.Nullable;
  * do this too, but Kafka swallows its exceptions, and it can't seek.
  */
 final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
-  private static final Duration IDLE_AFTER = Duration.ofSeconds(3);
-  private static final Duration IDLE_POLL = Duration.ofMillis(500);
+  /** Just longer than the broker holds a fetch. */
+  private static final Duration IDLE_POLL = Duration.ofMillis(150);
 
   private final TopicList sourceTopics;
   private final PollLimit limit;
+  private final IdlePause idlePause = new IdlePause();
+  private final int applications;
 
   /** Where the last batch of each source partition ended, or where a seek has put it since. */
   private final Map<TopicPartition, Long> positions = new HashMap<>();
@@ -43,22 +45,31 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
   private final Set<TopicPartition> unannounced = new HashSet<>();
 
   private boolean owesRebalance;
-  private long activeNanos = System.nanoTime();
 
   /**
    * @param rebalance whether to ask for one after joining, as a static member that returns gets its
    *     old partitions and none that were added meanwhile
    */
   static BatchingConsumer create(
-      Map<String, Object> properties, String sourceTopic, long pollBytes, boolean rebalance) {
-    return new BatchingConsumer(properties, sourceTopic, new PollLimit(pollBytes), rebalance);
+      Map<String, Object> properties,
+      String sourceTopic,
+      long pollBytes,
+      boolean rebalance,
+      int applications) {
+    return new BatchingConsumer(
+        properties, sourceTopic, new PollLimit(pollBytes), rebalance, applications);
   }
 
   private BatchingConsumer(
-      Map<String, Object> properties, String sourceTopic, PollLimit limit, boolean rebalance) {
+      Map<String, Object> properties,
+      String sourceTopic,
+      PollLimit limit,
+      boolean rebalance,
+      int applications) {
     super(properties, new ByteArrayDeserializer(), limit);
     sourceTopics = TopicList.of(sourceTopic);
     this.limit = limit;
+    this.applications = applications;
     owesRebalance = rebalance;
   }
 
@@ -78,6 +89,7 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
         new ConsumerRebalanceListener() {
           @Override
           public void onPartitionsAssigned(Collection<TopicPartition> added) {
+            idlePause.active();
             added.forEach(positions::remove);
             added.stream().filter(sourceTopics::has).forEach(unannounced::add);
             listener.onPartitionsAssigned(added);
@@ -118,10 +130,13 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     limit.taken = 0;
     try {
       // Streams commits between polls, so they are short, but an idle thread has nothing to commit.
-      boolean isIdle = System.nanoTime() - activeNanos > IDLE_AFTER.toNanos() && !timeout.isZero();
+      boolean isIdle = idlePause.isIdle() && !timeout.isZero();
+      if (isIdle) {
+        idlePause.await(applications);
+      }
       ConsumerRecords<byte[], byte[]> polled = super.poll(isIdle ? IDLE_POLL : timeout);
       if (!polled.nextOffsets().isEmpty() || !paused().isEmpty()) {
-        activeNanos = System.nanoTime();
+        idlePause.active();
       }
       return batched(polled);
     } catch (NoOffsetForPartitionException e) {

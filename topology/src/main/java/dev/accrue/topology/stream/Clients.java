@@ -80,7 +80,11 @@ final class Clients implements KafkaClientSupplier {
   @Override
   public Consumer<byte[], byte[]> getConsumer(Map<String, Object> properties) {
     return BatchingConsumer.create(
-        properties, settings.sourceTopic(), StreamsProperties.POLL_BYTES, hasNewPartitions);
+        properties,
+        settings.sourceTopic(),
+        StreamsProperties.POLL_BYTES,
+        hasNewPartitions,
+        settings.families());
   }
 
   @Override

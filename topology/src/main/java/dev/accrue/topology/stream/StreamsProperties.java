@@ -100,7 +100,8 @@ final class StreamsProperties {
     properties.put("buffer.memory", Math.max(Format.MAX_RECORD_BYTES + MIB, threadBytes / 2));
     properties.put("linger.ms", 5);
     properties.put("session.timeout.ms", 15_000);
-    properties.put("heartbeat.interval.ms", 1_000);
+    // A heartbeat is how a member hears of a rebalance, but many applications send many.
+    properties.put("heartbeat.interval.ms", settings.families() > 4 ? 3_000 : 1_000);
     // How soon a new source partition is noticed.
     properties.put(
         "main.consumer.metadata.max.age.ms",

@@ -207,7 +207,7 @@ class FamilyStreamTest {
     properties.put("auto.offset.reset", "earliest");
     List<Integer> sizes = new ArrayList<>();
     TopicPartition partition = new TopicPartition(generation.topic, 0);
-    try (var consumer = BatchingConsumer.create(properties, generation.topic, 2_000, false)) {
+    try (var consumer = BatchingConsumer.create(properties, generation.topic, 2_000, false, 1)) {
       consumer.assign(List.of(partition));
       consumer.seek(partition, 0);
       while (consumer.position(partition) < 200) {

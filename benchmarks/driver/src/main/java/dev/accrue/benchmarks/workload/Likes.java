@@ -2,6 +2,7 @@ package dev.accrue.benchmarks.workload;
 
 import static dev.accrue.benchmarks.job.Like.DAY_MICROS;
 
+import com.google.api.services.bigquery.model.Table;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import java.io.ByteArrayOutputStream;

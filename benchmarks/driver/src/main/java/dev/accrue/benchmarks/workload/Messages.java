@@ -2,6 +2,7 @@ package dev.accrue.benchmarks.workload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.api.services.bigquery.model.Table;
 import com.google.common.primitives.Longs;
 import java.time.Instant;
 import java.util.List;
