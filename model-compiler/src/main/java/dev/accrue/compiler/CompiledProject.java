@@ -284,4 +284,9 @@ public final class CompiledProject {
     return TableMentions.replace(
         sql, dialect, source.table(), "(select " + columns + " from " + table + ")");
   }
+
+  /** Whether the model's template may give other SQL each time that it is rendered. */
+  public boolean variesByRun(Node model) {
+    return plans.variesByRun(model);
+  }
 }

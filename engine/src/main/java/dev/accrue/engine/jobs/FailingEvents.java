@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,16 +47,41 @@ final class FailingEvents {
   private final List<SetAside.Event> found = new ArrayList<>();
   private long examined;
 
-  /** Some of a source's events, in its raw table or in a copy. */
+  /** From one number to another, both included. */
+  private record Span(long first, long last) {
+    List<Span> halves() {
+      long middle = first + (last - first) / 2;
+      return List.of(new Span(first, middle), new Span(middle + 1, last));
+    }
+  }
+
+  /**
+   * Some of a source's events, in its raw table or in a copy, by offset and position in the record.
+   */
   private record Range(
-      StreamedSource source, TableName rows, long partition, long first, long last) {
-    Range part(TableName in, long from, long to) {
-      return new Range(source, in, partition, from, to);
+      StreamedSource source, TableName rows, long partition, Span offsets, Span indexes) {
+    Range in(TableName copy) {
+      return new Range(source, copy, partition, offsets, indexes);
+    }
+
+    Stream<Range> halves() {
+      return offsets.first < offsets.last
+          ? offsets.halves().stream().map(half -> new Range(source, rows, partition, half, indexes))
+          : indexes.halves().stream()
+              .map(half -> new Range(source, rows, partition, offsets, half));
     }
 
     String condition() {
-      return "input.%s = %s and input.%s between %s and %s"
-          .formatted(PARTITION_COLUMN, partition, OFFSET_COLUMN, first, last);
+      return "input.%s = %s and input.%s between %s and %s and coalesce(input.%s, 0) between %s and %s"
+          .formatted(
+              PARTITION_COLUMN,
+              partition,
+              OFFSET_COLUMN,
+              offsets.first,
+              offsets.last,
+              StreamedSource.INDEX_COLUMN,
+              indexes.first,
+              indexes.last);
     }
   }
 
@@ -90,12 +116,13 @@ final class FailingEvents {
   private List<Range> partitions(StreamedSource source) {
     Batch rows =
         warehouse.query(
-            "select %1$s, min(%2$s) as first_offset, max(%2$s) as last_offset, count(*) as events from %3$s as input where %1$s is not null and %4$s group by %1$s"
+            "select %1$s, min(%2$s) as first_offset, max(%2$s) as last_offset, count(*) as events, max(coalesce(%5$s, 0)) as last_index from %3$s as input where %1$s is not null and %4$s group by %1$s"
                 .formatted(
                     PARTITION_COLUMN,
                     OFFSET_COLUMN,
                     dialect.quote(source.table()),
-                    everyRow(source)));
+                    everyRow(source),
+                    StreamedSource.INDEX_COLUMN));
     List<Range> ranges = new ArrayList<>();
     for (int row = 0; row < rows.size(); row++) {
       examined += rows.vector(3).getLong(row);
@@ -104,8 +131,8 @@ final class FailingEvents {
               source,
               source.table(),
               rows.vector(0).getLong(row),
-              rows.vector(1).getLong(row),
-              rows.vector(2).getLong(row)));
+              new Span(rows.vector(1).getLong(row), rows.vector(2).getLong(row)),
+              new Span(0, rows.vector(4).getLong(row))));
     }
     return ranges;
   }
@@ -115,25 +142,26 @@ final class FailingEvents {
     if (reason.isEmpty()) {
       return;
     }
-    if (range.first == range.last) {
-      found.add(new SetAside.Event(range.source, range.partition, range.first, reason.get()));
-    } else if (range.rows.equals(copy) || range.last - range.first >= COPIED_OFFSETS) {
-      halve(range);
+    long more = range.offsets.last - range.offsets.first;
+    if (more == 0 && range.indexes.first == range.indexes.last) {
+      found.add(
+          new SetAside.Event(
+              range.source,
+              range.partition,
+              range.offsets.first,
+              range.indexes.first,
+              reason.get()));
+    } else if (range.rows.equals(copy) || more >= COPIED_OFFSETS) {
+      range.halves().forEach(this::search);
     } else {
       try {
         String select = "select * from " + events(range) + " as events";
         warehouse.replace(copy, new Definition.Table(select, Layout.NONE));
-        halve(range.part(copy, range.first, range.last));
+        range.in(copy).halves().forEach(this::search);
       } finally {
         warehouse.drop(copy);
       }
     }
-  }
-
-  private void halve(Range range) {
-    long middle = range.first + (range.last - range.first) / 2;
-    search(range.part(range.rows, range.first, middle));
-    search(range.part(range.rows, middle + 1, range.last));
   }
 
   /** Why the probes fail on these events, or with none at all. */

@@ -177,6 +177,7 @@ final class Job {
                 })
             .value();
     missing.forEach(warehouse::create);
+    notes.upgrade(warehouse);
     known = null;
     return state;
   }

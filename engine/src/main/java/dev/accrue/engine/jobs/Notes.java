@@ -6,6 +6,7 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.Route;
 import dev.accrue.compiler.job.WarehouseJob;
@@ -22,6 +23,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.warehouse.DerivedNames;
+import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.KeySql;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
@@ -39,6 +41,10 @@ import java.util.stream.Stream;
  * PostgreSQL's later statements would clear notes that the earlier ones never saw.
  */
 final class Notes {
+  private static final Column INDEX = new Column(StreamedSource.INDEX_COLUMN, SqlType.INT32);
+  private static final List<String> PLACE =
+      List.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN, INDEX.name());
+
   static final String PREFIX = "_accrue_job_";
 
   /** The kinds of note beside those whose kind is an input's position. */
@@ -103,11 +109,23 @@ final class Notes {
     if (job.inputs().stream().anyMatch(input -> input.notice() == Notice.EVENTS)) {
       columns.add(new Column(StreamedSource.PARTITION_COLUMN, SqlType.INT64));
       columns.add(new Column(StreamedSource.OFFSET_COLUMN, SqlType.INT64));
+      columns.add(INDEX);
     }
     for (Column column : job.scope().columns()) {
       columns.add(new Column(scopeColumn(job.scope().columns().indexOf(column)), column.type()));
     }
     return new TableSpec(name, columns, Layout.NONE);
+  }
+
+  /** The first release noted no position within a record, as it had only one event in each. */
+  void upgrade(Warehouse warehouse) {
+    if (spec().columns().contains(INDEX)
+        && warehouse.describe(name).orElseThrow().columns().stream()
+            .noneMatch(column -> column.name().equals(INDEX.name()))) {
+      warehouse.execute(
+          "alter table %s add column %s %s"
+              .formatted(table, INDEX.name(), TypeNames.write(dialect, INDEX.type())));
+    }
   }
 
   /** The columns in which an input's rows are noted. */
@@ -144,7 +162,7 @@ final class Notes {
         new ArrayList<>(
             input.noted().stream().map(position -> "changed." + source.apply(position)).toList());
     if (events) {
-      for (String place : List.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN)) {
+      for (String place : PLACE) {
         names.add(place);
         values.add("changed." + place);
       }
@@ -272,10 +290,7 @@ final class Notes {
 
   /** The claimed events, with the raw table's column names. */
   String events(Input input) {
-    return copies(
-        input,
-        isClaimed(kind(input)),
-        Stream.of(StreamedSource.PARTITION_COLUMN, StreamedSource.OFFSET_COLUMN));
+    return copies(input, isClaimed(kind(input)), PLACE.stream());
   }
 
   /** The rows that the input's job has deleted or inserted, with its table's column names. */

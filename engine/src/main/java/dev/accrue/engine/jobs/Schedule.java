@@ -148,7 +148,7 @@ final class Schedule {
           return Optional.of(
               new AccrueException(model + " reads a hidden table that doesn't exist yet"));
         }
-        if (job.plan().kind().isTriggered() ? update(forced) : create()) {
+        if (job.plan().kind().isTriggered() ? update(forced) : create(forced)) {
           pace.ran(start, Instant.now());
         } else {
           pace.idle(Instant.now());
@@ -185,11 +185,16 @@ final class Schedule {
       return Optional.empty();
     }
 
-    /** A view is made once in each process, which also brings a changed one up to date. */
-    private boolean create() {
-      if (settled) {
+    /**
+     * A view is made once in each process, which also brings a changed one up to date. One whose
+     * template may give other SQL each time is made as often as the jobs below it read the clock.
+     */
+    private boolean create(boolean forced) {
+      boolean varies = job.plan().kind() == Kind.VIEW && workspace.compiled().variesByRun(model);
+      if (settled && !(varies && (forced || pace.mayTick(Instant.now())))) {
         return false;
       }
+      long billedBefore = workspace.warehouse().bytesBilledOnThisThread();
       job.requireEpoch();
       if (job.plan().kind() == Kind.VIEW
           || workspace.warehouse().describe(model.table()).isEmpty()) {
@@ -197,6 +202,10 @@ final class Schedule {
       }
       if (job.stored().value().map(JobState::error).isPresent()) {
         job.stored().delete();
+      }
+      if (varies) {
+        budget.record(
+            budgetName(job), workspace.warehouse().bytesBilledOnThisThread() - billedBefore);
       }
       settled = true;
       return true;

@@ -30,7 +30,7 @@ final class SetAside {
   private final List<TableName> jobs;
 
   /** An event, and what the warehouse said of it. */
-  record Event(StreamedSource source, long partition, long offset, String reason) {}
+  record Event(StreamedSource source, long partition, long offset, long index, String reason) {}
 
   /**
    * @param jobs the notes of those jobs that have set any event aside
@@ -61,13 +61,15 @@ final class SetAside {
     all.add(
         """
         not exists (select 1 from %s as dead where dead.generation in (%s) and dead.source = %s \
-        and dead.kafka_partition = input.%s and dead.kafka_offset = input.%s)"""
+        and dead.kafka_partition = input.%s and dead.kafka_offset = input.%s \
+        and coalesce(dead.kafka_index, 0) = coalesce(input.%s, 0))"""
             .formatted(
                 DeadLetters.sql(workspace.control()),
                 jobs.stream().map(job -> text(filedUnder(job))).collect(joining(", ")),
                 text(source.get().name()),
                 PARTITION_COLUMN,
-                OFFSET_COLUMN));
+                OFFSET_COLUMN,
+                StreamedSource.INDEX_COLUMN));
     return filtered(rows, all, fence(dialect));
   }
 
@@ -104,11 +106,12 @@ final class SetAside {
     return events.stream()
         .map(
             event ->
-                "(%s, %s, %s, %s, %s, %s, %s)"
+                "(%s, %s, %s, %s, %s, %s, %s, %s)"
                     .formatted(
                         text(event.source().name()),
                         event.partition(),
                         event.offset(),
+                        event.index(),
                         text(storable(event.reason())),
                         text(models),
                         text(filedUnder(notes)),
@@ -118,7 +121,7 @@ final class SetAside {
                 ",\n",
                 "insert into "
                     + DeadLetters.sql(workspace.control())
-                    + " (source, kafka_partition, kafka_offset, reason, models, generation, recorded_at) values\n",
+                    + " (source, kafka_partition, kafka_offset, kafka_index, reason, models, generation, recorded_at) values\n",
                 ""));
   }
 

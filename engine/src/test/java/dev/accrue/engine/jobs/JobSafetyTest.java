@@ -30,6 +30,58 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JobSafetyTest extends JobsFixture {
   private static final String NUMBER = "cast(case when id = 13 then 'x' else '1' end as integer)";
 
+  @Test
+  void anEventThatFailsLeavesTheOthersOfItsRecord() {
+    project()
+        .model("appended", TABLE, "select id, " + NUMBER + " as n from EVENTS")
+        .model("rebuilt", TABLE, "select id, sum(" + NUMBER + ") over () as n from EVENTS");
+    start(1);
+    stream.send(SOURCE, List.of("[{\"id\": 2}, {\"id\": 3}, {\"id\": 13}, {\"id\": 4}]"));
+    stream.jobs().drain();
+
+    for (String model : List.of("appended", "rebuilt")) {
+      assertThat(ids(model)).as(model).containsExactly(1L, 2L, 3L, 4L);
+      assertThat(deadLetters(model)).as(model).containsExactly(1L);
+    }
+  }
+
+  @Test
+  void pendingNotesOfTheFirstReleaseAreApplied() {
+    project().model("appended", TABLE, "select id from EVENTS");
+    start(1);
+    send(2);
+    Warehouse warehouse = test.workspace().warehouse();
+    String notes =
+        "select table_schema || '.' || table_name from information_schema.columns where column_name = '_kafka_index' and starts_with(table_name, '%s')";
+    warehouse.execute(
+        "alter table %s drop column _kafka_index"
+            .formatted(warehouse.query(notes.formatted(Notes.PREFIX)).rows().get(0).get(0)));
+    stream.restart();
+    send(3);
+    stream.jobs().drain();
+
+    assertThat(ids("appended")).containsExactly(1L, 2L, 3L);
+    assertThat(status("appended").last().job()).isEqualTo("append");
+  }
+
+  @Test
+  void viewWhoseTemplateQueriesEventsFollowsThem() {
+    project()
+        .model(
+            "highest",
+            "materialized='view'",
+            """
+            {% set query %}select coalesce(max(id), 0) from EVENTS{% endset %}
+            select {{ run_query(query).rows[0][0] if execute else 0 }}::bigint as id""")
+        .model("below", TABLE, "select id from {{ ref('highest') }}");
+    start(1);
+    send(7);
+    stream.jobs().drain();
+
+    assertThat(ids("highest")).containsExactly(7L);
+    assertThat(ids("below")).containsExactly(7L);
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"DUCKDB", "POSTGRES"})
   void anEventThatFailsIsSetAsideByEachKindOfJob(Dialect target) {
