@@ -6,6 +6,7 @@ import com.google.common.base.Suppliers;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.diagnostic.Suggestions;
@@ -90,7 +91,7 @@ public final class CompiledProject {
           names.isEmpty()
               ? "give a source a topic under meta.accrue"
               : "use " + String.join(", ", names);
-      throw new AccrueException("there is no streamed source '" + name + "'")
+      throw new AccrueException(ErrorCode.PROJECT, "there is no streamed source '" + name + "'")
           .withHelp(Objects.requireNonNullElse(Suggestions.didYouMean(name, names), known));
     }
     return plans.sources().of(sourceNodes.get().get(names.indexOf(name)));

@@ -2,6 +2,7 @@ package dev.accrue.schemas;
 
 import com.google.common.primitives.Bytes;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.compiler.source.Origin;
@@ -168,7 +169,8 @@ public final class EventEncoder {
   }
 
   private AccrueException schemaChanged() {
-    return new AccrueException("the schema of " + source.name() + " has just changed; try again");
+    return new AccrueException(
+        ErrorCode.REGISTRY, "the schema of " + source.name() + " has just changed; try again");
   }
 
   /**

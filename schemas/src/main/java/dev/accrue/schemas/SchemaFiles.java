@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.schemas.json.JsonSchemas;
@@ -44,7 +45,8 @@ final class SchemaFiles {
     } catch (JsonProcessingException e) {
       return avroWithComments(file, text);
     } catch (SchemaParseException e) {
-      throw new AccrueException(location, "the schema is not valid Avro: " + e.getMessage());
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, location, "the schema is not valid Avro: " + e.getMessage());
     } catch (AccrueException e) {
       throw e.at(location);
     }
@@ -57,11 +59,14 @@ final class SchemaFiles {
     } catch (SchemaParseException e) {
       if (e.getCause() instanceof JsonProcessingException json && json.getLocation() != null) {
         throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
             Location.of(file.toString(), json.getLocation().getLineNr()),
             "the schema is not valid JSON: " + json.getOriginalMessage());
       }
       throw new AccrueException(
-          Location.of(file.toString()), "the schema is not valid Avro: " + e.getMessage());
+          ErrorCode.SOURCE_SCHEMA,
+          Location.of(file.toString()),
+          "the schema is not valid Avro: " + e.getMessage());
     }
   }
 
@@ -77,7 +82,8 @@ final class SchemaFiles {
     try {
       return new SchemaFile(new RegisteredSchema.Protobuf(ProtoFiles.link(text, beside)), document);
     } catch (AccrueException e) {
-      throw new AccrueException("the schema is not valid Protobuf: " + e.diagnostic().reason());
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the schema is not valid Protobuf: " + e.diagnostic().reason());
     }
   }
 
@@ -102,11 +108,13 @@ final class SchemaFiles {
     try {
       return Files.readString(file).replaceFirst("^\uFEFF", "");
     } catch (NoSuchFileException e) {
-      throw new AccrueException(location, "the schema file doesn't exist");
+      throw new AccrueException(ErrorCode.SOURCE_SCHEMA, location, "the schema file doesn't exist");
     } catch (CharacterCodingException e) {
-      throw new AccrueException(location, "the schema file is not UTF-8 text");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, location, "the schema file is not UTF-8 text");
     } catch (IOException e) {
-      throw new AccrueException(location, "can't read the schema file: " + e.getMessage());
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, location, "can't read the schema file: " + e.getMessage());
     }
   }
 }

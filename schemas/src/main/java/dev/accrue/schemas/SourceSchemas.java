@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Descriptors.Descriptor;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
@@ -63,6 +64,7 @@ public final class SourceSchemas {
       return new ValueSchema(Format.JSON, "", schema.columns());
     }
     throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
             name
                 + " "
                 + found.whyNot("the source's format " + wanted.name().toLowerCase(Locale.ROOT)))
@@ -90,7 +92,8 @@ public final class SourceSchemas {
           withoutDocs(new ObjectMapper().readTree(schema.toString())).toString(),
           columns);
     } catch (JsonProcessingException e) {
-      throw new AccrueException("the schema can't be stored: " + e.getOriginalMessage(), e);
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the schema can't be stored: " + e.getOriginalMessage(), e);
     }
   }
 
@@ -194,9 +197,10 @@ public final class SourceSchemas {
     String missing =
         registry.get() + " has no schema under the subject '" + request.subject() + "'";
     return request.format() == Format.JSON
-        ? new AccrueException("the JSON source has no typed columns, and " + missing)
+        ? new AccrueException(
+                ErrorCode.SOURCE_SCHEMA, "the JSON source has no typed columns, and " + missing)
             .withHelp("list them under 'columns', each with a name and a data_type")
-        : new AccrueException(missing)
+        : new AccrueException(ErrorCode.SOURCE_SCHEMA, missing)
             .withHelp("give the source a schema_file, or 'format: json' and typed columns");
   }
 }

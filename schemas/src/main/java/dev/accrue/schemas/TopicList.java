@@ -2,6 +2,7 @@ package dev.accrue.schemas;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -21,7 +22,9 @@ public record TopicList(List<String> names) {
   public TopicList {
     names = List.copyOf(names);
     if (names.size() > MAX_TOPICS) {
-      throw new AccrueException("a source can read " + MAX_TOPICS + " topics, not " + names.size());
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
+          "a source can read " + MAX_TOPICS + " topics, not " + names.size());
     }
   }
 
@@ -40,6 +43,7 @@ public record TopicList(List<String> names) {
   public int number(TopicPartition partition) {
     if (names.size() > 1 && partition.partition() >= NUMBERS_A_TOPIC) {
       throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
           "the topic "
               + partition.topic()
               + " has too many partitions to share a source with another");

@@ -2,6 +2,7 @@ package dev.accrue.schemas;
 
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.schemas.registry.RegisteredSchema;
 import dev.accrue.schemas.registry.SchemaRegistry;
@@ -129,7 +130,7 @@ final class WriterSchemas<T> {
     return load(id, () -> Failsafe.with(UNTIL_KNOWN).get(lookUp::get))
         .orElseThrow(
             () ->
-                new AccrueException(notKnown(record, id))
+                new AccrueException(ErrorCode.UNKNOWN_SCHEMA_ID, notKnown(record, id))
                     .withHelp(
                         "check that the producers use this registry; if the event is damaged, set"
                             + " 'on_unknown_id: dead_letter' under schema_registry in accrue.yml"));

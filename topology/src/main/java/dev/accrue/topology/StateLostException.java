@@ -2,6 +2,7 @@ package dev.accrue.topology;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +16,7 @@ public final class StateLostException extends AccrueException {
   }
 
   public StateLostException(String reason, String help) {
-    super(new Diagnostic(reason, null, help), null);
+    super(ErrorCode.LOST_STATE, new Diagnostic(reason, null, help), null);
   }
 
   /** No place in the project is at fault. */

@@ -1,6 +1,7 @@
 package dev.accrue.warehouse;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -32,14 +33,19 @@ public final class Profile {
   public String required(String... spellings) {
     return text(spellings)
         .orElseThrow(
-            () -> new AccrueException("the target in profiles.yml has no '" + spellings[0] + "'"));
+            () ->
+                new AccrueException(
+                    ErrorCode.CONNECTION_SETTINGS,
+                    "the target in profiles.yml has no '" + spellings[0] + "'"));
   }
 
   public Optional<Long> number(String... spellings) {
     try {
       return text(spellings).map(value -> new BigDecimal(value.strip()).longValueExact());
     } catch (NumberFormatException | ArithmeticException e) {
-      throw new AccrueException("'" + spellings[0] + "' in profiles.yml must be a whole number");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
+          "'" + spellings[0] + "' in profiles.yml must be a whole number");
     }
   }
 
@@ -62,7 +68,9 @@ public final class Profile {
     if (value instanceof Map<?, ?> entries) {
       entries.forEach((name, item) -> map.put(String.valueOf(name), item));
     } else if (value != null) {
-      throw new AccrueException("'" + key + "' in profiles.yml must hold names with values");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
+          "'" + key + "' in profiles.yml must hold names with values");
     }
     return map;
   }

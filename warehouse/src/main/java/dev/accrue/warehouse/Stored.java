@@ -1,6 +1,7 @@
 package dev.accrue.warehouse;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Interval;
@@ -17,7 +18,8 @@ public final class Stored {
     SqlType stored = TypeNames.storedDecimal(dialect, type);
     BigDecimal scaled = ((BigDecimal) value).setScale(stored.scale(), RoundingMode.HALF_UP);
     if (scaled.precision() > stored.precision()) {
-      throw new AccrueException(scaled.toPlainString() + " is out of range for " + stored);
+      throw new AccrueException(
+          ErrorCode.VALUE, scaled.toPlainString() + " is out of range for " + stored);
     }
     return scaled;
   }

@@ -4,6 +4,7 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.io.Closeable;
 import java.io.IOException;
@@ -55,7 +56,8 @@ final class BaseProject implements Closeable {
     git(revision, top, index, "checkout-index", "--all", "--prefix=" + files + "/");
     Path directory = files.resolve(top.toRealPath().relativize(project.toRealPath()));
     if (!Files.isRegularFile(directory.resolve("dbt_project.yml"))) {
-      throw new AccrueException("the revision " + revision + " doesn't have this project");
+      throw new AccrueException(
+          ErrorCode.USAGE, "the revision " + revision + " doesn't have this project");
     }
     Path packages = project.resolve("dbt_packages");
     if (Files.isDirectory(packages) && !Files.exists(directory.resolve("dbt_packages"))) {
@@ -96,6 +98,7 @@ final class BaseProject implements Closeable {
       said = String.valueOf(e.getMessage());
     }
     throw new AccrueException(
+            ErrorCode.USAGE,
             "'"
                 + revision
                 + "' is neither a project's directory nor a revision that Git can read: "

@@ -7,6 +7,7 @@ import dev.accrue.cli.console.LogFormat;
 import dev.accrue.cli.host.CommandServer;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -92,7 +93,7 @@ public final class Commands {
       return OptionalInt.of(
           action.run(new Context(invocation, out, console, root.verbose(), raw, host)));
     } catch (ParameterException e) {
-      console.error(misuse(e));
+      console.error(misuse(e).withCode(ErrorCode.USAGE));
       return OptionalInt.of(ExitCode.NOT_STARTED);
     } catch (IOException | InterruptedException | RuntimeException | Error e) {
       if (Failures.isInterruption(e)) {

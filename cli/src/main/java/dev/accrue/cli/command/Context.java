@@ -5,6 +5,7 @@ import dev.accrue.cli.console.Json;
 import dev.accrue.cli.console.TextTable;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -42,6 +43,7 @@ record Context(
     Path resolved = invocation.resolve(path);
     if (forwardedTo != null && OF_THE_PROCESS.matcher(resolved.toString()).matches()) {
       throw new AccrueException(
+              ErrorCode.STREAM_RUNNING,
               "the running stream carries out this command, and can't read your " + path)
           .withHelp("save it to a file first");
     }

@@ -3,6 +3,7 @@ package dev.accrue.cli.command;
 import dev.accrue.cli.console.ResultFormat;
 import dev.accrue.cli.console.ResultPrinter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.workspace.Workspace;
@@ -55,7 +56,7 @@ final class DeadLettersCommand extends ProjectCommand {
     boolean isTable = format == ResultFormat.TABLE;
     long most = limit != null ? limit : isTable ? TABLE_LIMIT : Long.MAX_VALUE;
     if (most < 1) {
-      throw new AccrueException("--limit must be 1 or more");
+      throw new AccrueException(ErrorCode.USAGE, "--limit must be 1 or more");
     }
     ResultPrinter printer = format.printer(context.out());
     AtomicLong shown = new AtomicLong();

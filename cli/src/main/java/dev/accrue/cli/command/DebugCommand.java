@@ -2,6 +2,7 @@ package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.yaml.Mapping;
@@ -101,7 +102,8 @@ final class DebugCommand extends ProjectCommand {
 
   private static void requireNone(String reason, String remedy, List<String> missing) {
     if (!missing.isEmpty()) {
-      throw new AccrueException(reason).withHelp(remedy + ": " + String.join("; ", missing));
+      throw new AccrueException(ErrorCode.USAGE, reason)
+          .withHelp(remedy + ": " + String.join("; ", missing));
     }
   }
 

@@ -9,6 +9,7 @@ import dev.accrue.cli.demo.Traffic;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Selection;
 import dev.accrue.compiler.project.Target;
@@ -65,7 +66,8 @@ final class DemoCommand extends ProjectCommand {
   @Override
   public int run(Context context) throws IOException, InterruptedException {
     if ((events != null && events < 0) || (rate != null && rate < 1)) {
-      throw new AccrueException("--events can't be negative, and --rate must be 1 or more");
+      throw new AccrueException(
+          ErrorCode.USAGE, "--events can't be negative, and --rate must be 1 or more");
     }
     Examples.install(Examples.find(example), options(context.invocation()).dir());
     return super.run(context);

@@ -3,6 +3,7 @@ package dev.accrue.cli.command;
 import dev.accrue.cli.web.Site;
 import dev.accrue.cli.web.WebServer;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -48,7 +49,7 @@ final class DocsCommand {
     int run(Workspace workspace, Context context) {
       Path index = Site.index(workspace);
       if (!Files.exists(index)) {
-        throw new AccrueException("there is no site at " + index)
+        throw new AccrueException(ErrorCode.FILE, "there is no site at " + index)
             .withHelp("run 'accrue docs generate' first");
       }
       try (WebServer server = WebServer.documentation(web.address(context), () -> read(index))) {

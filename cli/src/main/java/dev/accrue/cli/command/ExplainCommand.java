@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.cli.console.ExplanationText;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.job.Growth;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.explain.Explanation;
@@ -57,7 +58,7 @@ final class ExplainCommand extends ProjectCommand {
   private static String modelName(Workspace workspace, String name) {
     Node node = workspace.project().node(name);
     if (node.kind() != Node.Kind.MODEL) {
-      throw new AccrueException(node.location(), name + " is not a SQL model");
+      throw new AccrueException(ErrorCode.USAGE, node.location(), name + " is not a SQL model");
     }
     return node.name();
   }

@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import dev.accrue.cli.console.Logs;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.IOException;
@@ -61,10 +62,14 @@ final class Failures {
         return known.diagnostic();
       }
       if (cause instanceof FileSystemException file && file.getFile() != null) {
-        return new Diagnostic(reason(file), Location.of(file.getFile()), null);
+        return new Diagnostic(reason(file), Location.of(file.getFile()), null, ErrorCode.FILE);
       }
       if (cause instanceof OutOfMemoryError) {
-        return new Diagnostic("Java ran out of memory", null, "give it more: JAVA_OPTS=-Xmx8g");
+        return new Diagnostic(
+            "Java ran out of memory",
+            null,
+            "give it more: JAVA_OPTS=-Xmx8g",
+            ErrorCode.OUT_OF_MEMORY);
       }
     }
     LOG.error("the command failed", failure);
@@ -75,7 +80,8 @@ final class Failures {
             ? root.getMessage()
             : "unexpected " + root,
         null,
-        log == null ? null : "the details are in " + log);
+        log == null ? null : "the details are in " + log,
+        ErrorCode.UNEXPECTED);
   }
 
   private static String reason(FileSystemException failure) {

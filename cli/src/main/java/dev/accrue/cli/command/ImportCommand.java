@@ -1,6 +1,7 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
@@ -68,7 +69,8 @@ final class ImportCommand extends ProjectCommand {
       case 2 -> TableName.of(parts[0], parts[1]);
       case 3 -> new TableName(parts[0], parts[1], parts[2]);
       default ->
-          throw new AccrueException("--from takes [[database.]schema.]name, not '" + from + "'");
+          throw new AccrueException(
+              ErrorCode.USAGE, "--from takes [[database.]schema.]name, not '" + from + "'");
     };
   }
 }

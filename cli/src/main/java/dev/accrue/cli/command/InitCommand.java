@@ -2,6 +2,7 @@ package dev.accrue.cli.command;
 
 import com.google.common.io.Resources;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -46,7 +47,7 @@ final class InitCommand implements Action {
           && !file.equals("README.md")
           && !file.equals("gitignore")) {
         throw new AccrueException(
-                directory.resolve(file) + " already exists, so nothing was written")
+                ErrorCode.FILE, directory.resolve(file) + " already exists, so nothing was written")
             .withHelp("name a new directory");
       }
     }

@@ -1,6 +1,7 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.land.StartPosition;
 import dev.accrue.engine.materialize.BatchWindow;
@@ -44,6 +45,7 @@ abstract class ModelsCommand extends NodesCommand {
         new Recovery(acceptLostEvents, startAt == null ? null : StartPosition.parse(startAt));
     if (!recovery.equals(Recovery.NONE) && !fullRefresh) {
       throw new AccrueException(
+          ErrorCode.USAGE,
           (acceptLostEvents ? "--accept-lost-events" : "--start-at") + " needs --full-refresh");
     }
     return request(task, fullRefresh, BatchWindow.parse(eventTimeStart, eventTimeEnd), recovery);

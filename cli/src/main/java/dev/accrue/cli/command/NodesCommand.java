@@ -2,6 +2,7 @@ package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.engine.land.Recovery;
@@ -42,7 +43,8 @@ abstract class NodesCommand extends ProjectCommand {
   final RunRequest request(
       RunRequest.Task task, boolean fullRefresh, BatchWindow window, Recovery recovery) {
     if (threads != null && (threads < 1 || threads > Target.MAX_THREADS)) {
-      throw new AccrueException("--threads must be between 1 and " + Target.MAX_THREADS);
+      throw new AccrueException(
+          ErrorCode.USAGE, "--threads must be between 1 and " + Target.MAX_THREADS);
     }
     return new RunRequest(
         task,

@@ -1,6 +1,7 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.refresh.DeadLetterReplay;
 import dev.accrue.engine.workspace.Workspace;
@@ -36,7 +37,7 @@ final class ReplayCommand extends ProjectCommand {
   int run(Workspace workspace, Context context) {
     ParseResult before = Objects.requireNonNull(spec).parent().commandLine().getParseResult();
     if (!before.matchedArgs().isEmpty()) {
-      throw new AccrueException("the source and the options go after 'replay'");
+      throw new AccrueException(ErrorCode.USAGE, "the source and the options go after 'replay'");
     }
     List<StreamedSource> all = workspace.compiled().sources();
     List<StreamedSource> landed = all.stream().filter(StreamedSource::land).toList();

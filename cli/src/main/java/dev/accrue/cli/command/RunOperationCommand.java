@@ -2,6 +2,7 @@ package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Project;
@@ -63,7 +64,7 @@ final class RunOperationCommand extends ProjectCommand {
 
     @Override
     public void error(Diagnostic error) {
-      context.reporter().error(error);
+      context.reporter().error(error.withCode(ErrorCode.TEMPLATE));
     }
 
     @Override

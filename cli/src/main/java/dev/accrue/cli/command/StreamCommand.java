@@ -4,6 +4,7 @@ import dev.accrue.cli.console.Words;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.run.TemplateInputs;
 import dev.accrue.engine.stream.RemoteStream;
 import dev.accrue.engine.stream.StreamOptions;
@@ -99,7 +100,7 @@ final class StreamCommand extends ProjectCommand {
 
   private StreamOptions options() {
     if (moved && newDeployment) {
-      throw new AccrueException("--moved and --new-deployment exclude each other");
+      throw new AccrueException(ErrorCode.USAGE, "--moved and --new-deployment exclude each other");
     }
     return new StreamOptions(
         allowInvalid,
@@ -117,7 +118,7 @@ final class StreamCommand extends ProjectCommand {
     }
     Workspace running = stream.workspace();
     if (!running.project().target().equals(workspace.project().target())) {
-      throw new AccrueException("the running stream has another target")
+      throw new AccrueException(ErrorCode.STREAM_RUNNING, "the running stream has another target")
           .withHelp("stop it, and run this command again");
     }
     if (allowInvalid) {
@@ -133,6 +134,7 @@ final class StreamCommand extends ProjectCommand {
 
   static AccrueException alreadyRunning() {
     return new AccrueException(
+        ErrorCode.STREAM_RUNNING,
         "a stream is already running in this project, in process " + ProcessHandle.current().pid());
   }
 

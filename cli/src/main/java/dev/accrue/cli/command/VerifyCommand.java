@@ -1,6 +1,7 @@
 package dev.accrue.cli.command;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.land.Recovery;
@@ -74,6 +75,7 @@ final class VerifyCommand extends ProjectCommand {
     }
     if (verdicts.stream().allMatch(verdict -> verdict.unchecked() != null)) {
       throw new AccrueException(
+          ErrorCode.USAGE,
           "nothing was verified: no selected model has a stream's table that can be compared");
     }
     return ExitCode.OK;

@@ -1,6 +1,7 @@
 package dev.accrue.cli.console;
 
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.engine.workspace.Reporter;
 import java.io.PrintWriter;
@@ -10,6 +11,7 @@ import me.tongfei.progressbar.DelegatingProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
 
 /** Standard error. On a terminal, a few lines at the bottom can be redrawn in place. */
 public final class Console implements Reporter {
@@ -38,24 +40,27 @@ public final class Console implements Reporter {
 
   @Override
   public void line(String text) {
-    print("INFO", Secrets.hide(text), Secrets.hide(text));
+    print("INFO", Secrets.hide(text), Secrets.hide(text), null);
   }
 
   @Override
   public void warn(Diagnostic warning) {
-    print("WARN", warning.render("warning"), warning.toString());
+    print("WARN", warning.render("warning"), warning.toString(), null);
   }
 
   @Override
   public void error(Diagnostic error) {
-    print("ERROR", error.render("error"), error.toString());
+    print("ERROR", error.render("error"), error.toString(), error.code());
   }
 
-  private synchronized void print(String level, String text, String message) {
+  private synchronized void print(
+      String level, String text, String message, @Nullable ErrorCode code) {
     List<String> kept = pinned;
     pin(List.of());
     err.println(
-        format == LogFormat.JSON ? Logs.json(Instant.now(), level, "accrue", message, null) : text);
+        format == LogFormat.JSON
+            ? Logs.json(Instant.now(), level, "accrue", message, code, null)
+            : text);
     pin(kept);
     err.flush();
   }

@@ -17,6 +17,7 @@ import ch.qos.logback.core.rolling.RollingFileAppender;
 import ch.qos.logback.core.rolling.SizeBasedTriggeringPolicy;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import ch.qos.logback.core.util.FileSize;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Excerpt;
 import dev.accrue.compiler.diagnostic.Secrets;
 import java.nio.file.Path;
@@ -112,19 +113,27 @@ public final class Logs extends ContextAwareBase implements Configurator {
                 TRACE_LINES,
                 2 * Excerpt.LINE);
     if (format == LogFormat.JSON) {
-      return json(event.getInstant(), level, event.getLoggerName(), message, trace);
+      return json(event.getInstant(), level, event.getLoggerName(), message, null, trace);
     }
     return String.join(" ", event.getInstant().toString(), level, event.getLoggerName(), message)
         + (trace == null ? "" : System.lineSeparator() + trace);
   }
 
   static String json(
-      Instant time, String level, String logger, String message, @Nullable String exception) {
+      Instant time,
+      String level,
+      String logger,
+      String message,
+      @Nullable ErrorCode code,
+      @Nullable String exception) {
     Map<String, Object> fields = new LinkedHashMap<>();
     fields.put("time", time);
     fields.put("level", level);
     fields.put("logger", logger);
     fields.put("message", message);
+    if (code != null) {
+      fields.put("code", code.id());
+    }
     if (exception != null) {
       fields.put("exception", exception);
     }

@@ -1,6 +1,7 @@
 package dev.accrue.cli.demo;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -26,7 +27,7 @@ public final class Examples {
         return example;
       }
     }
-    throw new AccrueException("there is no example named '" + name + "'")
+    throw new AccrueException(ErrorCode.USAGE, "there is no example named '" + name + "'")
         .withHelp("use one of " + String.join(", ", all.stream().map(Examples::nameOf).toList()));
   }
 
@@ -40,7 +41,8 @@ public final class Examples {
       return;
     }
     if (!children(Files.createDirectories(directory)).isEmpty()) {
-      throw new AccrueException(directory + " isn't empty, and has no " + DemoFile.NAME)
+      throw new AccrueException(
+              ErrorCode.FILE, directory + " isn't empty, and has no " + DemoFile.NAME)
           .withHelp(
               "the demo makes up events, so give it a directory of its own with --project-dir");
     }
@@ -68,7 +70,7 @@ public final class Examples {
             .toList();
       }
     }
-    throw new AccrueException("this installation has no examples folder");
+    throw new AccrueException(ErrorCode.FILE, "this installation has no examples folder");
   }
 
   private static Path code() throws IOException {

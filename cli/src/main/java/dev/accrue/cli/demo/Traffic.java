@@ -1,6 +1,7 @@
 package dev.accrue.cli.demo;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -67,7 +68,9 @@ public final class Traffic {
                   - (random.nextInt(100) < percent ? random.nextLong(latest) : 0));
     }
     throw new AccrueException(
-        rule.location(), "'" + column.name() + "' needs a rule that gives values of type " + type);
+        ErrorCode.PROJECT,
+        rule.location(),
+        "'" + column.name() + "' needs a rule that gives values of type " + type);
   }
 
   private Consumer<Vector> between(SqlType type, Mapping rule) {

@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import com.google.common.base.Suppliers;
 import com.google.common.io.Closer;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.type.Dialect;
@@ -170,7 +171,8 @@ public final class Host implements Services, AutoCloseable {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new AccrueException("stopped while waiting for another command", e);
+      throw new AccrueException(
+          ErrorCode.INTERRUPTED, "stopped while waiting for another command", e);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.cli.web;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +19,11 @@ public record Address(String host, @Nullable Integer port, @Nullable String toke
 
   public Address {
     if (port != null && (port < 0 || port > 65_535)) {
-      throw new AccrueException("the port must be between 0 and 65535");
+      throw new AccrueException(ErrorCode.USAGE, "the port must be between 0 and 65535");
     }
     if (token == null ? !isLoopback(host) : token.length() < SHORTEST_TOKEN) {
       throw new AccrueException(
+              ErrorCode.USAGE,
               token == null
                   ? "serving on " + host + " needs a token"
                   : "the page's token is too short")
@@ -38,7 +40,7 @@ public record Address(String host, @Nullable Integer port, @Nullable String toke
     try {
       return InetAddress.getByName(host).isLoopbackAddress() && !host.isEmpty();
     } catch (UnknownHostException e) {
-      throw new AccrueException("'" + host + "' is no address of this machine", e);
+      throw new AccrueException(ErrorCode.USAGE, "'" + host + "' is no address of this machine", e);
     }
   }
 

@@ -11,6 +11,7 @@ import dev.accrue.cli.console.Words;
 import dev.accrue.cli.monitor.Monitor;
 import dev.accrue.cli.monitor.Report;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.workspace.Workspace;
 import io.javalin.Javalin;
 import io.javalin.config.RoutesConfig;
@@ -90,6 +91,7 @@ public final class WebServer implements AutoCloseable {
       return created.start(address.host(), port);
     } catch (RuntimeException e) {
       throw new AccrueException(
+              ErrorCode.CANNOT_SERVE,
               "can't serve the page on " + address + ": " + Throwables.getRootCause(e).getMessage(),
               e)
           .withHelp("choose another --host or --port");

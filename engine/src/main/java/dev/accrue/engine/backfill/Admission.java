@@ -3,6 +3,7 @@ package dev.accrue.engine.backfill;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
@@ -113,6 +114,7 @@ public final class Admission {
           writer == null ? 0 : missingNow.getAsLong() - writer.state().published().missingRows();
       if (lost > 0) {
         throw new AccrueException(
+                ErrorCode.HISTORY,
                 "%d rows have been deleted from the raw table of %s since %s was built, so rebuilding it would lose history"
                     .formatted(lost, family.family().source(), table))
             .withHelp(
@@ -133,6 +135,7 @@ public final class Admission {
                 && (landed.at() == null && isRefresh ? Offsets.NONE : landed.start()).reached(cut);
     if (!complete && !acceptLostEvents) {
       throw new AccrueException(
+              ErrorCode.HISTORY,
               "can't build "
                   + family.models()
                   + " in full: the topic "
@@ -161,6 +164,7 @@ public final class Admission {
       boolean streamed = isStreamed.test(rollup.table().name());
       if (node != null && streamed && isProtected(rollup)) {
         throw new AccrueException(
+                ErrorCode.MODEL_SETTINGS,
                 node.location(),
                 rollup.model()
                     + " has `full_refresh: false`, and would have to be rebuilt: "

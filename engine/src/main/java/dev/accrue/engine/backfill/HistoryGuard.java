@@ -1,6 +1,7 @@
 package dev.accrue.engine.backfill;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.rollup.Accumulator;
@@ -33,6 +34,7 @@ public final class HistoryGuard {
 
   public static AccrueException refusal(Family family, Rollup rollup, String finding) {
     return new AccrueException(
+            ErrorCode.HISTORY,
             "the table "
                 + rollup.table().name()
                 + " "

@@ -5,6 +5,7 @@ import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -57,7 +58,7 @@ final class Screening {
     examine(
         condition,
         Long.MAX_VALUE,
-        new AccrueException(family.get().planned().models() + " can't be built"));
+        new AccrueException(ErrorCode.VALUE, family.get().planned().models() + " can't be built"));
   }
 
   /**

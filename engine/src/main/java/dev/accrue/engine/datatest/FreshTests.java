@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
@@ -271,6 +272,7 @@ public final class FreshTests {
       long bytes = query.estimateBytes();
       if (bytes > 0 && bytes > mostBytes) {
         throw new AccrueException(
+            ErrorCode.TEST_FAILED,
             "it would bill " + bytes + " bytes, and the tests may take half of daily_budget");
       }
       DataTest.Result result = query.run(noLog);

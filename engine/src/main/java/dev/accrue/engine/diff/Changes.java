@@ -2,6 +2,7 @@ package dev.accrue.engine.diff;
 
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Node;
@@ -77,7 +78,8 @@ final class Changes {
               after.project().dir().resolve(now.location().file()))
           >= 0;
     } catch (IOException e) {
-      throw new AccrueException("can't read the file: " + e.getMessage(), e).at(now.location());
+      throw new AccrueException(ErrorCode.FILE, "can't read the file: " + e.getMessage(), e)
+          .at(now.location());
     }
   }
 

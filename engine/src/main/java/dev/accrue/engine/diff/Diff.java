@@ -3,6 +3,7 @@ package dev.accrue.engine.diff;
 import dev.accrue.compiler.Placement;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Materialization;
@@ -123,10 +124,12 @@ public final class Diff {
                 .filter(Objects::nonNull)
                 .findFirst();
     if (own.name().equals(production.name())) {
-      throw new AccrueException("diff would build in production's own target, " + own.name())
+      throw new AccrueException(
+              ErrorCode.DIFF, "diff would build in production's own target, " + own.name())
           .withHelp("name your own with --target, and production's with --against");
     } else if (Target.LOCAL_FILE.equals(production.settings().get("path"))) {
       throw new AccrueException(
+              ErrorCode.DIFF,
               "each copy of a project has its own "
                   + Target.LOCAL_FILE
                   + ", so it can't be production")
@@ -134,7 +137,8 @@ public final class Diff {
     } else if (own.dialect() != production.dialect()
         || (own.dialect() != Dialect.BIGQUERY
             && !database.apply(own).equals(database.apply(production)))) {
-      throw new AccrueException("the target " + own + " can't read the tables of " + production)
+      throw new AccrueException(
+              ErrorCode.DIFF, "the target " + own + " can't read the tables of " + production)
           .withHelp("use a target in production's database, with a schema of its own");
     }
   }
@@ -148,6 +152,7 @@ public final class Diff {
     if (developer.project().target().schema().equalsIgnoreCase(after.project().target().schema())
         && isOneDatabase()) {
       throw new AccrueException(
+              ErrorCode.DIFF,
               "the target " + developer.project().target() + " has production's schema")
           .withHelp("give it a schema of its own");
     }
@@ -158,10 +163,13 @@ public final class Diff {
           && (before.project().nodeOf(table).isPresent()
               || after.project().nodeOf(table).isPresent())) {
         throw new AccrueException(
-                node.location(), node + " would be built as " + table + ", which is production's")
+                ErrorCode.DIFF,
+                node.location(),
+                node + " would be built as " + table + ", which is production's")
             .withHelp("make generate_schema_name give each target its own schemas");
       } else if (table != null && streamed.contains(node.name())) {
-        throw new AccrueException(node.location(), "a stream of this target maintains " + table)
+        throw new AccrueException(
+                ErrorCode.DIFF, node.location(), "a stream of this target maintains " + table)
             .withHelp("use a target that doesn't stream");
       }
     }
@@ -245,7 +253,7 @@ public final class Diff {
       return scratch.view(after.select(node));
     } else if (own.isEmpty()) {
       throw new AccrueException(
-          node + " is disabled in the target " + developer.project().target());
+          ErrorCode.DIFF, node + " is disabled in the target " + developer.project().target());
     }
     developer.reporter().line("building " + node);
     if (node.kind() == Node.Kind.SEED) {

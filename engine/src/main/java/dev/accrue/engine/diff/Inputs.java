@@ -1,6 +1,7 @@
 package dev.accrue.engine.diff;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Materialization;
@@ -80,7 +81,9 @@ final class Inputs {
       standIn = standIn(version, node, table.get().columns());
     } else if (StreamedSources.isStreamed(node)) {
       throw new AccrueException(
-              node.location(), "production has no raw table " + node.table() + " of " + node)
+              ErrorCode.DIFF,
+              node.location(),
+              "production has no raw table " + node.table() + " of " + node)
           .withHelp("a source's events can be read once production's stream has landed them");
     }
     fixed.add(node);

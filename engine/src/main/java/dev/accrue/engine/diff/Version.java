@@ -3,6 +3,7 @@ package dev.accrue.engine.diff;
 import com.google.common.collect.Maps;
 import dev.accrue.compiler.CompiledProject;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Node;
@@ -98,7 +99,8 @@ final class Version {
       return Batches.collect(
           rows -> warehouse.queryReadOnly(redirect((String) arguments[0]), rows));
     } else if (!READING.contains(method.getName()) && method.getDeclaringClass() != Object.class) {
-      throw new AccrueException("this template runs a statement that may change production");
+      throw new AccrueException(
+          ErrorCode.DIFF, "this template runs a statement that may change production");
     }
     try {
       return method.invoke(warehouse, arguments);

@@ -2,6 +2,7 @@ package dev.accrue.engine.generation;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OvertakenException extends AccrueException {
   private OvertakenException(String reason, @Nullable String help) {
-    super(new Diagnostic(reason, null, help), null);
+    super(ErrorCode.OVERTAKEN, new Diagnostic(reason, null, help), null);
   }
 
   public OvertakenException(String entry) {

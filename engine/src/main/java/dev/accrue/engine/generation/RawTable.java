@@ -1,6 +1,7 @@
 package dev.accrue.engine.generation;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.source.Narrowing;
@@ -66,6 +67,7 @@ public final class RawTable {
         && !before.rawColumns().isEmpty()
         && hasHeldEvents(control, before)) {
       throw new AccrueException(
+              ErrorCode.FOREIGN_TABLE,
               "the raw table "
                   + source.table()
                   + " is gone, and with it the events of "
@@ -151,10 +153,12 @@ public final class RawTable {
     String name = "the table " + source.table() + " of the source " + source.name();
     return isRaw(table)
         ? new AccrueException(
+                ErrorCode.FOREIGN_TABLE,
                 name + " is the raw table of another target, and only that one may write it")
             .withHelp(
                 "`run` and `build` read it as it is; to stream from it here too, set `land: external` for this target")
-        : new AccrueException(name + " exists, and Accrue didn't create it")
+        : new AccrueException(
+                ErrorCode.FOREIGN_TABLE, name + " exists, and Accrue didn't create it")
             .withHelp(
                 "if a loader fills it from the topic, set `land: external`; else give the source another `identifier` and bring the old rows in with `accrue import "
                     + source.name()

@@ -15,6 +15,7 @@ import com.fasterxml.jackson.databind.util.StdConverter;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import com.google.common.hash.Hashing;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
@@ -71,6 +72,7 @@ final class StoredJson {
       int format = tree.path("format").asInt();
       if (format < 1 || format > FORMAT) {
         throw new AccrueException(
+                ErrorCode.STORED_FORMAT,
                 "the ledger entry "
                     + entry.name()
                     + " has format "
@@ -90,7 +92,8 @@ final class StoredJson {
       }
       return value(tree, type);
     } catch (IOException e) {
-      throw new AccrueException("the ledger entry " + entry.name() + " is damaged", e);
+      throw new AccrueException(
+          ErrorCode.STORED_FORMAT, "the ledger entry " + entry.name() + " is damaged", e);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.accrue.engine.generation;
 
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import org.jspecify.annotations.Nullable;
 
 /** Why something is stopped, kept in the ledger so that every machine can tell. */
@@ -17,7 +18,7 @@ public record Trouble(String reason, @Nullable String help) {
   }
 
   public AccrueException asFailure() {
-    return new AccrueException(reason).withHelp(help);
+    return new AccrueException(ErrorCode.HELD, reason).withHelp(help);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
@@ -62,6 +63,7 @@ final class JobRun {
     job.requireEpoch(state().epoch());
     if (!state().notes().equals(notes.name().name())) {
       throw new AccrueException(
+              ErrorCode.OVERTAKEN,
               "another process has taken over " + model + " with a different definition")
           .withHelp("restart this stream with the current project");
     }
@@ -247,7 +249,10 @@ final class JobRun {
         List<Column> columns =
             warehouse
                 .describe(shadow)
-                .orElseThrow(() -> new AccrueException(shadow + " was dropped during the run"))
+                .orElseThrow(
+                    () ->
+                        new AccrueException(
+                            ErrorCode.FOREIGN_TABLE, shadow + " was dropped during the run"))
                 .columns();
         entry.swap(
             new Ledger.Swap(shadow, new TableSpec(plan.table().name(), columns, table.layout())));

@@ -1,6 +1,7 @@
 package dev.accrue.engine.jobs;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.model.StreamedSources;
@@ -88,6 +89,7 @@ final class Prerequisites {
     }
     if (node.kind() != Node.Kind.MODEL && node.kind() != Node.Kind.SEED) {
       throw new AccrueException(
+          ErrorCode.MISSING_INPUT,
           reader.location(),
           reader + " reads " + node + ", whose table " + node.table() + " doesn't exist");
     }

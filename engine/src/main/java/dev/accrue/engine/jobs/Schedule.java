@@ -3,6 +3,7 @@ package dev.accrue.engine.jobs;
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.model.StreamedSources;
@@ -97,8 +98,7 @@ final class Schedule {
     if (!failures.isEmpty()) {
       Diagnostic first = failures.get(0).diagnostic();
       String reason = String.join(", ", failed) + " could not be updated: " + first.reason();
-      throw new AccrueException(
-          new Diagnostic(reason, first.location(), first.help()), failures.get(0));
+      throw new AccrueException(ErrorCode.HELD, first.withReason(reason), failures.get(0));
     }
   }
 
@@ -146,7 +146,8 @@ final class Schedule {
         if (!prerequisites.hasSteps(job.plan())) {
           pace.waiting(Instant.now());
           return Optional.of(
-              new AccrueException(model + " reads a hidden table that doesn't exist yet"));
+              new AccrueException(
+                  ErrorCode.MISSING_INPUT, model + " reads a hidden table that doesn't exist yet"));
         }
         if (job.plan().kind().isTriggered() ? update(forced) : create(forced)) {
           pace.ran(start, Instant.now());
@@ -170,13 +171,14 @@ final class Schedule {
       pace.waiting(Instant.now());
       if (!StreamedSources.isStreamed(input) || workspace.compiled().source(input.name()).land()) {
         return Optional.of(
-            new AccrueException(model + " reads " + input + ", which doesn't exist yet"));
+            new AccrueException(
+                ErrorCode.MISSING_INPUT, model + " reads " + input + ", which doesn't exist yet"));
       }
       String reason = model + " can't be built: the events of " + input + " aren't kept";
       Diagnostic unlanded =
           new Diagnostic(reason, model.location(), "remove 'land: false' from the source");
       if (job.plan().kind() != Kind.VIEW) {
-        throw new AccrueException(unlanded, null);
+        throw new AccrueException(ErrorCode.MISSING_INPUT, unlanded, null);
       }
       if (!reason.equals(lastError)) {
         lastError = reason;
@@ -264,7 +266,7 @@ final class Schedule {
       }
       if (!reason.equals(lastError)) {
         lastError = reason;
-        workspace.reporter().error(new Diagnostic(reason, cause.location(), cause.help()));
+        workspace.reporter().error(cause.withReason(reason));
       }
     }
   }

@@ -6,6 +6,7 @@ import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -50,7 +51,7 @@ final class SideBySide {
       CompletableFuture.allOf(runs.toArray(CompletableFuture<?>[]::new)).get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new AccrueException("the jobs were interrupted", e);
+      throw new AccrueException(ErrorCode.INTERRUPTED, "the jobs were interrupted", e);
     } catch (ExecutionException e) {
       Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
       throw new IllegalStateException(e);

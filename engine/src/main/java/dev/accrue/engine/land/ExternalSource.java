@@ -4,6 +4,7 @@ import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
 import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.ExternalTable;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
@@ -68,6 +69,7 @@ public final class ExternalSource {
     Optional<Landed> known = entry.value().filter(landed -> landed.at() != null);
     if (known.filter(landed -> !landed.topicId().equals(topic.id())).isPresent() && !asItIs) {
       throw new AccrueException(
+              ErrorCode.NEW_TOPIC,
               "the topic %s is not the one that the table %s was filled from"
                   .formatted(topic.name(), external.table()))
           .withHelp(

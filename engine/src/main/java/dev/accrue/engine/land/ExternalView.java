@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.project.ExternalTable;
@@ -61,6 +62,7 @@ public final class ExternalView {
             .orElseThrow(
                 () ->
                     new AccrueException(
+                            ErrorCode.EXTERNAL_TABLE,
                             source.name()
                                 + " has `land: external`, but its table "
                                 + external.table()
@@ -71,6 +73,7 @@ public final class ExternalView {
     for (String place : List.of(external.partitionColumn(), external.offsetColumn())) {
       if (find(place.replaceFirst("\\..*", "")).isEmpty()) {
         throw new AccrueException(
+                ErrorCode.EXTERNAL_TABLE,
                 "the table %s of %s has no column %s, so its rows can't be matched with the topic's records"
                     .formatted(external.table(), source.name(), place))
             .withHelp(
@@ -81,6 +84,7 @@ public final class ExternalView {
     for (Column column : source.columns()) {
       if (find(column.name()).isEmpty()) {
         throw new AccrueException(
+                ErrorCode.EXTERNAL_TABLE,
                 "the table "
                     + external.table()
                     + " lacks the column "

@@ -10,6 +10,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.TableName;
@@ -178,6 +179,7 @@ public final class Follower {
           });
       if (events[0] > 1 && !view.hasIndex()) {
         throw new AccrueException(
+                ErrorCode.EXTERNAL_TABLE,
                 "the record at offset %d of partition %d holds several events of %s, and the table %s can't tell them from a record that was loaded twice"
                     .formatted(record.offset(), record.partition(), source.name(), view.loaded()))
             .withHelp("remove `land: external`, and `accrue import` the table");

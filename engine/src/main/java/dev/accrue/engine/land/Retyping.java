@@ -1,6 +1,7 @@
 package dev.accrue.engine.land;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
@@ -173,6 +174,7 @@ public final class Retyping {
             converted.accept(List.of(rows.vector(0), converter.convert(rows.vector(1))));
           } catch (InvalidValue e) {
             throw new AccrueException(
+                    ErrorCode.SOURCE_SCHEMA,
                     "the column %s of %s can't become %s, as the raw table holds a value that doesn't fit: %s"
                         .formatted(column.name(), source.name(), column.type(), e.reason()))
                 .withHelp(

@@ -3,6 +3,7 @@ package dev.accrue.engine.land;
 import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.generation.Control;
@@ -54,7 +55,7 @@ public final class SourceTopic {
 
   /** The failure when a source's topic lacks events, or is another than before. */
   public static AccrueException lost(String reason) {
-    return new AccrueException(reason)
+    return new AccrueException(ErrorCode.SOURCE_SCHEMA, reason)
         .withHelp(LOST_EVENTS + "; after a move to a new topic or cluster, " + NEW_TOPIC);
   }
 
@@ -69,6 +70,7 @@ public final class SourceTopic {
             .findFirst()
             .orElse(source.topic());
     throw new AccrueException(
+            ErrorCode.NO_TOPIC,
             "the topic " + missing + " of the source " + source.name() + " doesn't exist")
         .withHelp("create it, or send it events with `accrue produce`");
   }
@@ -79,6 +81,7 @@ public final class SourceTopic {
         require(topics, source).list().names().stream().filter(topics::isCompacted).findFirst();
     if (compacted.isPresent()) {
       throw new AccrueException(
+              ErrorCode.COMPACTED_TOPIC,
               "the topic "
                   + compacted.get()
                   + " of the source "
@@ -118,6 +121,7 @@ public final class SourceTopic {
     }
     if (onlyFewer) {
       throw new AccrueException(
+              ErrorCode.SOURCE_SCHEMA,
               source.name()
                   + " was read from a topic that is no longer among its own, "
                   + topic.name())
@@ -125,6 +129,7 @@ public final class SourceTopic {
               "`accrue run --full-refresh` keeps the landed events, and goes on in the topics that are left");
     }
     throw new AccrueException(
+            ErrorCode.NEW_TOPIC,
             "the topic "
                 + topic.name()
                 + " is not the one that "
@@ -147,6 +152,7 @@ public final class SourceTopic {
     Offsets available = needed.max(beginning).min(topics.end(topic));
     if (!available.reached(needed)) {
       throw new AccrueException(
+              ErrorCode.LOST_EVENTS,
               "the topic %s has lost events of %s: it ends at %s, before the offsets %s that Accrue has read, so new events would reuse them"
                   .formatted(topic.name(), source.name(), available, needed))
           .withHelp("move the source to a new topic; then " + NEW_TOPIC);
@@ -154,6 +160,7 @@ public final class SourceTopic {
     if (!needed.reached(available)) {
       if (!acceptLostEvents) {
         throw new AccrueException(
+                ErrorCode.LOST_EVENTS,
                 "the topic %s has lost events of %s: Accrue has read up to %s, and the topic can only go on from %s"
                     .formatted(topic.name(), source.name(), needed, available))
             .withHelp(LOST_EVENTS);

@@ -3,6 +3,7 @@ package dev.accrue.engine.land;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Comparators;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.engine.generation.Offsets;
@@ -50,7 +51,8 @@ public final class StartPosition {
       return new StartPosition(
           (topics, topic) -> topics.at(topic, Comparators.max(time, Instant.EPOCH)));
     } catch (RuntimeException e) {
-      throw new AccrueException("--start-at can't be '" + text + "'").withHelp("give " + CHOICES);
+      throw new AccrueException(ErrorCode.USAGE, "--start-at can't be '" + text + "'")
+          .withHelp("give " + CHOICES);
     }
   }
 
@@ -65,6 +67,7 @@ public final class StartPosition {
         || !given.reached(beginning)
         || !end.reached(given)) {
       throw new AccrueException(
+          ErrorCode.USAGE,
           "--start-at needs an offset for each partition of %s, from %s to %s"
               .formatted(topic.name(), beginning, end));
     }

@@ -3,6 +3,7 @@ package dev.accrue.engine.land;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Landed;
@@ -41,6 +42,7 @@ public final class TopicChoice {
     List<String> wanted = wanted(source);
     if (wanted.isEmpty()) {
       throw new AccrueException(
+              ErrorCode.NO_TOPIC,
               "no topic matches the pattern "
                   + source.decoding().topicPattern()
                   + " of the source "

@@ -1,6 +1,7 @@
 package dev.accrue.engine.land;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -113,6 +114,7 @@ public final class UnlandedTable {
 
   private AccrueException refusal(String finding) {
     return new AccrueException(
+            ErrorCode.HISTORY,
             source.name()
                 + " has `land: false`, so only its topic would count, but its table "
                 + source.table()

@@ -4,6 +4,7 @@ import com.google.common.base.Ticker;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.Generation;
 import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.LedgerState;
@@ -81,6 +82,7 @@ public final class BuildAttempts {
                     ? Optional.empty()
                     : Optional.of(
                         new AccrueException(
+                                ErrorCode.HELD,
                                 family.models()
                                     + " has been built "
                                     + MOST_AN_HOUR

@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
 import java.time.LocalDateTime;
@@ -16,7 +17,8 @@ public record BatchWindow(@Nullable LocalDateTime start, @Nullable LocalDateTime
     BatchWindow window =
         new BatchWindow(start == null ? null : moment(start), end == null ? null : moment(end));
     if (window.start != null && window.end != null && !window.start.isBefore(window.end)) {
-      throw new AccrueException("--event-time-start must be before --event-time-end");
+      throw new AccrueException(
+          ErrorCode.USAGE, "--event-time-start must be before --event-time-end");
     }
     return window;
   }

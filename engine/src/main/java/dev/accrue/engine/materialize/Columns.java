@@ -2,6 +2,7 @@ package dev.accrue.engine.materialize;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.project.NodeConfig;
 import dev.accrue.compiler.type.Column;
@@ -23,6 +24,7 @@ record Columns(List<Column> all) {
         .orElseThrow(
             () ->
                 new AccrueException(
+                        ErrorCode.MODEL_SETTINGS,
                         config.values().location(key),
                         key + " names '" + name + "', which is no column of the model")
                     .withHelp(Suggestions.didYouMean(name, Lists.transform(all, Column::name))));

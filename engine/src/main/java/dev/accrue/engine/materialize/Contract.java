@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.type.Column;
@@ -47,6 +48,7 @@ final class Contract {
     undeclared.forEach(column -> faults.add("'" + column.name() + "' isn't declared"));
     if (!faults.isEmpty()) {
       throw new AccrueException(
+          ErrorCode.TABLE_MISMATCH,
           model.properties().location(),
           model + " breaks its contract: " + String.join("; ", faults));
     }

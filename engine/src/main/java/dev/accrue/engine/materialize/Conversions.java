@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.NodeConfig;
@@ -92,6 +93,7 @@ record Conversions(Warehouse warehouse, NodeConfig config) {
   private AccrueException refusal(
       Column column, SqlType to, String effect, @Nullable Throwable cause) {
     return new AccrueException(
+            ErrorCode.TABLE_MISMATCH,
             "converting the column %s from %s to %s would %s"
                 .formatted(column.name(), column.type(), to, effect),
             cause)

@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
@@ -92,7 +93,9 @@ final class Increment {
     return build
         .warehouse()
         .describe(name)
-        .orElseThrow(() -> new AccrueException(name + " was dropped during the run"))
+        .orElseThrow(
+            () ->
+                new AccrueException(ErrorCode.FOREIGN_TABLE, name + " was dropped during the run"))
         .columns();
   }
 
@@ -130,6 +133,7 @@ final class Increment {
     if (dialect == Dialect.DUCKDB) {
       for (List<?> key : build.warehouse().query(sql.contestedKey(sameKey)).rows()) {
         throw new AccrueException(
+                ErrorCode.TABLE_MISMATCH,
                 config.values().location("unique_key"),
                 "several new rows match the old row with the unique_key " + key)
             .withHelp("make the model give one row a key, or use the strategy delete+insert");
@@ -190,6 +194,7 @@ final class Increment {
     if (rows > 0) {
       Object first = outside.vector(1).get(0);
       throw new AccrueException(
+              ErrorCode.TABLE_MISMATCH,
               config.values().location("partitions"),
               "%s gives %s %s outside its 'partitions', which every run would add again; the first is in the partition of %s = %s"
                   .formatted(

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
@@ -68,7 +69,7 @@ record MaterializedViews(Build build) {
               config.location("on_configuration_change"),
               "run with --full-refresh to apply it");
       if (onChange.equals("fail")) {
-        throw new AccrueException(changed, null);
+        throw new AccrueException(ErrorCode.TABLE_MISMATCH, changed, null);
       }
       build.workspace().reporter().warn(changed);
       return Work.NONE;

@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.NodeConfig;
@@ -63,7 +64,8 @@ public final class ModelRunner {
     NodeConfig config = node.config();
     Mapping values = config.values();
     if (!values.text("sql_header", "").isBlank()) {
-      throw new AccrueException(values.location("sql_header"), "sql_header is not supported")
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED, values.location("sql_header"), "sql_header is not supported")
           .withHelp("create permanent functions in a pre_hook instead");
     }
     boolean refresh = config.fullRefresh().orElse(fullRefresh);
@@ -94,6 +96,7 @@ public final class ModelRunner {
       case EPHEMERAL -> Work.NONE;
       case CUSTOM ->
           throw new AccrueException(
+              ErrorCode.UNSUPPORTED,
               values.location("materialized"),
               "the materialization '" + values.text("materialized") + "' is not supported");
     };

@@ -2,6 +2,7 @@ package dev.accrue.engine.materialize;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.NodeConfig;
 import dev.accrue.compiler.type.Column;
@@ -60,6 +61,7 @@ record SchemaChange(List<String> widenings, List<String> statements, Map<Column,
     boolean differs = !added.isEmpty() || !removed.isEmpty() || !retyped.isEmpty();
     if ((mode.equals("fail") && differs) || (!appends && !removed.isEmpty())) {
       throw new AccrueException(
+              ErrorCode.TABLE_MISMATCH,
               config.values().location("on_schema_change"),
               "the model's columns differ from its table's"
                   + listed("new", added)

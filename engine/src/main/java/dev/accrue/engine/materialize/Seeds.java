@@ -1,6 +1,7 @@
 package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
@@ -80,6 +81,7 @@ public final class Seeds {
   }
 
   private static AccrueException overtaken(Node seed) {
-    return new AccrueException(seed.location(), "another process began to load " + seed);
+    return new AccrueException(
+        ErrorCode.OVERTAKEN, seed.location(), "another process began to load " + seed);
   }
 }

@@ -2,6 +2,7 @@ package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
@@ -192,7 +193,8 @@ final class StrategySql {
     Location place =
         config.values().location(partitioning == null ? "incremental_strategy" : "partition_by");
     if (partitioning == null) {
-      throw new AccrueException(place, "insert_overwrite needs partition_by")
+      throw new AccrueException(
+              ErrorCode.MODEL_SETTINGS, place, "insert_overwrite needs partition_by")
           .withHelp("write partition_by={'field': 'day', 'data_type': 'date'}");
     }
     columns.require(partitioning.column(), config, "partition_by");
@@ -200,6 +202,7 @@ final class StrategySql {
         .orElseThrow(
             () ->
                 new AccrueException(
+                    ErrorCode.MODEL_SETTINGS,
                     place,
                     "'" + partitioning.column() + "' is no date, time or integer with a range"));
   }

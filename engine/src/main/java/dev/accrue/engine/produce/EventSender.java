@@ -2,6 +2,7 @@ package dev.accrue.engine.produce;
 
 import com.google.common.primitives.Bytes;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.engine.topic.Topics;
@@ -65,6 +66,7 @@ public final class EventSender implements AutoCloseable {
   static String topicOf(StreamedSource source) {
     if (source.decoding().topicPattern() != null) {
       throw new AccrueException(
+          ErrorCode.INPUT_FILE,
           source.name() + " has a topic_pattern, which names no topic to send to");
     }
     return TopicList.of(source.topic()).names().get(0);
@@ -85,7 +87,8 @@ public final class EventSender implements AutoCloseable {
         send(encoder.encode(rows.vectors(), row, column -> true));
       }
     } catch (InvalidValue e) {
-      throw new AccrueException("a row is no valid event of " + topic + ": " + e.reason());
+      throw new AccrueException(
+          ErrorCode.INPUT_FILE, "a row is no valid event of " + topic + ": " + e.reason());
     }
   }
 

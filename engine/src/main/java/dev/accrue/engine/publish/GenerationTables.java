@@ -1,6 +1,7 @@
 package dev.accrue.engine.publish;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.DeadLetters;
@@ -67,6 +68,7 @@ public final class GenerationTables {
               .filter(now -> now.activeRollups().contains(rollup))
               .isPresent()) {
         throw new AccrueException(
+                ErrorCode.FOREIGN_TABLE,
                 "someone else has replaced or dropped "
                     + rollup.table().name()
                     + ", which the stream writes")

@@ -1,6 +1,7 @@
 package dev.accrue.engine.refresh;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.ExternalTable;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
@@ -53,10 +54,12 @@ public final class DeadLetterReplay {
     for (StreamedSource source : sources) {
       if (ExternalTable.isView(source.table())) {
         throw new AccrueException(
+                ErrorCode.MISSING_INPUT,
                 source.name() + " has `land: external`, so Accrue doesn't write its table")
             .withHelp("send the corrected events to the topic again");
       } else if (!source.land()) {
         throw new AccrueException(
+                ErrorCode.MISSING_INPUT,
                 source.name() + " has `land: false`, so there is no raw table to replay into")
             .withHelp(
                 "`accrue run --full-refresh` counts all that its topic still holds and that is valid now");

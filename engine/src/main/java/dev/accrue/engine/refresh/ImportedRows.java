@@ -2,6 +2,7 @@ package dev.accrue.engine.refresh;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Exprs;
@@ -63,6 +64,7 @@ final class ImportedRows implements AutoCloseable {
             .orElseThrow(
                 () ->
                     new AccrueException(
+                            ErrorCode.IMPORT,
                             source.name() + " has no `event_time` column to cut its history by")
                         .withHelp("name a date or timestamp column in the source's config"));
     List<Column> key = request.key().stream().map(this::keyColumn).toList();
@@ -101,10 +103,12 @@ final class ImportedRows implements AutoCloseable {
   private void requireOtherTable() {
     if (!source.land()) {
       throw new AccrueException(
+          ErrorCode.IMPORT,
           source.name() + " has `land: false`, so there is no raw table to import into");
     }
     if (ExternalTable.isView(source.table())) {
       throw new AccrueException(
+              ErrorCode.IMPORT,
               source.name() + " has `land: external`, so Accrue doesn't write its table")
           .withHelp(
               "insert the rows with a NULL partition, then `accrue run --full-refresh --accept-lost-events`");
@@ -113,6 +117,7 @@ final class ImportedRows implements AutoCloseable {
     if (from.schema().equals(source.table().schema())
         && from.name().equals(source.table().name())) {
       throw new AccrueException(
+              ErrorCode.IMPORT,
               from
                   + " is where "
                   + source.name()
@@ -126,7 +131,9 @@ final class ImportedRows implements AutoCloseable {
     return named(source.columns(), name.strip())
         .orElseThrow(
             () ->
-                new AccrueException("--key names '" + name + "', no column of " + source.name())
+                new AccrueException(
+                        ErrorCode.IMPORT,
+                        "--key names '" + name + "', no column of " + source.name())
                     .withHelp(Suggestions.didYouMean(name, names)));
   }
 
@@ -136,7 +143,7 @@ final class ImportedRows implements AutoCloseable {
     TableInfo table =
         warehouse
             .describe(from)
-            .orElseThrow(() -> new AccrueException("there is no table " + from));
+            .orElseThrow(() -> new AccrueException(ErrorCode.IMPORT, "there is no table " + from));
     List<String> values = new ArrayList<>();
     for (Column column : source.columns()) {
       Column found =
@@ -144,6 +151,7 @@ final class ImportedRows implements AutoCloseable {
               .orElseThrow(
                   () ->
                       new AccrueException(
+                              ErrorCode.IMPORT,
                               "%s has no column %s, which %s has"
                                   .formatted(from, column.name(), source.name()))
                           .withHelp("import from a view that supplies it, as NULL if need be"));
@@ -192,6 +200,7 @@ final class ImportedRows implements AutoCloseable {
           count(unseen + " and " + timeSql + " < " + Literals.write(dialect, time.type(), first));
       if (skipped > 0) {
         throw new AccrueException(
+                ErrorCode.IMPORT,
                 skipped
                     + notBefore
                     + " the topic, whose events resume at "

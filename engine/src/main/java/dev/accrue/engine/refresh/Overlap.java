@@ -4,6 +4,7 @@ import static dev.accrue.compiler.rollup.StreamedSource.OFFSET_COLUMN;
 import static dev.accrue.compiler.rollup.StreamedSource.PARTITION_COLUMN;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
@@ -184,6 +185,7 @@ final class Overlap {
                     each(key, column -> dialect.quote(column.name()) + " is null", " and ")));
     if (unclear > 0) {
       throw new AccrueException(
+              ErrorCode.IMPORT,
               "--key %s doesn't identify an event: %s of its values are NULL, or stand for several rows of %s that differ"
                   .formatted(each(key, Column::name, ","), unclear, from))
           .withHelp("add columns to --key; nothing was imported");
@@ -192,6 +194,7 @@ final class Overlap {
 
   private AccrueException disagreement(String evidence) {
     return new AccrueException(
+            ErrorCode.IMPORT,
             from
                 + " doesn't match the topic where they overlap, so events could count twice: "
                 + evidence)

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -160,7 +161,7 @@ record Artifacts(Project project, Invocation invocation) {
       }
       Files.write(path, text.getBytes(StandardCharsets.UTF_8));
     } catch (IOException e) {
-      throw new AccrueException("can't write " + path + ": " + e, e);
+      throw new AccrueException(ErrorCode.FILE, "can't write " + path + ": " + e, e);
     }
   }
 }

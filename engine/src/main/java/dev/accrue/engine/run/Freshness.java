@@ -1,6 +1,7 @@
 package dev.accrue.engine.run;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -37,7 +38,9 @@ final class Freshness {
             .query(query(project, source, workspace.templateAccess()), project.dialect());
     if (result.size() != 1 || !result.columns().get(0).type().hasDate()) {
       throw new AccrueException(
-          source.location(), "the newest row of " + source + " must be told by one date or time");
+          ErrorCode.MODEL_SETTINGS,
+          source.location(),
+          "the newest row of " + source + " must be told by one date or time");
     }
     Vector newest = result.vector(0);
     long unit = newest.type().kind() == SqlType.Kind.DATE ? Micros.PER_DAY : 1;
@@ -63,7 +66,9 @@ final class Freshness {
     String field = config.text("loaded_at_field", config.text("event_time", ""));
     if (field.isEmpty()) {
       throw new AccrueException(
-          source.location(), source + " has freshness limits, but no loaded_at_field");
+          ErrorCode.MODEL_SETTINGS,
+          source.location(),
+          source + " has freshness limits, but no loaded_at_field");
     }
     String sql =
         "select max(%s) as loaded_at from %s where %s"

@@ -2,6 +2,7 @@ package dev.accrue.engine.run;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Invocation;
 import dev.accrue.compiler.project.Materialization;
@@ -153,7 +154,8 @@ public final class Runner {
         result.failures(),
         0,
         Duration.ZERO,
-        new Diagnostic("test " + test + " found " + rows, test.location(), where));
+        new Diagnostic(
+            "test " + test + " found " + rows, test.location(), where, ErrorCode.TEST_FAILED));
   }
 
   private Outcome unitTest(Node test, ModelRunner.Log log) {
@@ -175,7 +177,7 @@ public final class Runner {
         difference.size(),
         0,
         Duration.ZERO,
-        new Diagnostic(reason, test.location(), null));
+        new Diagnostic(reason, test.location(), null, ErrorCode.TEST_FAILED));
   }
 
   /** The kind of thing that the node is, if Accrue can't build it. */

@@ -1,6 +1,7 @@
 package dev.accrue.engine.run;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -60,11 +61,11 @@ public final class TemplateInputs {
           .run(outcomes::add);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new AccrueException("interrupted while building " + input, e);
+      throw new AccrueException(ErrorCode.INTERRUPTED, "interrupted while building " + input, e);
     }
     for (Outcome outcome : outcomes) {
       if (outcome.problem() != null) {
-        throw new AccrueException(outcome.problem(), null);
+        throw new AccrueException(ErrorCode.MISSING_INPUT, outcome.problem(), null);
       }
       if (outcome.status() == Outcome.Status.SUCCESS) {
         workspace

@@ -1,6 +1,7 @@
 package dev.accrue.engine.snapshot;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Excerpt;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.diagnostic.Suggestions;
@@ -115,6 +116,7 @@ public final class Snapshot {
                 .orElseThrow(
                     () ->
                         new AccrueException(
+                            ErrorCode.OVERTAKEN,
                             "another process took the snapshot " + node + " meanwhile"))
                 .work();
         return new Work(found.rows(), found.plus(recorded).bytesBilled());
@@ -136,6 +138,7 @@ public final class Snapshot {
             .formatted(TableSql.names(dialect, keys), rows, SnapshotInputs.COPIES);
     for (List<?> key : warehouse.query(sql).rows()) {
       throw new AccrueException(
+              ErrorCode.TABLE_MISMATCH,
               settings.values().location("unique_key"),
               "the query of "
                   + node
@@ -152,6 +155,7 @@ public final class Snapshot {
             .toList();
     if (table.kind() != TableInfo.Kind.TABLE || !missing.isEmpty()) {
       throw new AccrueException(
+              ErrorCode.TABLE_MISMATCH,
               node.table()
                   + " is not the table of this snapshot: "
                   + (missing.isEmpty() ? "it is a view" : "it lacks " + String.join(", ", missing)))
@@ -182,6 +186,7 @@ public final class Snapshot {
                 + TypeNames.write(dialect, now));
       } else if (isRounded(now, old.type())) {
         throw new AccrueException(
+                ErrorCode.TABLE_MISMATCH,
                 "the column %s of %s is %s, which would round the query's %s"
                     .formatted(old.name(), node.table(), old.type(), now))
             .withHelp("change the column's type in the table, or cast it in the query");

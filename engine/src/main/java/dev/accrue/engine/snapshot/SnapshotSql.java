@@ -6,6 +6,7 @@ import static dev.accrue.engine.snapshot.SnapshotInputs.NOW;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.type.Column;
@@ -146,6 +147,7 @@ final class SnapshotSql {
         .orElseThrow(
             () ->
                 new AccrueException(
+                        ErrorCode.MODEL_SETTINGS,
                         settings.values().location("check_cols"),
                         "check_cols names '" + name + "', which the snapshot's query lacks")
                     .withHelp(

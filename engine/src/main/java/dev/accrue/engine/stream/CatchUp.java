@@ -1,6 +1,7 @@
 package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.LedgerState;
@@ -91,7 +92,7 @@ final class CatchUp {
         return false;
       }
       problems.add(
-          new AccrueException(hold.reason())
+          new AccrueException(ErrorCode.HELD, hold.reason())
               .withHelp(
                   "its table stays as it was until later events mend the row; or cast to a wider type or guard the expression"));
     }

@@ -2,6 +2,7 @@ package dev.accrue.engine.stream;
 
 import com.google.common.collect.Comparators;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Roster;
@@ -203,7 +204,9 @@ final class Instance implements AutoCloseable {
 
   void throwIfEnded() {
     if (ended.isDone()) {
-      throw ended.join().orElseGet(() -> new AccrueException("the stream was stopped"));
+      throw ended
+          .join()
+          .orElseGet(() -> new AccrueException(ErrorCode.INTERRUPTED, "the stream was stopped"));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.accrue.engine.stream;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -47,7 +48,8 @@ final class InstanceDirectory implements AutoCloseable {
         lock.close();
       }
     } catch (IOException e) {
-      throw new AccrueException("can't keep state in " + all + ": " + e.getMessage(), e);
+      throw new AccrueException(
+          ErrorCode.FILE, "can't keep state in " + all + ": " + e.getMessage(), e);
     }
   }
 
@@ -77,7 +79,7 @@ final class InstanceDirectory implements AutoCloseable {
       }
     } catch (IOException e) {
       throw new AccrueException(
-          "can't delete old stores in " + stores() + ": " + e.getMessage(), e);
+          ErrorCode.FILE, "can't delete old stores in " + stores() + ": " + e.getMessage(), e);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Target;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.generation.Control;
@@ -55,6 +56,7 @@ final class Ownership {
         && choice == StreamOptions.ForeignLedger.MOVED
         && isRunning.test(roster)) {
       throw new AccrueException(
+              ErrorCode.COPIED_WAREHOUSE,
               "the deployment hasn't moved here: its stream is still running elsewhere")
           .withHelp("stop that first, or start one of this database's own with --new-deployment");
     }
@@ -85,6 +87,7 @@ final class Ownership {
     }
     return Optional.of(
         new AccrueException(
+                ErrorCode.COPIED_WAREHOUSE,
                 "the ledger in "
                     + control.schema()
                     + " "

@@ -3,6 +3,7 @@ package dev.accrue.engine.stream;
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Fingerprints;
 import dev.accrue.engine.generation.LedgerState;
@@ -77,7 +78,8 @@ public final class RemoteStream {
         ledger = control.read()) {
       if (!group.hasOthers()) {
         if (differs || !new Jobs(workspace).pendingRebuilds().isEmpty()) {
-          throw new AccrueException("the running stream has stopped before it had caught up")
+          throw new AccrueException(
+                  ErrorCode.INTERRUPTED, "the running stream has stopped before it had caught up")
               .withHelp(
                   "start it again; with none running, this command would deploy the files here");
         }

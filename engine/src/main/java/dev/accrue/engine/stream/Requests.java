@@ -2,6 +2,7 @@ package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.backfill.Admission;
 import dev.accrue.engine.generation.Control;
@@ -101,7 +102,8 @@ final class Requests {
   /** Follows the deployed version, and throws if the stream can't go on. */
   synchronized void observe(LedgerState ledger) {
     if (!ledger.roster().deployment().equals(deployment)) {
-      throw new AccrueException("another target has started a new deployment on these tables");
+      throw new AccrueException(
+          ErrorCode.OVERTAKEN, "another target has started a new deployment on these tables");
     }
     String version = ledger.roster().version();
     if (seenVersion != null

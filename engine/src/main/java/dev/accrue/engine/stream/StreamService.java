@@ -1,6 +1,7 @@
 package dev.accrue.engine.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.FamilyState;
 import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.LedgerState;
@@ -39,7 +40,7 @@ public final class StreamService implements AutoCloseable {
     Instance instance = null;
     try {
       if (workspace.exclusive() && local.instance().isPresent()) {
-        throw new AccrueException("a stream is running already");
+        throw new AccrueException(ErrorCode.STREAM_RUNNING, "a stream is running already");
       }
       instance = new Instance(workspace, options);
       local.started(instance);
@@ -64,7 +65,7 @@ public final class StreamService implements AutoCloseable {
   /** Throws unless the project has something to stream. */
   public static void requireSource(Workspace workspace) {
     if (workspace.compiled().sources().isEmpty()) {
-      throw new AccrueException("the project has no streamed source")
+      throw new AccrueException(ErrorCode.PROJECT, "the project has no streamed source")
           .withHelp("name a topic in a source table's config: `meta: {accrue: {topic: NAME}}`");
     }
   }

@@ -2,6 +2,7 @@ package dev.accrue.engine.topic;
 
 import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -33,6 +34,6 @@ public final class Pause {
   /** Keeps the thread's flag, by which a command tells Ctrl-C from a failure. */
   public static AccrueException interrupted(InterruptedException cause) {
     Thread.currentThread().interrupt();
-    return new AccrueException("interrupted", cause);
+    return new AccrueException(ErrorCode.INTERRUPTED, "interrupted", cause);
   }
 }

@@ -3,6 +3,7 @@ package dev.accrue.engine.trial;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.produce.FileProducer;
@@ -64,6 +65,7 @@ public final class TrialRun {
     for (Verdict verdict : verdicts) {
       if (verdict.differs() || verdict.unchecked() != null) {
         throw new AccrueException(
+            ErrorCode.TEST_FAILED,
             verdict.model()
                 + (verdict.differs()
                     ? " differs from the warehouse's answer: " + verdict.examples().get(0)

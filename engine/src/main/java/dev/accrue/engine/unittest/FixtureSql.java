@@ -3,6 +3,7 @@ package dev.accrue.engine.unittest;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
@@ -71,7 +72,8 @@ final class FixtureSql {
     for (Mapping row : rows) {
       for (String name : row.keySet()) {
         if (names.add(name) && known.stream().noneMatch(name::equalsIgnoreCase)) {
-          throw new AccrueException(row.location(name), of + " has no column '" + name + "'")
+          throw new AccrueException(
+                  ErrorCode.PROJECT, row.location(name), of + " has no column '" + name + "'")
               .withHelp(Suggestions.didYouMean(name, known));
         }
       }

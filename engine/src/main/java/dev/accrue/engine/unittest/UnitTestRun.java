@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.Node;
@@ -91,7 +92,8 @@ public final class UnitTestRun {
             .map(WarehouseAccess.Existing::columns)
             .orElseGet(() -> planned.columns(input.table()));
     if (columns == null) {
-      throw new AccrueException(fixture.location(), "the columns of " + input + " aren't known")
+      throw new AccrueException(
+              ErrorCode.PROJECT, fixture.location(), "the columns of " + input + " aren't known")
           .withHelp("build it first, or give its rows with 'format: sql'");
     }
     List<Mapping> rows = fixtures.rows(fixture, input);
@@ -148,6 +150,7 @@ public final class UnitTestRun {
               .orElseThrow(
                   () ->
                       new AccrueException(
+                          ErrorCode.PROJECT,
                           definition.expected().location(),
                           definition.model() + " has no column '" + name + "'")));
     }

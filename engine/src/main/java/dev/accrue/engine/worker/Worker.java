@@ -5,6 +5,7 @@ import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.topic.Topics;
@@ -152,11 +153,11 @@ public final class Worker implements TaskControl {
       return Topics.explain(failure);
     }
     if (failure instanceof OutOfMemoryError) {
-      return new AccrueException(name + " ran out of memory", failure)
+      return new AccrueException(ErrorCode.OUT_OF_MEMORY, name + " ran out of memory", failure)
           .withHelp("give the JVM more with JAVA_OPTS=-Xmx...");
     }
     return failure instanceof RuntimeException known
         ? known
-        : new AccrueException(name + " failed: " + failure, failure);
+        : new AccrueException(ErrorCode.UNEXPECTED, name + " failed: " + failure, failure);
   }
 }

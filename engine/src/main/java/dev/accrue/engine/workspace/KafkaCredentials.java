@@ -1,6 +1,7 @@
 package dev.accrue.engine.workspace;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.util.Map;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -22,7 +23,10 @@ final class KafkaCredentials {
             checkJaas(name, value.toString());
           } else if (name.endsWith(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG)
               && value.toString().contains("@")) {
-            throw new AccrueException(FILE, "kafka: " + name + " takes no user name or password")
+            throw new AccrueException(
+                    ErrorCode.CONNECTION_SETTINGS,
+                    FILE,
+                    "kafka: " + name + " takes no user name or password")
                 .withHelp("list host:port there, and put the credentials in sasl.jaas.config");
           }
         });
@@ -32,7 +36,10 @@ final class KafkaCredentials {
     try {
       JaasContext.loadClientContext(Map.of(SaslConfigs.SASL_JAAS_CONFIG, new Password(value)));
     } catch (IllegalArgumentException | KafkaException quotesThePassword) {
-      throw new AccrueException(FILE, "kafka: " + name + " is not one JAAS entry that Kafka allows")
+      throw new AccrueException(
+              ErrorCode.CONNECTION_SETTINGS,
+              FILE,
+              "kafka: " + name + " is not one JAAS entry that Kafka allows")
           .withHelp(
               "quote each value and end with a semicolon: org.apache.kafka.common.security.plain.PlainLoginModule required username=\"...\" password=\"...\";");
     }

@@ -2,6 +2,7 @@ package dev.accrue.engine.workspace;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.model.UnreadableModel;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Target;
@@ -35,7 +36,7 @@ public final class SqlCheck {
     Optional<Diagnostic> error =
         model.isWrong() ? Optional.of(cause) : syntaxError(model, workspace.project().target());
     if (error.isPresent()) {
-      throw new AccrueException(error.get(), null);
+      throw new AccrueException(ErrorCode.SQL_SYNTAX, error.get(), null);
     }
     String reason = node + " goes to the warehouse unchecked: " + cause.reason();
     workspace.reporter().warn(new Diagnostic(reason, cause.location(), cause.help()));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.land.Recovery;
 import dev.accrue.engine.land.StartPosition;
@@ -152,7 +153,7 @@ class FullRefreshTest {
             (method, arguments, proceed) -> {
               if (dead.get() || isFatal.test(method + " " + arguments)) {
                 dead.set(true);
-                throw new AccrueException("killed");
+                throw new AccrueException(ErrorCode.INTERRUPTED, "killed");
               }
               return proceed.call();
             }));

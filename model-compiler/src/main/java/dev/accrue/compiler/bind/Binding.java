@@ -1,6 +1,7 @@
 package dev.accrue.compiler.bind;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.expr.Expr;
@@ -125,6 +126,6 @@ final class Binding {
   }
 
   AccrueException error(int line, String reason) {
-    return new AccrueException(locate(line), reason);
+    return new AccrueException(ErrorCode.SQL_MEANING, locate(line), reason);
   }
 }

@@ -2,6 +2,7 @@ package dev.accrue.compiler.bind;
 
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
@@ -57,7 +58,8 @@ final class CallBinder {
       return window == null ? aggregate(call) : windowed(call, inherited(window, 0));
     }
     if (!call.modifiers().equals(Modifiers.NONE)) {
-      throw new AccrueException(name + " isn't an aggregate or window function that Accrue knows");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, name + " isn't an aggregate or window function that Accrue knows");
     }
     if (name.equals("struct") || name.equals("struct_pack")) {
       return terms.struct(call.arguments(), true);
@@ -67,7 +69,8 @@ final class CallBinder {
     }
     if (name.equals("unnest") || (name.equals("generate_series") && dialect != Dialect.DUCKDB)) {
       if (unnest == null || insideAggregate()) {
-        throw new AccrueException(name + " gives rows, so it belongs in FROM or the select list");
+        throw new AccrueException(
+            ErrorCode.SQL_MEANING, name + " gives rows, so it belongs in FROM or the select list");
       }
       return unnest.apply(elements(terms, call));
     }
@@ -82,7 +85,8 @@ final class CallBinder {
         call.arguments().stream().map(term -> terms.perRow(term, call.name())).toList();
     if (!call.modifiers().equals(Modifiers.NONE)
         || (call.name().equals("unnest") && arguments.size() != 1)) {
-      throw new AccrueException(call.name() + " isn't supported with these arguments");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, call.name() + " isn't supported with these arguments");
     }
     return switch (call.name()) {
       case "unnest" -> arguments.get(0);
@@ -95,7 +99,8 @@ final class CallBinder {
               call.name().replace("table", "array"),
               arguments);
       default ->
-          throw new AccrueException("the table function " + call.name() + " isn't supported");
+          throw new AccrueException(
+              ErrorCode.UNSUPPORTED, "the table function " + call.name() + " isn't supported");
     };
   }
 
@@ -104,7 +109,7 @@ final class CallBinder {
     return keys.stream()
         .<Expr>map(Expr.RolledUp::new)
         .reduce((high, low) -> binding.call("+", binding.call("*", high, Expr.Literal.of(2)), low))
-        .orElseThrow(() -> new AccrueException("GROUPING needs a key"));
+        .orElseThrow(() -> new AccrueException(ErrorCode.SQL_MEANING, "GROUPING needs a key"));
   }
 
   private List<Expr> arguments(Term.Call call) {
@@ -150,7 +155,7 @@ final class CallBinder {
 
   private Expr aggregate(Term.Call call) {
     if (!Functions.isAggregate(binding.dialect, call.name())) {
-      throw new AccrueException(call.name() + " needs an OVER clause");
+      throw new AccrueException(ErrorCode.SQL_MEANING, call.name() + " needs an OVER clause");
     }
     List<Expr> operands = new ArrayList<>();
     aggregateDepth++;
@@ -164,7 +169,8 @@ final class CallBinder {
   private Expr function(Term.Call call, List<Expr> operands) {
     Modifiers modifiers = call.modifiers();
     if (modifiers.limit() != null) {
-      throw new AccrueException("LIMIT inside " + call.name() + " isn't supported")
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED, "LIMIT inside " + call.name() + " isn't supported")
           .withHelp("it is where only the first element is read: ... limit 1)[offset(0)]");
     }
     String name = call.name();
@@ -236,7 +242,7 @@ final class CallBinder {
     if (windowed.find(Expr.WindowCall.class).stream()
         .flatMap(found -> found.children().stream())
         .anyMatch(CallBinder::hasWindow)) {
-      throw new AccrueException("a window function can't hold another");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "a window function can't hold another");
     }
     return windowed;
   }
@@ -257,17 +263,19 @@ final class CallBinder {
     }
     Term.Window named = windows.get(name);
     if (named == null) {
-      throw new AccrueException("unknown window '" + name + "'")
+      throw new AccrueException(ErrorCode.SQL_MEANING, "unknown window '" + name + "'")
           .withHelp(Suggestions.didYouMean(name, windows.keySet()));
     }
     if (depth > MAX_WINDOW_BASES) {
-      throw new AccrueException("window '" + name + "' builds on itself, or on too many others");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "window '" + name + "' builds on itself, or on too many others");
     }
     Term.Window base = inherited(named, depth + 1);
     if ((!window.partitionBy().isEmpty() && !base.partitionBy().isEmpty())
         || (!window.orderBy().isEmpty() && !base.orderBy().isEmpty())
         || (window.frame() != null && base.frame() != null)) {
-      throw new AccrueException("a window can't replace a clause of window '" + name + "'");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "a window can't replace a clause of window '" + name + "'");
     }
     return new Term.Window(
         null,
@@ -280,7 +288,8 @@ final class CallBinder {
     Term written = edge.distance();
     Expr distance = written == null ? null : terms.bind(written);
     if (distance != null && !(distance instanceof Expr.Literal)) {
-      throw new AccrueException("the bounds of a window's frame must be constants");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "the bounds of a window's frame must be constants");
     }
     boolean text = distance != null && distance.type().kind() == SqlType.Kind.STRING;
     return new Frame.Bound(

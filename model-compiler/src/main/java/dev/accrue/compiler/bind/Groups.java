@@ -2,6 +2,7 @@ package dev.accrue.compiler.bind;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.parse.Term;
@@ -53,7 +54,8 @@ final class Groups {
     }
     sets = product.size() > 1 ? product : List.of();
     if (!sets.isEmpty() && keys.stream().anyMatch(Expr.Literal.class::isInstance)) {
-      throw new AccrueException("a constant in ROLLUP, CUBE or GROUPING SETS isn't supported");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, "a constant in ROLLUP, CUBE or GROUPING SETS isn't supported");
     }
   }
 
@@ -84,7 +86,8 @@ final class Groups {
 
   private static void requireFew(long sets) {
     if (sets == 0 || sets > MAX_SETS) {
-      throw new AccrueException("GROUP BY must have from 1 to " + MAX_SETS + " grouping sets");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "GROUP BY must have from 1 to " + MAX_SETS + " grouping sets");
     }
   }
 
@@ -132,7 +135,9 @@ final class Groups {
     Slot column = ungrouped(expr);
     if (column != null) {
       throw new AccrueException(
-          location, "column '" + column.name() + "' must be in GROUP BY or inside an aggregate");
+          ErrorCode.SQL_MEANING,
+          location,
+          "column '" + column.name() + "' must be in GROUP BY or inside an aggregate");
     }
     return overKeys(expr, location);
   }
@@ -143,7 +148,8 @@ final class Groups {
     }
     if (expr instanceof Expr.RolledUp grouping) {
       if (!keys.contains(grouping.key())) {
-        throw new AccrueException(location, "GROUPING takes only keys of the GROUP BY");
+        throw new AccrueException(
+            ErrorCode.SQL_MEANING, location, "GROUPING takes only keys of the GROUP BY");
       }
       return sets.isEmpty() ? Expr.Literal.of(0) : new Expr.RolledUp(binding.key(grouping.key()));
     }
@@ -151,7 +157,9 @@ final class Groups {
       List<Expr.ColumnRef> read = expr.find(Expr.ColumnRef.class);
       if (!read.isEmpty() && read.stream().noneMatch(column -> input.containsKey(column.id()))) {
         throw new AccrueException(
-            location, "an aggregate of only an outer query's columns isn't supported");
+            ErrorCode.UNSUPPORTED,
+            location,
+            "an aggregate of only an outer query's columns isn't supported");
       }
       return expr;
     }
@@ -159,7 +167,9 @@ final class Groups {
         && Plans.outerColumns(Plan.of(subquery)).stream()
             .anyMatch(column -> keys.contains(column) && !binding.key(column).equals(column))) {
       throw new AccrueException(
-              location, "a subquery that reads a text key of the GROUP BY isn't supported")
+              ErrorCode.UNSUPPORTED,
+              location,
+              "a subquery that reads a text key of the GROUP BY isn't supported")
           .withHelp("group in a CTE first");
     }
     return expr.mapChildren(child -> overKeys(child, location));

@@ -4,6 +4,7 @@ import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.bind.Scope.Range;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.diagnostic.UnknownColumnException;
 import dev.accrue.compiler.expr.Expr;
@@ -28,7 +29,7 @@ final class Names {
     for (Field field : fields) {
       if (binding.sameName(field.name(), name)) {
         if (found != null && !found.expr().equals(field.expr())) {
-          throw new AccrueException("column '" + name + "' is ambiguous")
+          throw new AccrueException(ErrorCode.SQL_MEANING, "column '" + name + "' is ambiguous")
               .withHelp("put its table's name before it, or give the columns different names");
         }
         found = field;
@@ -41,7 +42,8 @@ final class Names {
   @Nullable Range range(Scope level, List<String> parts) {
     List<Range> found = level.ranges().stream().filter(r -> endsWith(r.path(), parts)).toList();
     if (found.size() > 1) {
-      throw new AccrueException("table '" + String.join(".", parts) + "' is ambiguous")
+      throw new AccrueException(
+              ErrorCode.SQL_MEANING, "table '" + String.join(".", parts) + "' is ambiguous")
           .withHelp("give each table an alias of its own");
     }
     return found.isEmpty() ? null : found.get(0);
@@ -133,7 +135,9 @@ final class Names {
       return unknownColumn(parts.get(0), "", known);
     }
     known.forEach(field -> tables.add(field.name()));
-    return new AccrueException("unknown table '" + parts.get(0) + "' in " + String.join(".", parts))
+    return new AccrueException(
+            ErrorCode.SQL_MEANING,
+            "unknown table '" + parts.get(0) + "' in " + String.join(".", parts))
         .withHelp(Suggestions.didYouMean(parts.get(0), tables));
   }
 

@@ -2,6 +2,7 @@ package dev.accrue.compiler.bind;
 
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Exprs;
@@ -46,7 +47,7 @@ final class PivotBinder {
     List<Field> cells = new ArrayList<>();
     for (Term each : pivot.cases()) {
       if (!(terms.bind(value(each)) instanceof Expr.Literal constant)) {
-        throw new AccrueException("PIVOT needs constants after IN");
+        throw new AccrueException(ErrorCode.SQL_MEANING, "PIVOT needs constants after IN");
       }
       Expr matches =
           constant.value() == null ? Exprs.isNull(key) : binding.call("=", key, constant);
@@ -54,7 +55,8 @@ final class PivotBinder {
       for (Term aggregate : pivot.values()) {
         String label = label(aggregate);
         if (label == null && pivot.values().size() > 1) {
-          throw new AccrueException("each of a PIVOT's aggregates needs an alias");
+          throw new AccrueException(
+              ErrorCode.SQL_MEANING, "each of a PIVOT's aggregates needs an alias");
         }
         String full =
             label == null
@@ -114,6 +116,7 @@ final class PivotBinder {
     String keyName = ColumnNames.own(pivot.key());
     if (valueName == null || keyName == null) {
       throw new AccrueException(
+          ErrorCode.UNSUPPORTED,
           "UNPIVOT is only supported into one column of names and one of values");
     }
     Slot place = binding.slot("place", SqlType.INT64);
@@ -124,7 +127,7 @@ final class PivotBinder {
     for (Term each : pivot.cases()) {
       String label = each instanceof Term.Labeled labeled ? labeled.label() : ColumnNames.own(each);
       if (label == null) {
-        throw new AccrueException("UNPIVOT needs columns after IN");
+        throw new AccrueException(ErrorCode.SQL_MEANING, "UNPIVOT needs columns after IN");
       }
       Expr number = Expr.Literal.of(names.size());
       Expr column = terms.perRow(value(each), "UNPIVOT");

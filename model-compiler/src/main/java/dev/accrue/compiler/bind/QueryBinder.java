@@ -1,6 +1,7 @@
 package dev.accrue.compiler.bind;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
@@ -49,7 +50,8 @@ final class QueryBinder {
 
   private Scope with(Query.With with, Scope outer) {
     if (with.tables().size() > MAX_CTES) {
-      throw new AccrueException("a WITH clause can have at most " + MAX_CTES + " queries");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, "a WITH clause can have at most " + MAX_CTES + " queries");
     }
     List<Cte> ctes = new ArrayList<>();
     Scope scope = new Scope(List.of(), List.of(), ctes, outer);
@@ -173,7 +175,7 @@ final class QueryBinder {
     try {
       return Functions.commonType(binding.dialect, values);
     } catch (AccrueException e) {
-      throw new AccrueException(what + ": " + e.diagnostic().reason(), e);
+      throw new AccrueException(ErrorCode.SQL_MEANING, what + ": " + e.diagnostic().reason(), e);
     }
   }
 
@@ -209,6 +211,7 @@ final class QueryBinder {
     int actual = other.outputs().size();
     if (actual != wanted) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           other.location(),
           "this query has " + actual + " columns, but the one it is combined with has " + wanted);
     }
@@ -222,7 +225,8 @@ final class QueryBinder {
             .toList();
     int width = rows.get(0).size();
     if (width == 0 || rows.stream().anyMatch(row -> row.size() != width)) {
-      throw new AccrueException("all rows of VALUES must have the same number of values");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "all rows of VALUES must have the same number of values");
     }
     List<Slot> slots = new ArrayList<>();
     for (int i = 0; i < width; i++) {

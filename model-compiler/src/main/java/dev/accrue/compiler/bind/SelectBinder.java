@@ -3,6 +3,7 @@ package dev.accrue.compiler.bind;
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.bind.TermBinder.Aliases;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.SortKey;
@@ -65,7 +66,8 @@ final class SelectBinder {
     Clause qualify = condition(select.qualify(), "QUALIFY");
     List<SortKey> order = orderBy();
     if (having != null && CallBinder.hasWindow(having.expr())) {
-      throw new AccrueException(having.location(), "HAVING can't hold a window function");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, having.location(), "HAVING can't hold a window function");
     }
     boolean distinct = select.distinctOn() != null && select.distinctOn().isEmpty();
     if (select.distinctOn() != null && !distinct) {
@@ -93,7 +95,8 @@ final class SelectBinder {
         && (grouped
             || qualify != null
             || bound.expressions().stream().anyMatch(CallBinder::hasWindow))) {
-      throw new AccrueException("UNNEST beside aggregates or windows isn't supported")
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED, "UNNEST beside aggregates or windows isn't supported")
           .withHelp("move it to FROM");
     }
     return bound;
@@ -123,13 +126,13 @@ final class SelectBinder {
       }
     }
     if (items.isEmpty()) {
-      throw new AccrueException("this query has no columns left");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "this query has no columns left");
     }
   }
 
   private Expr unnest(Expr array) {
     if (binding.dialect == Dialect.BIGQUERY || (unnest != null && !unnest.array().equals(array))) {
-      throw new AccrueException("this UNNEST must go in FROM");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "this UNNEST must go in FROM");
     }
     if (unnest == null) {
       Slot element = binding.slot("element", SourceBinder.elementType(array));
@@ -245,7 +248,9 @@ final class SelectBinder {
             order.stream().filter(key -> !keys.contains(key.expr())).toList(),
             null);
     if (qualify != null || window.children().stream().anyMatch(CallBinder::hasWindow)) {
-      throw new AccrueException("DISTINCT ON isn't supported with QUALIFY, or ordered by a window");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED,
+          "DISTINCT ON isn't supported with QUALIFY, or ordered by a window");
     }
     return new Clause(
         binding.call("=", window, Expr.Literal.of(1)), binding.locate(on.get(0).line()));
@@ -291,7 +296,9 @@ final class SelectBinder {
     }
     if (!(expr instanceof Expr.Call) && !(expr instanceof Expr.Literal)) {
       throw new AccrueException(
-          location, "with DISTINCT, ORDER BY can only use the selected columns");
+          ErrorCode.SQL_MEANING,
+          location,
+          "with DISTINCT, ORDER BY can only use the selected columns");
     }
     return expr.mapChildren(child -> overItems(child, location));
   }

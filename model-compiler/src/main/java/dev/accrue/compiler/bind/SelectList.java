@@ -2,6 +2,7 @@ package dev.accrue.compiler.bind;
 
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.parse.Query;
 import dev.accrue.compiler.parse.Term;
@@ -63,7 +64,7 @@ final class SelectList {
           field -> named.contains(field) ? new Field(labeled.label(), field.expr()) : field);
     }
     if (all.isEmpty()) {
-      throw new AccrueException("* needs a FROM clause");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "* needs a FROM clause");
     }
     binding.count(fields.size(), star.line());
     return fields;
@@ -84,6 +85,7 @@ final class SelectList {
     Expr struct = terms.bind(of);
     if (struct.type().kind() != SqlType.Kind.STRUCT) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           ".* needs a table or a struct, but this is of type " + struct.type());
     }
     return terms.names.fieldsOf(struct);

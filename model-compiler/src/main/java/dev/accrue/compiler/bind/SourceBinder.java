@@ -4,6 +4,7 @@ import com.google.common.collect.Lists;
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.bind.Scope.Range;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
@@ -101,7 +102,8 @@ final class SourceBinder {
             parts.get(size - 1));
     List<Column> columns = binding.tables.columns(full);
     if (columns == null) {
-      throw new AccrueException("unknown table '" + String.join(".", parts) + "'")
+      throw new AccrueException(
+              ErrorCode.SQL_MEANING, "unknown table '" + String.join(".", parts) + "'")
           .withHelp(Suggestions.didYouMean(full.name(), Lists.transform(ctes, Cte::name)));
     }
     List<Slot> slots = binding.slots(columns);
@@ -170,7 +172,8 @@ final class SourceBinder {
       return elements(array, alias, rows.offset(), location);
     }
     if (rows.offset() != null) {
-      throw new AccrueException("WITH OFFSET is BigQuery's").withHelp("write WITH ORDINALITY");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "WITH OFFSET is BigQuery's")
+          .withHelp("write WITH ORDINALITY");
     }
     String function = rows.call().name();
     String table = alias == null ? function : alias.name();
@@ -203,7 +206,8 @@ final class SourceBinder {
       return SqlType.struct(array.type().fields());
     }
     if (array.type().kind() != SqlType.Kind.ARRAY) {
-      throw new AccrueException("UNNEST needs an array, but this is of type " + array.type());
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "UNNEST needs an array, but this is of type " + array.type());
     }
     return array.type().element();
   }
@@ -227,7 +231,7 @@ final class SourceBinder {
       on = new Clause(using(join.kind(), using, left, right, columns), location);
     } else if (join.kind() != Plan.Join.Kind.CROSS) {
       if (!join.natural() && !(right.plan() instanceof Plan.Unnest)) {
-        throw new AccrueException("this join needs ON or USING");
+        throw new AccrueException(ErrorCode.SQL_MEANING, "this join needs ON or USING");
       }
       on = new Clause(Expr.Literal.TRUE, location);
     }
@@ -258,7 +262,7 @@ final class SourceBinder {
       Field a = usingColumn(left, name, "left");
       Field b = usingColumn(right, name, "right");
       if (!columns.contains(b)) {
-        throw new AccrueException("USING names '" + name + "' twice");
+        throw new AccrueException(ErrorCode.SQL_MEANING, "USING names '" + name + "' twice");
       }
       SqlType type = Functions.commonType(binding.dialect, List.of(a.expr(), b.expr()));
       boolean keepsType = binding.dialect == Dialect.DUCKDB;

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.bind;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Subquery;
 import dev.accrue.compiler.function.Exprs;
@@ -96,7 +97,7 @@ final class SubqueryBinder {
     Term array =
         right instanceof Term.Call call && call.name().equals("unnest") ? onlyArgument(call) : null;
     if (array == null && binding.dialect != Dialect.DUCKDB) {
-      throw new AccrueException("IN needs a list or a query in parentheses");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "IN needs a list or a query in parentheses");
     }
     return binding.call("in array", terms.bind(left), terms.bind(array == null ? right : array));
   }
@@ -155,7 +156,8 @@ final class SubqueryBinder {
       return all ? Exprs.and(tests) : Exprs.or(tests);
     }
     if (!isIn) {
-      throw new AccrueException("only = ANY and <> ALL are supported for an array's elements");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, "only = ANY and <> ALL are supported for an array's elements");
     }
     return flip.apply(binding.call("in array", value, terms.bind(only)));
   }
@@ -176,6 +178,7 @@ final class SubqueryBinder {
   private Expr compareRows(String operator, List<Expr> left, List<Expr> right) {
     if (left.size() != right.size() || left.isEmpty()) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           "rows of " + left.size() + " and " + right.size() + " values can't be compared");
     }
     List<Expr> equalSoFar = new ArrayList<>();
@@ -209,7 +212,9 @@ final class SubqueryBinder {
     int actual = plan.outputs().size();
     if (actual != width) {
       throw new AccrueException(
-          plan.location(), "this subquery gives " + actual + " columns but must give " + width);
+          ErrorCode.SQL_MEANING,
+          plan.location(),
+          "this subquery gives " + actual + " columns but must give " + width);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.accrue.compiler.bind;
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.bind.Scope.Field;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.Literals;
@@ -142,11 +143,12 @@ final class TermBinder {
         && dialect == Dialect.BIGQUERY) {
       return struct(row.values(), false);
     } else if (term instanceof Term.Labeled labeled) {
-      throw new AccrueException("the named argument '" + labeled.label() + "' isn't supported");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, "the named argument '" + labeled.label() + "' isn't supported");
     }
     String what =
         term instanceof Term.Star ? "*" : term instanceof Term.All ? "ALL" : "a row of values";
-    throw new AccrueException(what + " can't stand here");
+    throw new AccrueException(ErrorCode.SQL_MEANING, what + " can't stand here");
   }
 
   Expr struct(List<Term> values, boolean namedAfterColumns) {
@@ -196,6 +198,7 @@ final class TermBinder {
         || binding.dialect == Dialect.POSTGRES
         || binding.dialect == Dialect.REDSHIFT) {
       throw new AccrueException(
+              ErrorCode.UNSUPPORTED,
               "'" + range.name() + "' is a table, and its whole row isn't supported here")
           .withHelp("name its columns");
     }

@@ -3,6 +3,7 @@ package dev.accrue.compiler.context;
 import com.google.common.hash.Hashing;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.compiler.jinja.Globals;
 import dev.accrue.compiler.python.Arguments;
@@ -141,7 +142,7 @@ public final class BaseContext implements Globals {
       return Values.call(
           function, new Arguments(a.positional().stream().skip(2).toList(), a.named()));
     } catch (AccrueException | DateTimeException e) {
-      throw new AccrueException(a.text(0, "message_if_exception").strip(), e);
+      throw new AccrueException(ErrorCode.TEMPLATE, a.text(0, "message_if_exception").strip(), e);
     }
   }
 
@@ -161,12 +162,14 @@ public final class BaseContext implements Globals {
     String name = arguments.text(0, "var");
     if (name.startsWith(SECRET_PREFIX) && !mayReadSecrets) {
       throw new AccrueException(
+          ErrorCode.TEMPLATE,
           name + " is a secret, which only profiles.yml and accrue.yml may read");
     }
     Object value =
         environment.containsKey(name) ? environment.get(name) : arguments.find(1, "default");
     if (value == null) {
-      throw new AccrueException("the environment variable " + name + " is not set")
+      throw new AccrueException(
+              ErrorCode.TEMPLATE, "the environment variable " + name + " is not set")
           .withHelp("set it, or give env_var() a default");
     }
     if (name.startsWith(SECRET_PREFIX)) {
@@ -181,12 +184,13 @@ public final class BaseContext implements Globals {
           "", a -> messages.warn(new Diagnostic(Printer.str(a.get(0, "msg")).strip(), null, null)));
     } else if (name.startsWith("raise_")) {
       return a -> {
-        throw new AccrueException(Printer.str(a.get(0, "msg")).strip());
+        throw new AccrueException(ErrorCode.TEMPLATE, Printer.str(a.get(0, "msg")).strip());
       };
     }
     // The others, such as relation_wrong_type, say what is wrong by their name.
     return a -> {
       throw new AccrueException(
+          ErrorCode.TEMPLATE,
           name.replace('_', ' ') + ": " + Printer.str(new Tuple(a.positional())));
     };
   }

@@ -3,6 +3,7 @@ package dev.accrue.compiler.context;
 import com.google.common.collect.Lists;
 import com.google.common.io.Resources;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.jinja.Macro;
@@ -65,6 +66,7 @@ public final class Macros {
       Macro other = of(packageName).put(macro.name(), macro);
       if (other != null) {
         throw new AccrueException(
+            ErrorCode.PROJECT,
             macro.location(),
             "macro '" + macro.name() + "' is also defined at " + other.location());
       }
@@ -156,6 +158,7 @@ public final class Macros {
       }
     }
     throw new AccrueException(
+        ErrorCode.TEMPLATE,
         "adapter.dispatch found neither " + prefixes.get(0) + name + " nor default__" + name);
   }
 }

@@ -7,6 +7,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Instance;
@@ -134,7 +135,8 @@ public record ResultTable(
                 positions(a.get(0, "key")).stream()
                     .map(i -> Comparator.comparing((Tuple row) -> row.get(i), Cells::compare))
                     .reduce(Comparator::thenComparing)
-                    .orElseThrow(() -> new AccrueException("order_by needs a column"));
+                    .orElseThrow(
+                        () -> new AccrueException(ErrorCode.TEMPLATE, "order_by needs a column"));
             return with(rows.stream().sorted(a.flag(1, "reverse") ? order.reversed() : order));
           };
       case "distinct" ->
@@ -194,7 +196,8 @@ public record ResultTable(
     for (Object key : keys instanceof List<?> list ? list : List.of(keys)) {
       long position = key instanceof Long number ? number : names.indexOf(Printer.str(key));
       if (position < 0 || position >= names.size()) {
-        throw new AccrueException("the query's result has no column " + Printer.repr(key))
+        throw new AccrueException(
+                ErrorCode.TEMPLATE, "the query's result has no column " + Printer.repr(key))
             .withHelp(Suggestions.didYouMean(Printer.str(key), names));
       }
       positions.add((int) position);

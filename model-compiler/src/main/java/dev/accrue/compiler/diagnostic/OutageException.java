@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OutageException extends AccrueException {
   public OutageException(String reason, @Nullable Throwable cause) {
-    super(reason, cause);
+    super(ErrorCode.OUTAGE, reason, cause);
   }
 
   /** No place in the project is at fault. */

@@ -5,7 +5,7 @@ public final class UnknownColumnException extends AccrueException {
   private final String column;
 
   public UnknownColumnException(String column, Diagnostic diagnostic) {
-    super(diagnostic, null);
+    super(ErrorCode.SQL_MEANING, diagnostic, null);
     this.column = column;
   }
 

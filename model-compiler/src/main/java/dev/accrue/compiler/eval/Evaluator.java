@@ -1,6 +1,7 @@
 package dev.accrue.compiler.eval;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Vector;
@@ -30,7 +31,7 @@ public interface Evaluator {
     Failures failures = new Failures();
     Vector values = evaluate(batch, Selection.all(batch.size()), failures);
     if (!failures.isEmpty()) {
-      throw new AccrueException(failures.reasons().values().iterator().next());
+      throw new AccrueException(ErrorCode.VALUE, failures.reasons().values().iterator().next());
     }
     return values;
   }

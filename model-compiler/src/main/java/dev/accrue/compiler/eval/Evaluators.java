@@ -1,6 +1,7 @@
 package dev.accrue.compiler.eval;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.ColumnRef;
@@ -72,7 +73,8 @@ final class Evaluators {
     if (kernel == null) {
       Expr expansion = Functions.expand(call);
       if (expansion == null) {
-        throw new AccrueException("'" + call.function() + "' runs only in the warehouse");
+        throw new AccrueException(
+            ErrorCode.UNSUPPORTED, "'" + call.function() + "' runs only in the warehouse");
       }
       return operand(expansion);
     }

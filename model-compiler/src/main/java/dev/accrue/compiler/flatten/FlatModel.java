@@ -3,6 +3,7 @@ package dev.accrue.compiler.flatten;
 import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.model.ModelSettings;
 import dev.accrue.compiler.model.Rewrites;
@@ -144,6 +145,7 @@ record FlatModel(
                     : UpdateJob.MERGE);
     if (job == UpdateJob.INSERT_OVERWRITE && !keysDecidePartition) {
       throw new AccrueException(
+          ErrorCode.MODEL_SETTINGS,
           settings.location("job"),
           "'job: insert_overwrite' needs a partition_by column that "
               + settings.model()

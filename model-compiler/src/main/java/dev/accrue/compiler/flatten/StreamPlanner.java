@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.model.ModelPlans;
 import dev.accrue.compiler.model.ModelSettings;
 import dev.accrue.compiler.model.StreamedSources;
@@ -53,6 +54,7 @@ public final class StreamPlanner {
     ModelSettings settings = new ModelSettings(model);
     if (obstacle != null && settings.stream().orElse(false)) {
       throw new AccrueException(
+              ErrorCode.MODEL_SETTINGS,
               Objects.requireNonNullElse(obstacle.location(), settings.location("stream")),
               model + " has 'stream: true' but can't stream: " + obstacle.reason())
           .withHelp("change the model, or remove the setting to update it with a warehouse job");

@@ -14,6 +14,7 @@ import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.INT64;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -298,7 +299,7 @@ final class Arithmetic {
   }
 
   static AccrueException divisionByZero() {
-    return new AccrueException("division by zero");
+    return new AccrueException(ErrorCode.VALUE, "division by zero");
   }
 
   private static long divisor(long value) {

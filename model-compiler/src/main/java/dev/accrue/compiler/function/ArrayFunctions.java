@@ -25,6 +25,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Dialect;
@@ -251,7 +252,8 @@ final class ArrayFunctions {
               .toList();
       return call("array", type, items);
     }
-    throw new AccrueException("a cast of text to " + type + " is not supported");
+    throw new AccrueException(
+        ErrorCode.UNSUPPORTED, "a cast of text to " + type + " is not supported");
   }
 
   /** BigQuery casts no array, so its elements are cast one by one. */

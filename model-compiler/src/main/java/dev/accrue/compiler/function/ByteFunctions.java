@@ -21,6 +21,7 @@ import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Longs;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -137,7 +138,7 @@ final class ByteFunctions {
         .values(
             r -> {
               if (!Utf8.isWellFormed(r.bytes(0))) {
-                throw new AccrueException("the bytes are not valid UTF-8");
+                throw new AccrueException(ErrorCode.VALUE, "the bytes are not valid UTF-8");
               }
               return new String(r.bytes(0), UTF_8);
             });
@@ -215,7 +216,8 @@ final class ByteFunctions {
       case BIGQUERY, REDSHIFT -> call("from_utf8", STRING, bytes);
       case POSTGRES -> StringFunctions.concat(Literal.of("\\x"), toHex(bytes));
       case DUCKDB ->
-          throw new AccrueException("a cast of a blob to text is not supported")
+          throw new AccrueException(
+                  ErrorCode.UNSUPPORTED, "a cast of a blob to text is not supported")
               .withHelp("use decode() or hex()");
     };
   }

@@ -10,6 +10,7 @@ import static dev.accrue.compiler.type.SqlType.INT64;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Call;
@@ -178,11 +179,13 @@ record CallWriter(Expr expr, Dialect target, Function<Expr, String> operand, Str
   }
 
   AccrueException unsupported(String what) {
-    return new AccrueException(what + " has no faithful translation to " + target.adapterType());
+    return new AccrueException(
+        ErrorCode.UNSUPPORTED, what + " has no faithful translation to " + target.adapterType());
   }
 
   static AccrueException tooLarge(String function) {
     return new AccrueException(
+            ErrorCode.UNSUPPORTED,
             "the expression around '" + function + "' is too large or too deeply nested")
         .withHelp("compute a part of it in a model of its own");
   }

@@ -22,6 +22,7 @@ import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -165,7 +166,7 @@ final class Casts {
     if (Types.isText(from) || Types.isText(type)) {
       return cast(POSTGRES, value, type, false);
     }
-    throw new AccrueException("can't cast " + from + " to " + type);
+    throw new AccrueException(ErrorCode.SQL_MEANING, "can't cast " + from + " to " + type);
   }
 
   private static boolean converts(SqlType from, SqlType to) {
@@ -226,7 +227,8 @@ final class Casts {
   }
 
   static AccrueException overflow(Object value, SqlType type) {
-    return new AccrueException("overflow: " + value + " is out of range for " + type);
+    return new AccrueException(
+        ErrorCode.VALUE, "overflow: " + value + " is out of range for " + type);
   }
 
   static long checked(SqlType type, long value) {

@@ -18,6 +18,7 @@ import static dev.accrue.compiler.type.SqlType.BOOLEAN;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
@@ -86,7 +87,7 @@ final class Conditionals {
             POSTGRES, REDSHIFT)
         .values(
             r -> {
-              throw new AccrueException(r.text(0));
+              throw new AccrueException(ErrorCode.VALUE, r.text(0));
             });
   }
 
@@ -133,6 +134,7 @@ final class Conditionals {
       Expr condition = Param.BOOLEAN.accept(site, arguments.get(2 * i), true);
       if (condition == null) {
         throw new AccrueException(
+            ErrorCode.SQL_MEANING,
             "a condition of CASE must be boolean, not " + arguments.get(2 * i).type());
       }
       operands.add(condition);

@@ -2,6 +2,7 @@ package dev.accrue.compiler.function;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -73,7 +74,8 @@ enum DatePart {
   static DatePart named(String name) {
     DatePart part = find(name);
     if (part == null) {
-      throw new AccrueException("unknown or unsupported date part '" + name + "'")
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED, "unknown or unsupported date part '" + name + "'")
           .withHelp(Suggestions.didYouMean(name, NAMES.keySet()));
     }
     return part;
@@ -108,7 +110,7 @@ enum DatePart {
 
   Interval length() {
     if (!isUnit()) {
-      throw new AccrueException("'" + text() + "' is not a unit of time");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "'" + text() + "' is not a unit of time");
     }
     return new Interval(months, days, micros);
   }

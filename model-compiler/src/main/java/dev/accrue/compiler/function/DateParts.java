@@ -17,6 +17,7 @@ import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -83,7 +84,7 @@ final class DateParts {
 
   static Expr truncate(Expr value, DatePart part) {
     if (!part.isUnit() && part != DatePart.ISOYEAR) {
-      throw new AccrueException("can't truncate to '" + part.text() + "'");
+      throw new AccrueException(ErrorCode.SQL_MEANING, "can't truncate to '" + part.text() + "'");
     }
     boolean unchanged =
         part == DatePart.MICROSECOND
@@ -103,6 +104,7 @@ final class DateParts {
   static DatePart clockPart(Site site, DatePart part) {
     if (part.micros == 0 && part != DatePart.EPOCH) {
       throw new AccrueException(
+          ErrorCode.UNSUPPORTED,
           "'" + site.name() + "' can't use '" + part.text() + "' with a time of day");
     }
     return part;
@@ -182,7 +184,8 @@ final class DateParts {
 
   static Expr lastDay(Expr date, DatePart part) {
     if (part.months == 0 && !part.isWeek()) {
-      throw new AccrueException("'last_day' can't use '" + part.text() + "'");
+      throw new AccrueException(
+          ErrorCode.UNSUPPORTED, "'last_day' can't use '" + part.text() + "'");
     }
     return MomentArithmetic.add(
         MomentArithmetic.add(truncate(date, part), Literal.of(1), part),

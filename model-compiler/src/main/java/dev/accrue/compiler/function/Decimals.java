@@ -8,6 +8,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Dialect;
@@ -110,6 +111,7 @@ final class Decimals {
     }
     if (dialect != POSTGRES && scale > MAX_DIGITS) {
       throw new AccrueException(
+              ErrorCode.SQL_MEANING,
               "the result would have " + scale + " decimal places, and at most 38 fit")
           .withHelp("cast an operand to a smaller scale");
     }

@@ -4,6 +4,7 @@ import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.INT64;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -141,7 +142,7 @@ public final class Exprs {
     if (expr instanceof Literal literal && literal.value() instanceof String text) {
       return text;
     }
-    throw new AccrueException(what + " must be a constant");
+    throw new AccrueException(ErrorCode.SQL_MEANING, what + " must be a constant");
   }
 
   /** A constant argument that binding gave the call. */

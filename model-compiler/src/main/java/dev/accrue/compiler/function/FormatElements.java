@@ -9,6 +9,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import java.util.Arrays;
 import java.util.List;
@@ -159,6 +160,7 @@ final class FormatElements {
   }
 
   static AccrueException unsupported(String element) {
-    return new AccrueException("the format element '" + element + "' is not supported here");
+    return new AccrueException(
+        ErrorCode.UNSUPPORTED, "the format element '" + element + "' is not supported here");
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.type.Dialect;
@@ -129,7 +130,8 @@ final class FunctionTable {
       }
     }
     String given = site.arguments().stream().map(a -> a.type().toString()).collect(joining(", "));
-    throw new AccrueException("'" + site.name() + "' can't take (" + given + ")")
+    throw new AccrueException(
+            ErrorCode.SQL_MEANING, "'" + site.name() + "' can't take (" + given + ")")
         .withHelp(
             candidates.stream()
                 .map(Spelling::parameters)
@@ -164,6 +166,7 @@ final class FunctionTable {
             ? Suggestions.didYouMean(name, known)
             : "it belongs to " + others + "; the project's dialect is set in accrue.yml";
     throw new AccrueException(
+            ErrorCode.UNSUPPORTED,
             "function '"
                 + name
                 + "' is unknown or not supported in "

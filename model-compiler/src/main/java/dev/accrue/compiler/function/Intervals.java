@@ -1,6 +1,7 @@
 package dev.accrue.compiler.function;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.Micros;
 import java.math.BigDecimal;
@@ -60,7 +61,7 @@ final class Intervals {
     Interval unit = DatePart.named(term.group(6)).length();
     BigDecimal months = count.multiply(BigDecimal.valueOf(unit.months()));
     if (months.remainder(BigDecimal.ONE).signum() != 0) {
-      throw new AccrueException("an interval can't hold a fraction of a month");
+      throw new AccrueException(ErrorCode.VALUE, "an interval can't hold a fraction of a month");
     }
     BigDecimal days = count.multiply(BigDecimal.valueOf(unit.days()));
     BigDecimal micros =

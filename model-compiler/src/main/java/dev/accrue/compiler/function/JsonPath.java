@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,7 @@ record JsonPath(List<Object> steps) {
                     ? index < 0
                     : CharMatcher.anyOf("\"\\").matchesAnyOf(step.toString()))) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           "a JSON path can't have a negative index, a double quote or a backslash");
     }
   }
@@ -44,7 +46,8 @@ record JsonPath(List<Object> steps) {
       end = step.end();
     }
     if (!text.startsWith("$") || end < text.length()) {
-      throw new AccrueException("can't use the JSON path " + ValueText.quoted(text))
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED, "can't use the JSON path " + ValueText.quoted(text))
           .withHelp(
               "a path has names and indexes, like '$.items[0].id'; wildcards and filters are not supported");
     }

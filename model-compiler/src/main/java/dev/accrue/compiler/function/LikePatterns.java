@@ -7,6 +7,7 @@ import static dev.accrue.compiler.type.SqlType.STRING;
 
 import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import java.util.Arrays;
@@ -58,7 +59,7 @@ final class LikePatterns {
       return call("replace", STRING, site.get(1), Literal.of("\\"), Literal.of("\\\\"));
     }
     if (escape.length() > 1) {
-      throw new AccrueException("the ESCAPE of LIKE must be one character");
+      throw new AccrueException(ErrorCode.VALUE, "the ESCAPE of LIKE must be one character");
     }
     return Literal.of(
         Pattern.compile("(?s)" + Pattern.quote(escape) + "(.)|(\\\\)")
@@ -92,6 +93,7 @@ final class LikePatterns {
     for (int i = 0; i < given.length; i++) {
       if (given[i] == '\\' && i + 1 == given.length) {
         throw new AccrueException(
+            ErrorCode.VALUE,
             "the LIKE pattern " + ValueText.quoted(pattern) + " ends with its escape character");
       }
       symbols.add(

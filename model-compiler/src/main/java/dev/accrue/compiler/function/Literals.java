@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Interval;
@@ -43,7 +44,7 @@ public final class Literals {
       return new Literal(value.longValueExact(), narrow ? SqlType.INT32 : SqlType.INT64);
     }
     if (dialect == BIGQUERY && whole) {
-      throw new AccrueException(text + " is out of range for INT64");
+      throw new AccrueException(ErrorCode.SQL_MEANING, text + " is out of range for INT64");
     }
     boolean exact =
         dialect == POSTGRES
@@ -87,7 +88,8 @@ public final class Literals {
   public static String string(Dialect dialect, String text) {
     if (text.indexOf('\0') >= 0 && dialect != BIGQUERY) {
       if (dialect != DUCKDB) {
-        throw new AccrueException(dialect.adapterType() + " can't hold text with a NUL character");
+        throw new AccrueException(
+            ErrorCode.SQL_MEANING, dialect.adapterType() + " can't hold text with a NUL character");
       }
       return "concat('" + text.replace("'", "''").replace("\0", "', chr(0), '") + "')";
     }

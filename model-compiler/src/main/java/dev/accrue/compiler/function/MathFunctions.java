@@ -17,6 +17,7 @@ import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.INT16;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
@@ -106,7 +107,8 @@ final class MathFunctions {
     if (arguments.stream().anyMatch(a -> a.isNaN() || (a.isInfinite() && !Double.isNaN(result)))) {
       return result;
     }
-    throw new AccrueException("'" + name + "' has no finite result for " + arguments);
+    throw new AccrueException(
+        ErrorCode.VALUE, "'" + name + "' has no finite result for " + arguments);
   }
 
   private static Expr logarithm(Expr value, Expr base) {

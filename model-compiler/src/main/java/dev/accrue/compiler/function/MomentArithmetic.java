@@ -23,6 +23,7 @@ import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -156,7 +157,8 @@ final class MomentArithmetic {
   static Expr add(Expr moment, Expr count, DatePart unit) {
     Interval length = unit.length();
     if (length.micros() > 0 && moment.type().equals(DATE)) {
-      throw new AccrueException("can't add the unit '" + unit.text() + "' to a date");
+      throw new AccrueException(
+          ErrorCode.SQL_MEANING, "can't add the unit '" + unit.text() + "' to a date");
     }
     DatePart counted =
         length.months() > 0 ? DatePart.MONTH : length.days() > 0 ? DatePart.DAY : unit;

@@ -22,6 +22,7 @@ import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -372,6 +373,7 @@ final class MomentFormats {
           Matcher match = pattern.matcher(r.text(0));
           if (!match.matches()) {
             throw new AccrueException(
+                ErrorCode.VALUE,
                 ValueText.quoted(r.text(0)) + " doesn't match the format " + format);
           }
           Map<Plain, String> found = new EnumMap<>(Plain.class);

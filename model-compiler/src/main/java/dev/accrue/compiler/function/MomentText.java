@@ -3,6 +3,7 @@ package dev.accrue.compiler.function;
 import static dev.accrue.compiler.type.SqlType.TIME;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -85,7 +86,7 @@ record MomentText(LocalDateTime local, @Nullable ZoneId zone) {
       return ZoneId.of(known != null ? known : name.replaceFirst("([-+])(\\d:)", "$10$2"))
           .normalized();
     } catch (DateTimeException e) {
-      throw new AccrueException("unknown time zone " + ValueText.quoted(name))
+      throw new AccrueException(ErrorCode.VALUE, "unknown time zone " + ValueText.quoted(name))
           .withHelp("use a name such as 'America/New_York'");
     }
   }
@@ -103,6 +104,7 @@ record MomentText(LocalDateTime local, @Nullable ZoneId zone) {
     if (yearLast && !match.group("mark").equals(".") && day != month && day <= 12) {
       if (month <= 12) {
         throw new AccrueException(
+                ErrorCode.VALUE,
                 ValueText.quoted(match.group())
                     + " is ambiguous: the day or the month may come first")
             .withHelp("write dates as YYYY-MM-DD");

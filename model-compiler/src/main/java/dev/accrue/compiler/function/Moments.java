@@ -23,6 +23,7 @@ import static dev.accrue.compiler.type.SqlType.TIME;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Micros;
@@ -250,7 +251,8 @@ final class Moments {
   static long checked(SqlType type, long value) {
     long day = type.kind() == Kind.DATE ? value : Math.floorDiv(value, Micros.PER_DAY);
     if (day < FIRST_DAY || day > LAST_DAY) {
-      throw new AccrueException("overflow: the " + type + " is outside the years 1 to 9999");
+      throw new AccrueException(
+          ErrorCode.VALUE, "overflow: the " + type + " is outside the years 1 to 9999");
     }
     return value;
   }

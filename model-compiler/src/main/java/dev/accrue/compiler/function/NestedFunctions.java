@@ -9,6 +9,7 @@ import static dev.accrue.compiler.type.SqlType.JSON;
 import static dev.accrue.compiler.type.SqlType.STRING;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -71,7 +72,8 @@ final class NestedFunctions {
             .findFirst()
             .orElseThrow(
                 () ->
-                    new AccrueException(struct + " has no field '" + name + "'")
+                    new AccrueException(
+                            ErrorCode.SQL_MEANING, struct + " has no field '" + name + "'")
                         .withHelp(Suggestions.didYouMean(name, names)));
   }
 

@@ -4,6 +4,7 @@ import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,6 +25,7 @@ final class RegexSyntax {
       return com.google.re2j.Pattern.compile(regex);
     } catch (com.google.re2j.PatternSyntaxException e) {
       throw new AccrueException(
+              ErrorCode.UNSUPPORTED,
               "can't use the regular expression "
                   + ValueText.quoted(regex)
                   + ": "

@@ -16,6 +16,7 @@ import static dev.accrue.compiler.type.SqlType.STRING;
 import static java.util.Objects.requireNonNull;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -198,6 +199,7 @@ final class Regexes {
     int groups = RegexSyntax.compile(regex).groupCount();
     if (!replacement.matches("(?s)(?:[^\\\\]|\\\\[\\\\0-" + Math.min(groups, 9) + "])*+")) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           "in the replacement "
               + ValueText.quoted(given)
               + " a backslash must precede another, or the number of a group");
@@ -259,6 +261,7 @@ final class Regexes {
     String regex = regex(site, options);
     if (group < 0 || group > RegexSyntax.compile(regex).groupCount()) {
       throw new AccrueException(
+          ErrorCode.SQL_MEANING,
           "the regular expression of '" + site.name() + "' has no group " + group);
     }
     return call(

@@ -13,6 +13,7 @@ import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import com.google.common.base.Suppliers;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Dialect;
@@ -86,6 +87,7 @@ public final class SessionZone {
       return MomentText.zone(ALSO_ABBREVIATIONS.getOrDefault(name.toLowerCase(Locale.ROOT), name));
     } catch (AccrueException unknown) {
       throw new AccrueException(
+              ErrorCode.SQL_MEANING,
               "this depends on the warehouse's time zone, '"
                   + setting
                   + "', which has no known rules")
@@ -168,7 +170,9 @@ public final class SessionZone {
   /** Refuses what Accrue computes only in UTC. Its model then runs in the warehouse as written. */
   void requireUtc(String what) {
     if (!isUtc()) {
-      throw new AccrueException(what + " is not supported in the warehouse's time zone, " + id())
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED,
+              what + " is not supported in the warehouse's time zone, " + id())
           .withHelp("convert the timestamp with AT TIME ZONE first");
     }
   }

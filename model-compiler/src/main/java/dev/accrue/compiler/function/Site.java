@@ -1,6 +1,7 @@
 package dev.accrue.compiler.function;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.AggregateCall;
 import dev.accrue.compiler.expr.Expr.Literal;
@@ -80,6 +81,7 @@ record Site(
       return number;
     }
     throw new AccrueException(
+        ErrorCode.SQL_MEANING,
         "argument " + (position + 1) + " of '" + name + "' must be a constant");
   }
 
@@ -98,6 +100,6 @@ record Site(
   }
 
   AccrueException unsupported(String what) {
-    return new AccrueException("'" + name + "' is not supported " + what);
+    return new AccrueException(ErrorCode.UNSUPPORTED, "'" + name + "' is not supported " + what);
   }
 }

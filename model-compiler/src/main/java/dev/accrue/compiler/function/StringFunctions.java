@@ -17,6 +17,7 @@ import static dev.accrue.compiler.type.SqlType.STRING;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
@@ -203,7 +204,8 @@ final class StringFunctions {
               if (code <= 0
                   || code > Character.MAX_CODE_POINT
                   || Character.getType((int) code) == Character.SURROGATE) {
-                throw new AccrueException(code + " is not the code of a character");
+                throw new AccrueException(
+                    ErrorCode.VALUE, code + " is not the code of a character");
               }
               return Character.toString((int) code);
             });
@@ -389,7 +391,8 @@ final class StringFunctions {
 
   private static int limited(long count, int unit) {
     if (count > MAX_LENGTH / Math.max(unit, 1)) {
-      throw new AccrueException("the result would be longer than " + MAX_LENGTH + " characters");
+      throw new AccrueException(
+          ErrorCode.VALUE, "the result would be longer than " + MAX_LENGTH + " characters");
     }
     return (int) count;
   }

@@ -14,6 +14,7 @@ import static dev.accrue.compiler.type.SqlType.FLOAT64;
 import static dev.accrue.compiler.type.SqlType.STRING;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.SqlType;
@@ -44,7 +45,8 @@ final class Templates {
       } else if (site.has(++used)) {
         pieces.add(padded(site, piece, value(site, piece, site.get(used))));
       } else {
-        throw new AccrueException("'" + site.name() + "' has too few arguments for its template");
+        throw new AccrueException(
+            ErrorCode.SQL_MEANING, "'" + site.name() + "' has too few arguments for its template");
       }
     }
     return StringFunctions.concat(

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -95,7 +96,7 @@ public final class TypeNames {
     for (String part : parts) {
       Matcher field = FIELD.matcher(part.strip());
       if (kind.equals("array") || kind.equals("map") || !field.matches()) {
-        throw new AccrueException("malformed type '" + nested.group() + "'");
+        throw new AccrueException(ErrorCode.SQL_MEANING, "malformed type '" + nested.group() + "'");
       }
       String name =
           field.group(1) != null
@@ -135,13 +136,14 @@ public final class TypeNames {
     String name = sizes.replaceFirst(" ").strip().replaceAll("\\s+", " ");
     SqlType type = NAMES.get(name);
     if (type == null) {
-      throw new AccrueException("unknown type '" + text + "'")
+      throw new AccrueException(ErrorCode.SQL_MEANING, "unknown type '" + text + "'")
           .withHelp(Suggestions.didYouMean(name, NAMES.keySet()));
     }
     if (type.kind() == SqlType.Kind.DECIMAL && sized) {
       int most = dialect == POSTGRES ? 1000 : dialect == BIGQUERY ? 76 : Decimals.MAX_DIGITS;
       if (size == 0 || size > most || scale > size) {
         throw new AccrueException(
+            ErrorCode.SQL_MEANING,
             "type '" + text + "' needs a precision from 1 to " + most + " and no larger scale");
       }
       return SqlType.decimal(size, scale);

@@ -13,6 +13,7 @@ import static dev.accrue.compiler.type.SqlType.STRING;
 import static dev.accrue.compiler.type.SqlType.TIMESTAMP;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.type.Column;
@@ -92,7 +93,7 @@ final class Types {
     if (flagAndInteger && (dialect == REDSHIFT || dialect == DUCKDB)) {
       return a.isInteger() ? a : b;
     }
-    throw new AccrueException("types " + a + " and " + b + " don't match")
+    throw new AccrueException(ErrorCode.SQL_MEANING, "types " + a + " and " + b + " don't match")
         .withHelp("cast one to the other");
   }
 

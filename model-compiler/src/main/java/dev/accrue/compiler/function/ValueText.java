@@ -1,6 +1,7 @@
 package dev.accrue.compiler.function;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Interval;
 import dev.accrue.compiler.type.SqlType;
 import java.math.BigDecimal;
@@ -79,7 +80,7 @@ public final class ValueText {
   }
 
   static AccrueException invalid(String text, String typeName) {
-    return new AccrueException(quoted(text) + " is not a valid " + typeName);
+    return new AccrueException(ErrorCode.VALUE, quoted(text) + " is not a valid " + typeName);
   }
 
   /** The start of a value, for a message. */
@@ -90,7 +91,7 @@ public final class ValueText {
   }
 
   private static AccrueException outOfRange(String text, SqlType type) {
-    return new AccrueException(quoted(text) + " is out of range for " + type);
+    return new AccrueException(ErrorCode.VALUE, quoted(text) + " is out of range for " + type);
   }
 
   private static boolean parseBoolean(String text) {
@@ -160,7 +161,8 @@ public final class ValueText {
     }
     BigDecimal scaled = value.setScale(type.scale(), RoundingMode.DOWN);
     if (scaled.compareTo(value) != 0) {
-      throw new AccrueException(quoted(text) + " has more decimal places than " + type + " holds");
+      throw new AccrueException(
+          ErrorCode.VALUE, quoted(text) + " has more decimal places than " + type + " holds");
     }
     if (scaled.precision() > type.precision()) {
       throw outOfRange(text, type);
@@ -187,7 +189,7 @@ public final class ValueText {
     }
     if (type.precision() > 0 && text.codePointCount(0, text.length()) > type.precision()) {
       throw new AccrueException(
-          quoted(text) + " is longer than " + type.precision() + " characters");
+          ErrorCode.VALUE, quoted(text) + " is longer than " + type.precision() + " characters");
     }
     return text;
   }
@@ -195,7 +197,8 @@ public final class ValueText {
   private static LocalDate parseDate(String text) {
     LocalDateTime local = MomentText.parse(text, "date").local();
     if (!local.toLocalTime().equals(LocalTime.MIDNIGHT)) {
-      throw new AccrueException(quoted(text) + " has a time of day, which a date can't hold");
+      throw new AccrueException(
+          ErrorCode.VALUE, quoted(text) + " has a time of day, which a date can't hold");
     }
     if (local.getYear() < 1) {
       throw outOfRange(text, SqlType.DATE);

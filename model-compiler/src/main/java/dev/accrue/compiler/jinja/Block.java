@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -64,6 +65,8 @@ record Block(Piece piece, List<Block> body) {
 
   private static AccrueException error(Piece tag, String file, String problem) {
     return new AccrueException(
-        Location.of(file, tag.line()), "this {% " + tag.text() + " %} " + problem);
+        ErrorCode.JINJA_SYNTAX,
+        Location.of(file, tag.line()),
+        "this {% " + tag.text() + " %} " + problem);
   }
 }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Instance;
 import dev.accrue.compiler.python.Invocable;
@@ -52,9 +53,10 @@ final class Builtins {
     long step = a.number(2, "step", 1);
     long start = stopOnly ? 0 : a.number(0, "start");
     if (step == 0) {
-      throw new AccrueException("the step of range() can't be zero");
+      throw new AccrueException(ErrorCode.TEMPLATE, "the step of range() can't be zero");
     } else if (((double) stop - start) / step > MAX_RANGE) {
-      throw new AccrueException("range() is limited to " + MAX_RANGE + " items");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "range() is limited to " + MAX_RANGE + " items");
     }
     List<Object> numbers = new ArrayList<>();
     for (long i = start; step > 0 ? i < stop : i > stop; i = Math.addExact(i, step)) {

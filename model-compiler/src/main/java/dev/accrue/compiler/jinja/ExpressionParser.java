@@ -2,6 +2,7 @@ package dev.accrue.compiler.jinja;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.None;
@@ -263,7 +264,8 @@ final class ExpressionParser {
       BiConsumer<Object, Object> name =
           (key, value) -> {
             if (named.put(Values.requireText(key), value) != null) {
-              throw new AccrueException("the argument '" + key + "' is given twice");
+              throw new AccrueException(
+                  ErrorCode.JINJA_SYNTAX, "the argument '" + key + "' is given twice");
             }
           };
       for (int i = 0; i < labels.size(); i++) {

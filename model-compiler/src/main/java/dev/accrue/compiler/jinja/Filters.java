@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Invocable;
@@ -37,7 +38,7 @@ final class Filters {
       filter = ListFilters.find(name, value, rendering);
     }
     if (filter == null) {
-      throw new AccrueException("unknown Jinja filter '" + name + "'");
+      throw new AccrueException(ErrorCode.TEMPLATE, "unknown Jinja filter '" + name + "'");
     }
     return arguments.passTo(name, filter);
   }
@@ -196,14 +197,14 @@ final class Filters {
 
   private static Object round(Number number, long precision, String method) {
     if (Math.abs(precision) > 18) {
-      throw new AccrueException("round takes a precision between -18 and 18");
+      throw new AccrueException(ErrorCode.TEMPLATE, "round takes a precision between -18 and 18");
     } else if (method.equals("ceil") || method.equals("floor")) {
       Object scale = Operators.apply("**", 10L, precision);
       RoundingMode mode = method.equals("ceil") ? RoundingMode.CEILING : RoundingMode.FLOOR;
       BigDecimal scaled = Operators.exact((Number) Operators.apply("*", number, scale));
       return Operators.apply("/", scaled.setScale(0, mode).longValueExact(), scale);
     } else if (!method.equals("common")) {
-      throw new AccrueException("round's method must be common, ceil or floor");
+      throw new AccrueException(ErrorCode.TEMPLATE, "round's method must be common, ceil or floor");
     }
     BigDecimal rounded = Operators.exact(number).setScale((int) precision, RoundingMode.HALF_EVEN);
     if (number instanceof Double floating) {
@@ -219,7 +220,7 @@ final class Filters {
       try {
         Globals noNames =
             name -> {
-              throw new AccrueException("a literal has no names");
+              throw new AccrueException(ErrorCode.TEMPLATE, "a literal has no names");
             };
         // Outside quotes a literal has a sign only at the start of a number.
         read =
@@ -232,9 +233,9 @@ final class Filters {
       }
     }
     if (filter.equals("as_bool") && !(read instanceof Boolean)) {
-      throw new AccrueException("as_bool needs True or False");
+      throw new AccrueException(ErrorCode.TEMPLATE, "as_bool needs True or False");
     } else if (filter.equals("as_number") && !(read instanceof Number)) {
-      throw new AccrueException("as_number needs a number");
+      throw new AccrueException(ErrorCode.TEMPLATE, "as_number needs a number");
     }
     return read;
   }

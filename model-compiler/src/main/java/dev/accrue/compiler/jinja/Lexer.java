@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.jinja.Piece.Token;
 import dev.accrue.compiler.python.TextMethods;
@@ -218,6 +219,6 @@ final class Lexer {
   }
 
   private AccrueException error(int at, String reason) {
-    return new AccrueException(Location.of(file, at), reason);
+    return new AccrueException(ErrorCode.JINJA_SYNTAX, Location.of(file, at), reason);
   }
 }

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.CollectionMethods;
 import dev.accrue.compiler.python.Generator;
@@ -230,7 +231,7 @@ final class ListFilters {
     long count = a.number(0, name);
     Limits.checkItems((double) count);
     if (count < 1) {
-      throw new AccrueException("'" + name + "' must be at least 1");
+      throw new AccrueException(ErrorCode.TEMPLATE, "'" + name + "' must be at least 1");
     }
     return (int) count;
   }

@@ -2,6 +2,7 @@ package dev.accrue.compiler.jinja;
 
 import com.google.common.collect.Iterators;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.jinja.Statement.Flow;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Instance;
@@ -109,7 +110,8 @@ record Loop(
     @Override
     public Object call(Arguments arguments) {
       if (!loop.recursive) {
-        throw new AccrueException("only a loop that is marked 'recursive' can be called");
+        throw new AccrueException(
+            ErrorCode.TEMPLATE, "only a loop that is marked 'recursive' can be called");
       }
       Statement deeper = (outer, out) -> loop.run(arguments.get(0, "items"), outer, out, depth + 1);
       return deeper.capture(scope);

@@ -2,6 +2,7 @@ package dev.accrue.compiler.jinja;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.python.Arguments;
@@ -92,13 +93,15 @@ public final class Macro {
       scope.set("varargs", new Tuple(Lists.newArrayList(positional)));
     } else if (positional.hasNext()) {
       throw new AccrueException(
+          ErrorCode.TEMPLATE,
           "macro '" + name + "' takes at most " + parameters.size() + " arguments");
     }
     if (takesKwargs && !parameters.containsKey("kwargs")) {
       scope.set("kwargs", named);
     } else if (!named.isEmpty()) {
       String extra = named.keySet().iterator().next();
-      throw new AccrueException("macro '" + name + "' takes no argument '" + extra + "' here")
+      throw new AccrueException(
+              ErrorCode.TEMPLATE, "macro '" + name + "' takes no argument '" + extra + "' here")
           .withHelp(Suggestions.didYouMean(extra, parameters.keySet()));
     }
     return scope;

@@ -2,6 +2,7 @@ package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.python.Arguments;
@@ -78,7 +79,8 @@ public final class Rendering {
     try {
       guarded(Location.of(template.file()), () -> template.body().run(new Scope(this, null), out));
     } catch (Macro.Return stray) {
-      throw new AccrueException(Location.of(template.file()), "return() is used outside a macro");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, Location.of(template.file()), "return() is used outside a macro");
     }
     return out;
   }
@@ -94,7 +96,8 @@ public final class Rendering {
           location,
           () -> {
             if (calls.size() > MAX_DEPTH) {
-              throw new AccrueException("macros call each other more than " + MAX_DEPTH + " deep");
+              throw new AccrueException(
+                  ErrorCode.TEMPLATE, "macros call each other more than " + MAX_DEPTH + " deep");
             }
             return Values.call(function, arguments);
           });
@@ -111,6 +114,7 @@ public final class Rendering {
     return place == null || place.file().equals(call.file())
         ? failure
         : new AccrueException(
+            ErrorCode.TEMPLATE,
             new Diagnostic(inner.reason() + " (called from " + call + ")", place, inner.help()),
             failure.getCause());
   }
@@ -118,7 +122,8 @@ public final class Rendering {
   /** Counts a call or a loop's turn. */
   void step() {
     if (++steps > MAX_STEPS) {
-      throw new AccrueException("the template takes more than " + MAX_STEPS + " turns and calls");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "the template takes more than " + MAX_STEPS + " turns and calls");
     }
   }
 
@@ -152,9 +157,11 @@ public final class Rendering {
     } catch (AccrueException e) {
       failure = e;
     } catch (ArithmeticException e) {
-      failure = new AccrueException("a number is too large: whole numbers have 64 bits", e);
+      failure =
+          new AccrueException(
+              ErrorCode.TEMPLATE, "a number is too large: whole numbers have 64 bits", e);
     } catch (DateTimeException e) {
-      failure = new AccrueException("bad date or time: " + e.getMessage(), e);
+      failure = new AccrueException(ErrorCode.TEMPLATE, "bad date or time: " + e.getMessage(), e);
     }
     throw location.file().equals(Template.BUILT_IN) ? failure : failure.at(location);
   }
@@ -163,7 +170,8 @@ public final class Rendering {
     try {
       return at(location, work);
     } catch (StackOverflowError e) {
-      throw new AccrueException(location, "the template, or a value in it, is nested too deeply");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, location, "the template, or a value in it, is nested too deeply");
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.jinja.Statement.Flow;
@@ -102,7 +103,8 @@ final class StatementParser {
       default -> {
         List<String> known = new ArrayList<>(List.of("else", "elif", "do", "raw"));
         Block.WITH_BODY.forEach(name -> known.addAll(List.of(name, "end" + name)));
-        throw new AccrueException(Location.of(file, line), "unknown Jinja tag '" + tag + "'")
+        throw new AccrueException(
+                ErrorCode.JINJA_SYNTAX, Location.of(file, line), "unknown Jinja tag '" + tag + "'")
             .withHelp(Suggestions.didYouMean(tag, known));
       }
     };
@@ -110,6 +112,7 @@ final class StatementParser {
 
   private AccrueException misplaced(Block block) {
     return new AccrueException(
+        ErrorCode.JINJA_SYNTAX,
         Location.of(file, block.piece().line()),
         "{% " + block.piece().text() + " %} can't stand here");
   }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Generator;
 import dev.accrue.compiler.python.Instance;
@@ -45,7 +46,7 @@ final class Tests {
       case "le", "<=" -> Operators.holds("<=", value, a.get(0, "other"));
       case "gt", "greaterthan", ">" -> Operators.holds(">", value, a.get(0, "other"));
       case "ge", ">=" -> Operators.holds(">=", value, a.get(0, "other"));
-      default -> throw new AccrueException("unknown Jinja test '" + name + "'");
+      default -> throw new AccrueException(ErrorCode.TEMPLATE, "unknown Jinja test '" + name + "'");
     };
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.jinja;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.jinja.Piece.Token;
 import java.util.Arrays;
@@ -89,7 +90,10 @@ final class Tokens {
 
   AccrueException unexpected(String expected) {
     String found = atEnd() ? "nothing" : literal() == null ? "'" + peek(0) + "'" : peek(0);
-    return new AccrueException(location(), "expected " + expected + " in Jinja, found " + found)
+    return new AccrueException(
+            ErrorCode.JINJA_SYNTAX,
+            location(),
+            "expected " + expected + " in Jinja, found " + found)
         .withHelp(
             at("{") || (position > 0 && peek(-1).equals("}"))
                 ? "inside Jinja, write names without {{ }} around them"

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.job.JobChoice.Changes;
@@ -268,6 +269,7 @@ final class JobDraft {
     }
     if (pinned.filter(job -> job != UpdateJob.REBUILD).isPresent()) {
       throw new AccrueException(
+              ErrorCode.MODEL_SETTINGS,
               settings.location("job"),
               model
                   + " can't be kept right by 'job: "

@@ -2,6 +2,7 @@ package dev.accrue.compiler.model;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.expr.Expr;
@@ -118,7 +119,8 @@ public record ModelSettings(Node model) {
         .findFirst()
         .orElseThrow(
             () ->
-                new AccrueException(named, "there is no column '" + name + "'")
+                new AccrueException(
+                        ErrorCode.MODEL_SETTINGS, named, "there is no column '" + name + "'")
                     .withHelp(Suggestions.didYouMean(name, names)));
   }
 

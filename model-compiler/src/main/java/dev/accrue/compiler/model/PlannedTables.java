@@ -3,6 +3,7 @@ package dev.accrue.compiler.model;
 import com.google.common.base.Suppliers;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.WarehouseAccess;
@@ -99,6 +100,7 @@ final class PlannedTables implements WarehouseAccess {
         if (canBeBuilt && !real.exists(node.table())) {
           unbuilt = node;
           throw new AccrueException(
+                  ErrorCode.MISSING_INPUT,
                   model.location(),
                   "the template of " + model + " queries " + node + ", which isn't built yet")
               .withHelp("`accrue explain` builds it, as do `stream` and `build`");

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.model;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Node.DeclaredColumn;
@@ -94,7 +95,9 @@ final class SourceColumns {
       origin = origin.narrowed(Narrowing.of(dialect, declared.dataType()));
     }
     if (unit != null && !column.type().hasDate() && column.type().kind() != SqlType.Kind.TIME) {
-      throw new AccrueException("column '" + column.name() + "' has a unit, but is no date or time")
+      throw new AccrueException(
+              ErrorCode.SOURCE_SCHEMA,
+              "column '" + column.name() + "' has a unit, but is no date or time")
           .withHelp("give it a data_type such as timestamp");
     }
     if (schema != null || !origin.equals(Origin.field(column.name()))) {
@@ -123,7 +126,9 @@ final class SourceColumns {
       return TypeNames.parse(dialect, column.dataType());
     }
     if (implied == null) {
-      throw new AccrueException("column '" + column.name() + "' of " + node + " has no data_type");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
+          "column '" + column.name() + "' of " + node + " has no data_type");
     }
     return implied;
   }
@@ -133,7 +138,8 @@ final class SourceColumns {
       return null;
     }
     if (origin.path().isEmpty()) {
-      throw new AccrueException("'value' needs a field's name where a schema gives the columns");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "'value' needs a field's name where a schema gives the columns");
     }
     FieldPath path = FieldPath.through(schema, origin.path());
     return path.insideJson().isEmpty() ? path.type() : null;

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.model;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -106,7 +107,8 @@ public final class StreamedSources {
         settings.choice("framing", "confluent", List.of("confluent", "none")).equals("confluent");
     for (String key : List.of("message", "framing")) {
       if (format != Format.PROTOBUF && settings.containsKey(key)) {
-        throw new AccrueException(settings.location(key), "'" + key + "' is only for Protobuf");
+        throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA, settings.location(key), "'" + key + "' is only for Protobuf");
       }
     }
     KeyFormat keyFormat = choice(settings, "key_format", KeyFormat.class);
@@ -149,7 +151,8 @@ public final class StreamedSources {
   private static List<String> topics(Mapping settings) {
     List<String> topics = settings.texts("topic").stream().distinct().toList();
     if (topics.isEmpty()) {
-      throw new AccrueException(settings.location("topic"), "'topic' is missing");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, settings.location("topic"), "'topic' is missing");
     }
     if (!topics.stream().allMatch(TOPIC.asMatchPredicate())) {
       throw settings
@@ -163,7 +166,9 @@ public final class StreamedSources {
     String pattern = settings.text("topic_pattern");
     if (pattern != null && settings.containsKey("topic")) {
       throw new AccrueException(
-          settings.location("topic_pattern"), "give 'topic' or 'topic_pattern', not both");
+          ErrorCode.SOURCE_SCHEMA,
+          settings.location("topic_pattern"),
+          "give 'topic' or 'topic_pattern', not both");
     }
     try {
       return pattern == null ? null : Pattern.compile(pattern).pattern();
@@ -181,7 +186,9 @@ public final class StreamedSources {
     }
     if (file == null && settings.containsKey("topic_pattern") && !settings.containsKey("subject")) {
       throw new AccrueException(
-              settings.location("topic_pattern"), "a pattern doesn't say where the schema is")
+              ErrorCode.SOURCE_SCHEMA,
+              settings.location("topic_pattern"),
+              "a pattern doesn't say where the schema is")
           .withHelp("give the source a schema_file or a subject");
     }
     try {
@@ -226,7 +233,9 @@ public final class StreamedSources {
       String type = column.dataType();
       if (type == null) {
         throw new AccrueException(
-            column.location(), "column '" + column.name() + "' of " + node + " has no data_type");
+            ErrorCode.SOURCE_SCHEMA,
+            column.location(),
+            "column '" + column.name() + "' of " + node + " has no data_type");
       }
       try {
         columns.add(new Column(column.name(), TypeNames.parse(dialect, type)));
@@ -243,11 +252,15 @@ public final class StreamedSources {
       String name = column.name().toLowerCase(Locale.ROOT);
       if (StreamedSource.PLACE_COLUMNS.stream().anyMatch(place -> place.name().equals(name))) {
         throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
             node.location(),
             node + " has a column '" + name + "', which the raw table adds itself");
       }
       if (!seen.add(name)) {
-        throw new AccrueException(node.location(), node + " has two columns named '" + name + "'");
+        throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
+            node.location(),
+            node + " has two columns named '" + name + "'");
       }
     }
   }

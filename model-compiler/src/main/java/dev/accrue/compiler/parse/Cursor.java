@@ -2,6 +2,7 @@ package dev.accrue.compiler.parse;
 
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayDeque;
@@ -190,7 +191,7 @@ final class Cursor {
   }
 
   AccrueException error(int line, String reason) {
-    return new AccrueException(source.locate(line), reason);
+    return new AccrueException(ErrorCode.SQL_SYNTAX, source.locate(line), reason);
   }
 
   private String describe(Token token) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -33,7 +34,8 @@ final class Escapes {
     try {
       return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
-      throw new AccrueException("this string's escapes aren't valid UTF-8", e);
+      throw new AccrueException(
+          ErrorCode.SQL_SYNTAX, "this string's escapes aren't valid UTF-8", e);
     }
   }
 
@@ -67,7 +69,7 @@ final class Escapes {
     if (code.length() > 1 && Character.isLetter(first)) {
       long number = Long.parseLong(code.substring(1), 16);
       if (number > Character.MAX_CODE_POINT || (number >= 0xd800 && number <= 0xdfff)) {
-        throw new AccrueException("\\" + code + " is not a character");
+        throw new AccrueException(ErrorCode.SQL_SYNTAX, "\\" + code + " is not a character");
       }
       String character = Character.toString((int) number);
       return asBytes && (first == 'u' || first == 'U') ? utf8(character) : character;
@@ -77,7 +79,7 @@ final class Escapes {
       return String.valueOf("\b\f\n\r\t\007\013".charAt(control));
     }
     if (bigQuery && "\\?\"'`".indexOf(first) < 0) {
-      throw new AccrueException("illegal escape \\" + code + " in a string")
+      throw new AccrueException(ErrorCode.SQL_SYNTAX, "illegal escape \\" + code + " in a string")
           .withHelp("double the backslash, or write a raw string: r'...'");
     }
     return code;

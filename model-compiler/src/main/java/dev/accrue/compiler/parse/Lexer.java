@@ -6,6 +6,7 @@ import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.parse.Token.Kind;
 import dev.accrue.compiler.type.Dialect;
@@ -94,7 +95,7 @@ final class Lexer {
     int depth = 0;
     do {
       if (position >= text.length()) {
-        throw new AccrueException("this comment is never closed");
+        throw new AccrueException(ErrorCode.SQL_SYNTAX, "this comment is never closed");
       }
       boolean opens = text.startsWith("/*", position) && (depth == 0 || dialect != BIGQUERY);
       int change = opens ? 1 : text.startsWith("*/", position) ? -1 : 0;
@@ -125,7 +126,7 @@ final class Lexer {
     boolean escapes = dialect == BIGQUERY;
     String inside = inside(quote, escapes, !escapes);
     if (inside.isEmpty()) {
-      throw new AccrueException("a quoted name can't be empty");
+      throw new AccrueException(ErrorCode.SQL_SYNTAX, "a quoted name can't be empty");
     }
     String name = escapes ? Escapes.text(dialect, inside) : inside.replace("\"\"", "\"");
     add(Kind.QUOTED_NAME, dialect == REDSHIFT ? Ascii.toLowerCase(name) : name, "");
@@ -144,7 +145,7 @@ final class Lexer {
     position += delimiter.length();
     String inside = inside(delimiter, true, false);
     if (delimiter.length() == 1 && inside.indexOf('\n') >= 0) {
-      throw new AccrueException("this string isn't closed on its line");
+      throw new AccrueException(ErrorCode.SQL_SYNTAX, "this string isn't closed on its line");
     }
     boolean raw = prefix.contains("r");
     if (prefix.contains("b")) {
@@ -169,7 +170,7 @@ final class Lexer {
         return text.substring(from, position - delimiter.length());
       }
     }
-    throw new AccrueException("the quote " + delimiter + " is never closed");
+    throw new AccrueException(ErrorCode.SQL_SYNTAX, "the quote " + delimiter + " is never closed");
   }
 
   private void symbol() {
@@ -196,6 +197,7 @@ final class Lexer {
   private AccrueException unexpectedCharacter() {
     char c = text.charAt(position);
     return new AccrueException(
+            ErrorCode.SQL_SYNTAX,
             "unexpected character " + c + " in " + dialect.adapterType() + " SQL")
         .withHelp(
             c == '`' ? "if this is BigQuery SQL, say 'dialect: bigquery' in accrue.yml" : null);

@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.collect.Iterables;
 import dev.accrue.compiler.context.Relation;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.write.TableMentions;
@@ -84,6 +85,7 @@ final class Compilation {
       String name = style.dialect.quote(input.table());
       if (text.replaceAll("--.*", "").replace("'" + name + "'", "").contains(name)) {
         throw new AccrueException(
+                ErrorCode.TEMPLATE,
                 model
                     + " reads "
                     + (input.equals(model) ? "this" : input)
@@ -107,7 +109,8 @@ final class Compilation {
     // A closing semicolon is a habit, and would break every statement that wraps the SELECT.
     String text = CharMatcher.whitespace().or(CharMatcher.is(';')).trimTrailingFrom(sql.text());
     if (text.isEmpty()) {
-      throw new AccrueException(node.location(), "'" + node + "' renders to no SQL");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, node.location(), "'" + node + "' renders to no SQL");
     }
     // A source's own tests are about what its loader has written.
     for (Node source : node.check() == null ? project.externalSources() : List.<Node>of()) {
@@ -179,6 +182,7 @@ final class Compilation {
           && !project.upstream(List.of(node)).contains(wanted)
           && !reference.isSource()) {
         throw new AccrueException(
+                ErrorCode.TEMPLATE,
                 reference.location(),
                 "this ref('" + wanted + "') wasn't seen when the models were put in order")
             .withHelp(

@@ -2,6 +2,7 @@ package dev.accrue.compiler.project;
 
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.python.TextMethods;
 import dev.accrue.compiler.yaml.Mapping;
@@ -94,7 +95,8 @@ record DbtPackage(String name, Path dir, Path root, Mapping settings) {
             top, 100, (path, about) -> about.isRegularFile(), FileVisitOption.FOLLOW_LINKS)) {
       return paths.sorted().toList();
     } catch (IOException | UncheckedIOException e) {
-      throw new AccrueException(Location.of(shown(root, top)), "can't list it: " + e.getMessage());
+      throw new AccrueException(
+          ErrorCode.FILE, Location.of(shown(root, top)), "can't list it: " + e.getMessage());
     }
   }
 
@@ -113,7 +115,8 @@ record DbtPackage(String name, Path dir, Path root, Mapping settings) {
           Predicate<Path> matches = matcher::matches;
           ignored = line.startsWith("!") ? ignored.and(matches.negate()) : ignored.or(matches);
         } catch (PatternSyntaxException e) {
-          throw new AccrueException(Location.of(shown(root, file)), "bad pattern '" + line + "'");
+          throw new AccrueException(
+              ErrorCode.PROJECT, Location.of(shown(root, file)), "bad pattern '" + line + "'");
         }
       }
     }
@@ -136,10 +139,10 @@ record DbtPackage(String name, Path dir, Path root, Mapping settings) {
       String text = Files.readString(path);
       return text.startsWith("\uFEFF") ? text.substring(1) : text;
     } catch (CharacterCodingException e) {
-      throw new AccrueException(Location.of(shown), "the file isn't UTF-8 text")
+      throw new AccrueException(ErrorCode.PROJECT, Location.of(shown), "the file isn't UTF-8 text")
           .withHelp("save it as UTF-8");
     } catch (IOException e) {
-      throw new AccrueException(Location.of(shown), "can't read the file: " + e);
+      throw new AccrueException(ErrorCode.FILE, Location.of(shown), "can't read the file: " + e);
     }
   }
 }

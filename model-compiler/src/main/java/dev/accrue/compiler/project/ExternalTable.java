@@ -3,6 +3,7 @@ package dev.accrue.compiler.project;
 import com.google.common.base.Ascii;
 import dev.accrue.compiler.context.BaseContext;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.yaml.Mapping;
 
@@ -27,6 +28,7 @@ public record ExternalTable(TableName table, String partitionColumn, String offs
   static ExternalTable of(TableName table, Mapping settings) {
     if (settings.list("topic").size() > 1 || settings.containsKey("topic_pattern")) {
       throw new AccrueException(
+          ErrorCode.PROJECT,
           settings.location("land"),
           "'land: external' takes one topic, as a row's partition and offset don't say which of several it is from");
     }

@@ -3,6 +3,7 @@ package dev.accrue.compiler.project;
 import com.google.common.collect.Sets;
 import dev.accrue.compiler.context.BaseContext;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.python.Printer;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.type.Dialect;
@@ -71,6 +72,7 @@ record GenericTests(DbtPackage owner, Drafting drafting) {
                   .build());
         } else {
           throw new AccrueException(
+                  ErrorCode.PROJECT,
                   use instanceof Mapping wrong ? wrong.location() : entry.location(key),
                   "a test is a name, or a name with its arguments below it")
               .withHelp("indent the arguments further than the test's name");

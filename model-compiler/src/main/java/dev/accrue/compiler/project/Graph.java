@@ -2,6 +2,7 @@ package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.jinja.Template;
 import dev.accrue.compiler.python.Limits;
@@ -43,7 +44,9 @@ final class Graph {
       Draft other = draft.isEnabled() ? drafts.put(node.id(), draft) : null;
       if (other != null) {
         throw new AccrueException(
-            node.location(), "'" + node + "' is also defined at " + other.node().location());
+            ErrorCode.PROJECT,
+            node.location(),
+            "'" + node + "' is also defined at " + other.node().location());
       }
       for (String key : draft.keys()) {
         byKey
@@ -106,7 +109,7 @@ final class Graph {
     }
     String what = (reference.isSource() ? "source '" : "model '") + reference.key() + "'";
     if (!named.isEmpty()) {
-      throw new AccrueException(reference.location(), what + " is disabled");
+      throw new AccrueException(ErrorCode.PROJECT, reference.location(), what + " is disabled");
     }
     List<String> known =
         drafts.values().stream()
@@ -115,7 +118,8 @@ final class Graph {
             .filter(name -> !name.equals(reference.key()))
             .toList();
     String place = reference.packageName() == null ? "" : " in package " + reference.packageName();
-    throw new AccrueException(reference.location(), "there is no " + what + place)
+    throw new AccrueException(
+            ErrorCode.PROJECT, reference.location(), "there is no " + what + place)
         .withHelp(Suggestions.didYouMean(reference.key(), known));
   }
 
@@ -159,6 +163,7 @@ final class Graph {
     List<String> loop = new ArrayList<>(path);
     loop.add(id);
     return new AccrueException(
+        ErrorCode.PROJECT,
         draft(id).node().location(),
         "these models refer to each other in a cycle: "
             + Limits.join(
@@ -179,7 +184,9 @@ final class Graph {
     Node other = byTable.get(tableKey(node.table()));
     if (other != null && isBuilt(other) && isBuilt(node)) {
       throw new AccrueException(
-              node.location(), "'" + node + "' and '" + other + "' would both be " + node.table())
+              ErrorCode.PROJECT,
+              node.location(),
+              "'" + node + "' and '" + other + "' would both be " + node.table())
           .withHelp("give one of them another alias or schema");
     } else if (other == null || rank(node) > rank(other)) {
       byTable.put(tableKey(node.table()), node);
@@ -197,7 +204,9 @@ final class Graph {
         find(new Reference(isSource, null, node.name(), null, node.location()), root).node();
     if (!meant.equals(node) && meant.packageName().equals(node.packageName())) {
       throw new AccrueException(
-          node.location(), "'" + node + "' is also defined at " + meant.location());
+          ErrorCode.PROJECT,
+          node.location(),
+          "'" + node + "' is also defined at " + meant.location());
     }
     return meant.equals(node) ? node.name() : node.packageName() + "." + node.name();
   }
@@ -226,7 +235,7 @@ final class Graph {
   Node node(String idOrName) {
     Node node = byId.getOrDefault(idOrName, byName.get(idOrName));
     if (node == null) {
-      throw new AccrueException("there is no model or source '" + idOrName + "'")
+      throw new AccrueException(ErrorCode.PROJECT, "there is no model or source '" + idOrName + "'")
           .withHelp(Suggestions.didYouMean(idOrName, byName.keySet()));
     }
     return node;

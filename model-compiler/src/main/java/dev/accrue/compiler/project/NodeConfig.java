@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
@@ -137,7 +138,9 @@ public record NodeConfig(Mapping values, Dialect dialect) {
             range.number("start", 0), range.number("end", 0), range.number("interval", 0));
     if (read.interval() <= 0 || read.end() <= read.start()) {
       throw new AccrueException(
-          range.location(), "an int64 partition needs a 'range' with start, end and interval");
+          ErrorCode.PROJECT,
+          range.location(),
+          "an int64 partition needs a 'range' with start, end and interval");
     }
     return read;
   }

@@ -6,6 +6,7 @@ import dev.accrue.compiler.context.BaseContext;
 import dev.accrue.compiler.context.Relation;
 import dev.accrue.compiler.context.RelationColumn;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.jinja.Globals;
@@ -113,7 +114,7 @@ final class NodeContext implements Globals {
     Node.Check check = node.check();
     if (check == null) {
       if (template == null) {
-        throw new AccrueException(node.location(), "'" + node + "' has no SQL");
+        throw new AccrueException(ErrorCode.TEMPLATE, node.location(), "'" + node + "' has no SQL");
       }
       return render(template);
     }
@@ -129,7 +130,10 @@ final class NodeContext implements Globals {
     Macro macro = setup.macros.find(name, node.packageName());
     if (macro == null && around.executes()) {
       String help = setup.macros.missing(name, node.packageName()).help().get();
-      throw new AccrueException(node.location(), "there is no generic test '" + check.test() + "'")
+      throw new AccrueException(
+              ErrorCode.TEMPLATE,
+              node.location(),
+              "there is no generic test '" + check.test() + "'")
           .withHelp(help == null ? null : help.replace("'test_", "'"));
     }
     arguments.put(
@@ -158,7 +162,8 @@ final class NodeContext implements Globals {
     Object name = callMacro("generate_" + part + "_name", Values.of(custom), model());
     String text = name == None.NONE ? "" : Printer.str(name).strip();
     if (text.isEmpty() && !part.equals("database")) {
-      throw new AccrueException(node.location(), "generate_" + part + "_name gave an empty name");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, node.location(), "generate_" + part + "_name gave an empty name");
     }
     return text.isEmpty() || text.equals("None") ? setup.naming.database() : text;
   }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.python.Values;
 import dev.accrue.compiler.type.Dialect;
@@ -44,7 +45,10 @@ record Profile(Target target, Dialect defaultDialect) {
     Mapping profile = profiles.mapping(name);
     Mapping outputs = profile.mapping("outputs");
     if (outputs.isEmpty() && profiles.containsKey(name)) {
-      throw new AccrueException(profiles.location(name), "profile '" + name + "' has no 'outputs'");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
+          profiles.location(name),
+          "profile '" + name + "' has no 'outputs'");
     }
     Object written = templates.value(profile.get("target"), profile.location("target"));
     String usual =
@@ -62,7 +66,10 @@ record Profile(Target target, Dialect defaultDialect) {
     } else {
       Set<String> known = new TreeSet<>(outputs.keySet());
       known.add(Target.LOCAL);
-      throw new AccrueException(profile.location(), "there is no target '" + wanted + "'")
+      throw new AccrueException(
+              ErrorCode.CONNECTION_SETTINGS,
+              profile.location(),
+              "there is no target '" + wanted + "'")
           .withHelp(
               outputs.isEmpty()
                   ? "no profile '" + name + "' was found, so the only target is 'local'"
@@ -82,7 +89,8 @@ record Profile(Target target, Dialect defaultDialect) {
     Path named = options.profilesDir();
 
     if (named != null && !Files.exists(named.resolve(FILE))) {
-      throw new AccrueException("there is no " + FILE + " in " + named);
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, "there is no " + FILE + " in " + named);
     }
     Path file = Objects.requireNonNullElse(named, options.dir()).resolve(FILE);
     if (!Files.exists(file) && environment.containsKey("HOME")) {

@@ -2,6 +2,7 @@ package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.python.Arguments;
 import dev.accrue.compiler.python.Invocable;
@@ -109,7 +110,7 @@ final class Properties {
     String name = Limits.join(".", a.positional(), Values::requireText);
     String text = docs.getOrDefault(from + "." + name, docs.get(name));
     if (text == null) {
-      throw new AccrueException("there is no docs block '" + name + "'")
+      throw new AccrueException(ErrorCode.PROJECT, "there is no docs block '" + name + "'")
           .withHelp(Suggestions.didYouMean(name, docs.keySet()));
     }
     return text;
@@ -127,6 +128,7 @@ final class Properties {
     Entry other = entries.put(section + "." + name, entry);
     if (other != null) {
       throw new AccrueException(
+          ErrorCode.PROJECT,
           entry.values.location(),
           "'" + name + "' is also described at " + other.values.location());
     }

@@ -5,6 +5,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.HashSet;
@@ -68,7 +69,7 @@ public record Selection(List<String> select, List<String> exclude) {
       String criterion, Project project, Consumer<Diagnostic> warnings) {
     Matcher parts = CRITERION.matcher(criterion);
     if (!parts.matches()) {
-      throw new AccrueException("can't read the selector '" + criterion + "'");
+      throw new AccrueException(ErrorCode.USAGE, "can't read the selector '" + criterion + "'");
     }
     String value = parts.group(4);
     String method = Objects.requireNonNullElse(parts.group(3), defaultMethod(value));
@@ -165,7 +166,8 @@ public record Selection(List<String> select, List<String> exclude) {
               node.kind() == Node.Kind.UNIT_TEST
                   && (like.test(node.name()) || like.test(node.packageName() + "." + node.name()));
       default ->
-          throw new AccrueException("selecting by '" + method + ":' is not supported")
+          throw new AccrueException(
+                  ErrorCode.USAGE, "selecting by '" + method + ":' is not supported")
               .withHelp(
                   Objects.requireNonNullElse(
                       Suggestions.didYouMean(method, METHODS),

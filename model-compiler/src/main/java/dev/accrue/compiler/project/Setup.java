@@ -5,6 +5,7 @@ import dev.accrue.compiler.context.Macros;
 import dev.accrue.compiler.context.Naming;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Secrets;
 import dev.accrue.compiler.jinja.Globals;
@@ -75,7 +76,7 @@ final class Setup {
     this.options = options;
     Path dir = options.dir();
     if (!Files.isRegularFile(dir.resolve(DbtPackage.FILE))) {
-      throw new AccrueException("there is no " + DbtPackage.FILE + " in " + dir)
+      throw new AccrueException(ErrorCode.PROJECT, "there is no " + DbtPackage.FILE + " in " + dir)
           .withHelp("pass --project-dir, or start a project with 'accrue init'");
     }
     commandLineVars = Yaml.mapping(Objects.requireNonNullElse(options.vars(), ""), "--vars");
@@ -144,7 +145,8 @@ final class Setup {
       try (Stream<Path> listed = Files.list(installed)) {
         listed.sorted().forEach(found::add);
       } catch (IOException e) {
-        throw new AccrueException("can't list " + installed + ": " + e.getMessage(), e);
+        throw new AccrueException(
+            ErrorCode.FILE, "can't list " + installed + ": " + e.getMessage(), e);
       }
     }
     for (String file : List.of("packages.yml", "dependencies.yml")) {
@@ -211,7 +213,10 @@ final class Setup {
     String name = "accrue.yml";
     String[] near = dir.toFile().list((parent, file) -> file.matches("(?i)accrue\\.ya?ml"));
     if (near != null && near.length > 0 && !Files.exists(dir.resolve(name))) {
-      throw new AccrueException(Location.of(near[0]), "Accrue reads its settings only from " + name)
+      throw new AccrueException(
+              ErrorCode.PROJECT,
+              Location.of(near[0]),
+              "Accrue reads its settings only from " + name)
           .withHelp("rename the file");
     }
     return DbtPackage.readYaml(dir.resolve(name), name);

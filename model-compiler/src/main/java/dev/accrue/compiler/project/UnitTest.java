@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.jinja.Template;
@@ -44,7 +45,7 @@ public record UnitTest(Node model, Map<Node, Fixture> given, Fixture expected) {
       Node input =
           input(project, model, entry.allowOnly(List.of("input", "format", "rows", "fixture")));
       if (given.put(input, fixture(entry, owner, input.kind() == Node.Kind.SEED)) != null) {
-        throw new AccrueException(entry.location(), input + " is given twice");
+        throw new AccrueException(ErrorCode.PROJECT, entry.location(), input + " is given twice");
       }
     }
     Mapping expect =
@@ -83,6 +84,7 @@ public record UnitTest(Node model, Map<Node, Fixture> given, Fixture expected) {
               .orElseThrow(
                   () ->
                       new AccrueException(
+                              ErrorCode.PROJECT,
                               entry.location("fixture"),
                               kind == Format.DICT
                                   ? "a fixture needs 'format: csv' or 'format: sql'"
@@ -97,7 +99,7 @@ public record UnitTest(Node model, Map<Node, Fixture> given, Fixture expected) {
       return new Fixture(kind, List.of(), file.text(), Location.of(file.shown()));
     } else if (entry.get("rows") == null) {
       if (!isSeed) {
-        throw new AccrueException(entry.location(), "'rows' is missing")
+        throw new AccrueException(ErrorCode.PROJECT, entry.location(), "'rows' is missing")
             .withHelp("write 'rows: []' for none");
       }
       return new Fixture(Format.SEED, List.of(), "", entry.location());

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,7 +38,7 @@ record Version(
         file = !files.contains(file) && number.equals(latest) ? name : file;
         if (!files.contains(file)) {
           throw new AccrueException(
-              version.location(), "this version has no file " + file + ".sql");
+              ErrorCode.PROJECT, version.location(), "this version has no file " + file + ".sql");
         }
         Mapping.Builder merged = model.toBuilder().putAll(version);
         merged.put("columns", columns(model, version), version.location());

@@ -2,6 +2,7 @@ package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.context.BaseContext;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -45,6 +46,7 @@ public interface WarehouseAccess extends BaseContext.Messages {
 
   /** Runs a query or a statement. One with no result gives no columns. */
   default Batch query(SqlText sql, Dialect writtenIn) {
-    throw new AccrueException("this template runs a query, and there is no warehouse to ask");
+    throw new AccrueException(
+        ErrorCode.MISSING_INPUT, "this template runs a query, and there is no warehouse to ask");
   }
 }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.project;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.jinja.Globals;
 import dev.accrue.compiler.jinja.Rendering;
@@ -73,7 +74,7 @@ final class YamlTemplates {
     } catch (AccrueException e) {
       // The parser quotes what it found, which may be part of a password.
       throw holdsSecrets
-          ? new AccrueException(place, "this value isn't valid Jinja")
+          ? new AccrueException(ErrorCode.JINJA_SYNTAX, place, "this value isn't valid Jinja")
               .withHelp("pass a value that holds {{, {% or {# through env_var()")
           : e;
     }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,7 +50,7 @@ public final class Arguments {
   public Object get(int position, String name) {
     Object value = find(position, name);
     if (value == null) {
-      throw new AccrueException("the argument '" + name + "' is missing");
+      throw new AccrueException(ErrorCode.TEMPLATE, "the argument '" + name + "' is missing");
     }
     return value;
   }
@@ -89,11 +90,12 @@ public final class Arguments {
   public Object passTo(String name, Invocable function) {
     Object result = function.call(this);
     if (positionsRead < positional.size()) {
-      throw new AccrueException("too many arguments for '" + name + "'");
+      throw new AccrueException(ErrorCode.TEMPLATE, "too many arguments for '" + name + "'");
     }
     for (String given : named.keySet()) {
       if (!namesRead.contains(given)) {
-        throw new AccrueException("'" + name + "' takes no argument '" + given + "'")
+        throw new AccrueException(
+                ErrorCode.TEMPLATE, "'" + name + "' takes no argument '" + given + "'")
             .withHelp(Suggestions.didYouMean(given, namesRead));
       }
     }

@@ -2,6 +2,7 @@ package dev.accrue.compiler.python;
 
 import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -63,7 +64,8 @@ public final class CollectionMethods {
           a -> {
             long at = a.number(0, "index", -1);
             if (at >= list.size() || at < -list.size()) {
-              throw new AccrueException("the list has no item " + at + " to pop");
+              throw new AccrueException(
+                  ErrorCode.TEMPLATE, "the list has no item " + at + " to pop");
             }
             return list.remove(Math.floorMod(at, list.size()));
           };
@@ -104,7 +106,8 @@ public final class CollectionMethods {
             Object fallback = a.find(1, "default");
             Object removed = dict.remove(a.get(0, "key"));
             if (removed == null && fallback == null) {
-              throw new AccrueException("the dict has no key " + Printer.repr(a.get(0, "key")));
+              throw new AccrueException(
+                  ErrorCode.TEMPLATE, "the dict has no key " + Printer.repr(a.get(0, "key")));
             }
             return Objects.requireNonNullElse(removed, fallback);
           };
@@ -146,6 +149,9 @@ public final class CollectionMethods {
     return IntStream.range(0, list.size())
         .filter(i -> Operators.equal(list.get(i), wanted))
         .findFirst()
-        .orElseThrow(() -> new AccrueException(Printer.repr(wanted) + " is not in the list"));
+        .orElseThrow(
+            () ->
+                new AccrueException(
+                    ErrorCode.TEMPLATE, Printer.repr(wanted) + " is not in the list"));
   }
 }

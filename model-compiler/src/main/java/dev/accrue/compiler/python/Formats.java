@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -35,7 +36,8 @@ final class Formats {
     String text = replace(PERCENT, form, field -> percentField(field, values, next));
     if (next.hasNext()
         && (values instanceof Tuple || !(values instanceof Map || values instanceof List))) {
-      throw new AccrueException("the format has fewer fields than there are values");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "the format has fewer fields than there are values");
     }
     return text;
   }
@@ -48,7 +50,8 @@ final class Formats {
     if (type.isEmpty() || !"srdifFeEgGxXo".contains(type)) {
       throw unsupported(field.group());
     } else if (field.group(1) == null && !next.hasNext()) {
-      throw new AccrueException("the format has more fields than there are values");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "the format has more fields than there are values");
     }
     Object value =
         field.group(1) == null ? next.next() : defined(Values.item(values, field.group(1)));
@@ -86,7 +89,8 @@ final class Formats {
             }
             return field.group().substring(1);
           } else if (name.isEmpty() && !next.hasNext()) {
-            throw new AccrueException("the format has more fields than there are values");
+            throw new AccrueException(
+                ErrorCode.TEMPLATE, "the format has more fields than there are values");
           }
           Object key = key(name);
           Object value =
@@ -208,6 +212,7 @@ final class Formats {
   }
 
   private static AccrueException unsupported(String form) {
-    return new AccrueException("the format '" + form + "' is wrong or not supported");
+    return new AccrueException(
+        ErrorCode.TEMPLATE, "the format '" + form + "' is wrong or not supported");
   }
 }

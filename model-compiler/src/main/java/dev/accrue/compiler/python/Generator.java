@@ -3,6 +3,7 @@ package dev.accrue.compiler.python;
 import com.google.common.collect.ForwardingIterator;
 import com.google.common.collect.Iterators;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.Collection;
 import java.util.Iterator;
 
@@ -25,6 +26,7 @@ public final class Generator extends ForwardingIterator<Object> {
 
   @Override
   public String toString() {
-    throw new AccrueException("a generator can't be printed").withHelp("add | list or | join");
+    throw new AccrueException(ErrorCode.TEMPLATE, "a generator can't be printed")
+        .withHelp("add | list or | join");
   }
 }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Function;
@@ -14,13 +15,15 @@ public final class Limits {
 
   public static void checkCharacters(double count) {
     if (count > CHARACTERS) {
-      throw new AccrueException("a text grew past the limit of " + CHARACTERS + " characters");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "a text grew past the limit of " + CHARACTERS + " characters");
     }
   }
 
   public static void checkItems(double count) {
     if (count > ITEMS) {
-      throw new AccrueException("a list grew past the limit of " + ITEMS + " items");
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "a list grew past the limit of " + ITEMS + " items");
     }
   }
 

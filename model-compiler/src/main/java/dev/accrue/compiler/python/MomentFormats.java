@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -34,7 +35,8 @@ final class MomentFormats {
           case "seconds" -> format(moment, "%T");
           case "milliseconds" -> format(moment, "%T.%f").substring(0, 12);
           case "microseconds" -> format(moment, "%T.%f");
-          default -> throw new AccrueException("unknown timespec '" + precision + "'");
+          default ->
+              throw new AccrueException(ErrorCode.TEMPLATE, "unknown timespec '" + precision + "'");
         };
     return (moment instanceof LocalTime ? "" : LocalDate.from(moment) + separator)
         + time
@@ -142,7 +144,9 @@ final class MomentFormats {
       case "D", "x" -> "MM/dd/uu";
       case "z" -> "xx";
       case "Z" -> "zzz";
-      default -> throw new AccrueException("the date format %" + code + " is not supported");
+      default ->
+          throw new AccrueException(
+              ErrorCode.TEMPLATE, "the date format %" + code + " is not supported");
     };
   }
 }

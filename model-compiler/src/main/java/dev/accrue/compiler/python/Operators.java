@@ -2,6 +2,7 @@ package dev.accrue.compiler.python;
 
 import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
@@ -133,7 +134,8 @@ public final class Operators {
   public static BigDecimal exact(Number number) {
     if (number instanceof Double floating) {
       if (!Double.isFinite(floating)) {
-        throw new AccrueException("expected a finite number, got " + Printer.str(floating));
+        throw new AccrueException(
+            ErrorCode.TEMPLATE, "expected a finite number, got " + Printer.str(floating));
       }
       return new BigDecimal(floating);
     }
@@ -176,7 +178,7 @@ public final class Operators {
     boolean divides = operator.startsWith("/") || operator.equals("%");
     if ((divides && right.doubleValue() == 0)
         || (operator.equals("**") && left.doubleValue() == 0 && right.doubleValue() < 0)) {
-      throw new AccrueException("division by zero");
+      throw new AccrueException(ErrorCode.TEMPLATE, "division by zero");
     }
     if (left instanceof BigDecimal || right instanceof BigDecimal) {
       return left instanceof Double || right instanceof Double
@@ -217,7 +219,8 @@ public final class Operators {
       case "%" -> Math.copySign(remainder, b);
       default -> {
         if (!Double.isFinite(Math.pow(a, b))) {
-          throw new AccrueException("the result of ** is too large, or no real number");
+          throw new AccrueException(
+              ErrorCode.TEMPLATE, "the result of ** is too large, or no real number");
         }
         yield Math.pow(a, b);
       }
@@ -242,7 +245,7 @@ public final class Operators {
     }
     String types = Values.typeName(left) + " and " + Values.typeName(right);
     boolean joinsText = operator.equals("+") && (left instanceof String || right instanceof String);
-    return new AccrueException("'" + operator + "' doesn't work on " + types)
+    return new AccrueException(ErrorCode.TEMPLATE, "'" + operator + "' doesn't work on " + types)
         .withHelp(joinsText ? "use ~ to join any values as text" : null);
   }
 }

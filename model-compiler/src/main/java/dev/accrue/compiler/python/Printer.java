@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -47,7 +48,8 @@ public final class Printer {
     } else if (value instanceof BigDecimal number) {
       return "Decimal('" + number + "')";
     } else if (value instanceof Temporal || value instanceof Duration) {
-      throw new AccrueException("a date or time inside a list can't be printed as SQL")
+      throw new AccrueException(
+              ErrorCode.TEMPLATE, "a date or time inside a list can't be printed as SQL")
           .withHelp("turn each into text first, as with | map('string') | list");
     }
     return value instanceof Undefined ? "Undefined" : str(value);

@@ -3,6 +3,7 @@ package dev.accrue.compiler.python;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,7 +64,8 @@ final class Regex implements Instance {
     try {
       pattern = Pattern.compile(Formats.replace(PART, source, this::inJava), options);
     } catch (PatternSyntaxException e) {
-      throw new AccrueException("bad regular expression '" + source + "': " + e.getDescription());
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "bad regular expression '" + source + "': " + e.getDescription());
     }
   }
 
@@ -226,7 +228,7 @@ final class Regex implements Instance {
     private int number(Object key) {
       long number = key instanceof Long given ? given : names.getOrDefault(key.toString(), -1);
       if (number < 0 || number > result.groupCount()) {
-        throw new AccrueException("the regular expression has no group " + key);
+        throw new AccrueException(ErrorCode.TEMPLATE, "the regular expression has no group " + key);
       }
       return (int) number;
     }

@@ -3,6 +3,7 @@ package dev.accrue.compiler.python;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -116,7 +117,8 @@ public final class TextMethods {
     String wanted = a.text(0, "sub");
     int at = name.startsWith("r") ? part.lastIndexOf(wanted) : part.indexOf(wanted);
     if (at < 0 && name.endsWith("index")) {
-      throw new AccrueException("the text doesn't contain " + Printer.repr(wanted));
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "the text doesn't contain " + Printer.repr(wanted));
     }
     Object before = Values.slice(text, 0L, a.get(1, "start", 0L), 1L);
     return at < 0 ? -1 : Values.length(before) + part.codePointCount(0, at);
@@ -135,7 +137,7 @@ public final class TextMethods {
       Collections.reverse(parts);
       return parts;
     } else if ("".equals(sep)) {
-      throw new AccrueException("the separator is empty");
+      throw new AccrueException(ErrorCode.TEMPLATE, "the separator is empty");
     }
     int limit = most < 0 ? Integer.MAX_VALUE : (int) Math.min(most, text.length()) + 1;
     Splitter splitter = sep == null ? Splitter.on(SPACE).omitEmptyStrings() : Splitter.on(sep);

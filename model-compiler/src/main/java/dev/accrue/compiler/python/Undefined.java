@@ -1,6 +1,7 @@
 package dev.accrue.compiler.python;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,7 @@ public record Undefined(String reason, Supplier<@Nullable String> help, boolean 
   }
 
   public AccrueException failure() {
-    return new AccrueException(reason, mayExistInDbt ? new NotOffered() : null)
+    return new AccrueException(ErrorCode.TEMPLATE, reason, mayExistInDbt ? new NotOffered() : null)
         .withHelp(help.get());
   }
 

@@ -3,6 +3,7 @@ package dev.accrue.compiler.python;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -99,7 +100,8 @@ public final class Values {
     } else if (value instanceof Map<?, ?> map) {
       return map.size();
     } else if (!hasLength(value)) {
-      throw new AccrueException("a value of type " + typeName(value) + " has no length")
+      throw new AccrueException(
+              ErrorCode.TEMPLATE, "a value of type " + typeName(value) + " has no length")
           .withHelp(value instanceof Generator ? "add | list first" : null);
     }
     return items(value).size();
@@ -120,7 +122,8 @@ public final class Values {
     }
     List<?> items = value instanceof Instance instance ? instance.items() : null;
     if (items == null) {
-      throw new AccrueException("can't loop over a value of type " + typeName(value));
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "can't loop over a value of type " + typeName(value));
     }
     return new ArrayList<>(items);
   }
@@ -222,7 +225,7 @@ public final class Values {
     List<?> items = sequence(value);
     long stride = step == None.NONE ? 1 : requireInteger(step);
     if (stride == 0) {
-      throw new AccrueException("a slice's step can't be zero");
+      throw new AccrueException(ErrorCode.TEMPLATE, "a slice's step can't be zero");
     }
     long low = stride > 0 ? 0 : -1;
     long high = items.size() + low;
@@ -296,7 +299,8 @@ public final class Values {
   public static List<Object> unpack(Object value, int count) {
     List<Object> items = items(value);
     if (items.size() != count) {
-      throw new AccrueException("expected " + count + " values to unpack, got " + items.size());
+      throw new AccrueException(
+          ErrorCode.TEMPLATE, "expected " + count + " values to unpack, got " + items.size());
     }
     return items;
   }
@@ -304,7 +308,9 @@ public final class Values {
   public static AccrueException wrongType(Object value, String expected) {
     return value instanceof Undefined undefined
         ? undefined.failure()
-        : new AccrueException("expected " + expected + ", got a value of type " + typeName(value));
+        : new AccrueException(
+            ErrorCode.TEMPLATE,
+            "expected " + expected + ", got a value of type " + typeName(value));
   }
 
   static String typeName(Object value) {

@@ -3,6 +3,7 @@ package dev.accrue.compiler.rewrite;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
@@ -172,6 +173,7 @@ public final class UniqueKey {
           plans.tables());
     } catch (AccrueException e) {
       throw new AccrueException(
+          ErrorCode.MODEL_SETTINGS,
           model.config().values().location("unique_key"),
           "the unique_key of " + model + " can't be read: " + e.diagnostic().reason());
     }

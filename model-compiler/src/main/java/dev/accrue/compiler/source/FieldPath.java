@@ -2,6 +2,7 @@ package dev.accrue.compiler.source;
 
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
@@ -40,6 +41,7 @@ public record FieldPath(int column, List<Object> steps, SqlType type, List<Strin
         type = type.element();
       } else {
         throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
             "'" + path.get(at - 1) + "' is of type " + type + ", which has no '" + name + "'");
       }
     }
@@ -63,7 +65,8 @@ public record FieldPath(int column, List<Object> steps, SqlType type, List<Strin
     List<String> names = fields.stream().map(Column::name).toList();
     FieldNames.Match match = new FieldNames(names).find(name);
     if (match == null) {
-      throw new AccrueException("the schema has no field '" + name + "' there")
+      throw new AccrueException(
+              ErrorCode.SOURCE_SCHEMA, "the schema has no field '" + name + "' there")
           .withHelp(Suggestions.didYouMean(name, names));
     }
     return match.position();

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.source;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -76,7 +77,7 @@ public record Origin(
   }
 
   private static AccrueException malformed(String text) {
-    return new AccrueException("'" + text + "' names no part of a record")
+    return new AccrueException(ErrorCode.SOURCE_SCHEMA, "'" + text + "' names no part of a record")
         .withHelp(
             "write value.FIELD, key, key.FIELD, header.NAME, timestamp, topic, partition or offset");
   }

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.type;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.Locale;
 
 /** A warehouse's SQL, as a project is written in it and as a target runs it. */
@@ -20,7 +21,8 @@ public enum Dialect {
     if (name.equalsIgnoreCase("postgresql")) {
       return POSTGRES;
     }
-    throw new AccrueException("unknown warehouse type '" + name + "'")
+    throw new AccrueException(
+            ErrorCode.CONNECTION_SETTINGS, "unknown warehouse type '" + name + "'")
         .withHelp("use bigquery, redshift, postgres or duckdb");
   }
 

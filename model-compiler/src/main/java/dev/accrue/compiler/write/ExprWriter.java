@@ -2,6 +2,7 @@ package dev.accrue.compiler.write;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.SortKey;
 import dev.accrue.compiler.expr.Frame;
@@ -150,6 +151,7 @@ final class ExprWriter {
             || frame.unit() == Frame.Unit.GROUPS
             || (target == Dialect.REDSHIFT && frame.unit() == Frame.Unit.RANGE))) {
       throw new AccrueException(
+          ErrorCode.UNSUPPORTED,
           target.adapterType()
               + " has no window frames with "
               + (excludes ? "EXCLUDE" : frame.unit()));
@@ -192,7 +194,8 @@ final class ExprWriter {
       case IN -> in(subquery.operands(), rows);
       case ARRAY -> {
         if (target == Dialect.REDSHIFT) {
-          throw new AccrueException(plan.location(), "redshift has no ARRAY of a subquery");
+          throw new AccrueException(
+              ErrorCode.UNSUPPORTED, plan.location(), "redshift has no ARRAY of a subquery");
         }
         boolean json = TypeNames.write(target, subquery.type()).equals("jsonb");
         yield json ? "to_jsonb(array" + rows + ")" : "array" + rows;

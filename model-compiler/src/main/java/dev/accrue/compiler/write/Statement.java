@@ -2,6 +2,7 @@ package dev.accrue.compiler.write;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.plan.Cte;
 import dev.accrue.compiler.plan.Plan;
@@ -137,6 +138,7 @@ final class Statement {
   }
 
   AccrueException missing(String feature, Location location) {
-    return new AccrueException(location, target.adapterType() + " has no " + feature);
+    return new AccrueException(
+        ErrorCode.UNSUPPORTED, location, target.adapterType() + " has no " + feature);
   }
 }

@@ -2,6 +2,7 @@ package dev.accrue.compiler.yaml;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.util.AbstractMap;
@@ -114,7 +115,7 @@ public final class Mapping extends AbstractMap<String, Object> {
   public String requiredText(String key) {
     String text = text(key);
     if (text == null || text.isBlank()) {
-      throw new AccrueException(location(key), "'" + key + "' is missing");
+      throw new AccrueException(ErrorCode.PROJECT, location(key), "'" + key + "' is missing");
     }
     return text;
   }
@@ -184,7 +185,7 @@ public final class Mapping extends AbstractMap<String, Object> {
     for (String key : keySet()) {
       if (!known.contains(key)) {
         String near = Suggestions.didYouMean(key, known);
-        throw new AccrueException(location(key), "unknown key '" + key + "'")
+        throw new AccrueException(ErrorCode.PROJECT, location(key), "unknown key '" + key + "'")
             .withHelp(near != null ? near : "use " + String.join(", ", known));
       }
     }
@@ -205,7 +206,8 @@ public final class Mapping extends AbstractMap<String, Object> {
 
   /** The error for a key's value. It leaves the value out, which may be a secret. */
   public AccrueException wrong(String key, String expected) {
-    return new AccrueException(location(key), "'" + key + "' must be " + expected);
+    return new AccrueException(
+        ErrorCode.PROJECT, location(key), "'" + key + "' must be " + expected);
   }
 
   @Override

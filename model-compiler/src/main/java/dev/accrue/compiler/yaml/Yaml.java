@@ -2,6 +2,7 @@ package dev.accrue.compiler.yaml;
 
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.io.StringReader;
 import java.util.Arrays;
@@ -72,7 +73,8 @@ public final class Yaml {
   public static Mapping mapping(String text, String file) {
     Object value = value(text, file);
     if (value != null && !(value instanceof Mapping)) {
-      throw new AccrueException(Location.of(file, 1), "expected keys with values, as in 'name: x'");
+      throw new AccrueException(
+          ErrorCode.PROJECT, Location.of(file, 1), "expected keys with values, as in 'name: x'");
     }
     return value == null ? Mapping.empty(Location.of(file)) : (Mapping) value;
   }
@@ -91,7 +93,8 @@ public final class Yaml {
     } catch (MarkedYAMLException e) {
       throw syntaxError(e, text, file);
     } catch (YAMLException e) {
-      throw new AccrueException(Location.of(file), "bad YAML: " + e.getMessage());
+      throw new AccrueException(
+          ErrorCode.PROJECT, Location.of(file), "bad YAML: " + e.getMessage());
     }
   }
 
@@ -118,6 +121,7 @@ public final class Yaml {
               : "a character here has a special meaning";
     }
     return new AccrueException(
+            ErrorCode.PROJECT,
             new Location(file, mark.getLine() + 1, mark.getColumn() + 1),
             "bad YAML: " + problem + context)
         .withHelp(
@@ -131,6 +135,7 @@ public final class Yaml {
   private @Nullable Object convert(Node node, int depth) {
     if (++values > MAX_VALUES || depth > MAX_DEPTH) {
       throw new AccrueException(
+          ErrorCode.PROJECT,
           place(node),
           "the YAML expands past " + MAX_VALUES + " values or " + MAX_DEPTH + " levels");
     } else if (node instanceof SequenceNode list) {
@@ -149,7 +154,8 @@ public final class Yaml {
 
   private void requireSpaces(ScalarNode node) {
     if (node.isPlain() && LOST_STRUCTURE.matcher(node.getValue()).lookingAt()) {
-      throw new AccrueException(place(node), "bad YAML: a no-break space stands for a space")
+      throw new AccrueException(
+              ErrorCode.PROJECT, place(node), "bad YAML: a no-break space stands for a space")
           .withHelp(NO_BREAK_HELP);
     }
   }
@@ -159,7 +165,8 @@ public final class Yaml {
     Mapping.Builder own = new Mapping.Builder(place(map));
     for (NodeTuple entry : map.getValue()) {
       if (!(entry.getKeyNode() instanceof ScalarNode key)) {
-        throw new AccrueException(place(entry.getKeyNode()), "bad YAML: a key must be plain text")
+        throw new AccrueException(
+                ErrorCode.PROJECT, place(entry.getKeyNode()), "bad YAML: a key must be plain text")
             .withHelp("put quotes around a value with Jinja");
       }
       requireSpaces(key);
@@ -171,7 +178,8 @@ public final class Yaml {
       for (Object base :
           value instanceof List<?> list ? Lists.reverse(list) : Arrays.asList(value)) {
         if (!(base instanceof Mapping inherited)) {
-          throw new AccrueException(place(key), "bad YAML: '<<' needs keys with values");
+          throw new AccrueException(
+              ErrorCode.PROJECT, place(key), "bad YAML: '<<' needs keys with values");
         }
         merged.putAll(inherited);
       }

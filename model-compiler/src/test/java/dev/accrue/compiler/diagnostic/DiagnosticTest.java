@@ -26,6 +26,7 @@ class DiagnosticTest {
             "postgres"));
     assertThat(
             new AccrueException(
+                ErrorCode.WAREHOUSE,
                 "first-1 second-2 third/3 fourth-4 fifth 5 shown-1 shown-2 postgres"))
         .hasMessage("***** ***** ***** ***** ***** shown-1 shown-2 postgres");
   }

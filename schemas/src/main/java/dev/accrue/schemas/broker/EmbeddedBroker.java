@@ -3,6 +3,7 @@ package dev.accrue.schemas.broker;
 import static java.util.Map.entry;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -104,7 +105,9 @@ public final class EmbeddedBroker implements AutoCloseable {
         // Another process can take a port between our finding it and the broker's binding it.
         if (!(cause instanceof BindException) || attempt == PORT_ATTEMPTS) {
           throw new AccrueException(
-              "the embedded broker in " + absolute + " can't start: " + cause.getMessage(), e);
+              ErrorCode.CANNOT_SERVE,
+              "the embedded broker in " + absolute + " can't start: " + cause.getMessage(),
+              e);
         }
       }
     }

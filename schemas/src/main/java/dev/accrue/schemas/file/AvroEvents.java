@@ -1,6 +1,7 @@
 package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.schemas.EventEncoder;
 import dev.accrue.schemas.avro.AvroInput;
@@ -73,7 +74,8 @@ final class AvroEvents implements EventFile {
     }
     if (!blocksFill(path, file.previousSync())) {
       file.close();
-      throw new AccrueException(Location.of(name), "the Avro file is cut short or damaged");
+      throw new AccrueException(
+          ErrorCode.INPUT_FILE, Location.of(name), "the Avro file is cut short or damaged");
     }
     return file;
   }
@@ -123,7 +125,8 @@ final class AvroEvents implements EventFile {
           ? encoder.check(Arrays.copyOfRange(block.array(), start, start + size))
           : encoder.encode(Arrays.asList(row.vectors()), 0, column -> true);
     } catch (InvalidValue e) {
-      throw new AccrueException(Location.of(name), "record " + record + ": " + e.reason());
+      throw new AccrueException(
+          ErrorCode.INPUT_FILE, Location.of(name), "record " + record + ": " + e.reason());
     }
   }
 
@@ -145,7 +148,8 @@ final class AvroEvents implements EventFile {
 
   private static AccrueException damaged(String name, Exception cause) {
     String why = cause.getMessage() == null ? "it is cut short" : cause.getMessage();
-    return new AccrueException("can't read the Avro file: " + why, cause).at(Location.of(name));
+    return new AccrueException(ErrorCode.INPUT_FILE, "can't read the Avro file: " + why, cause)
+        .at(Location.of(name));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -67,7 +68,9 @@ final class ColumnHabits {
   String date(String text) {
     Matcher date = YEAR_LAST.matcher(text);
     if (dayFirst && monthFirst) {
-      throw new AccrueException("'" + text + "': the column mixes day-first and month-first dates")
+      throw new AccrueException(
+              ErrorCode.INPUT_FILE,
+              "'" + text + "': the column mixes day-first and month-first dates")
           .withHelp("write dates as YYYY-MM-DD");
     }
     if (!date.matches() || (!dayFirst && !monthFirst)) {
@@ -90,6 +93,7 @@ final class ColumnHabits {
         point = true;
       } else {
         throw new AccrueException(
+                ErrorCode.INPUT_FILE,
                 "'" + text + "' is ambiguous: its mark may start decimals or group thousands")
             .withHelp(
                 "write numbers without groups, and decimals with a point and not three places");

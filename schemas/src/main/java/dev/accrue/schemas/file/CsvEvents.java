@@ -3,6 +3,7 @@ package dev.accrue.schemas.file;
 import com.google.common.primitives.Longs;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.source.EpochUnit;
@@ -74,7 +75,8 @@ final class CsvEvents implements EventFile {
     List<String> extra = new ArrayList<>(file.header());
     origins.stream().filter(o -> o.cell >= 0).forEach(o -> extra.remove(file.header().get(o.cell)));
     if (extra.size() == file.header().size()) {
-      throw new AccrueException(at, "the header names none of the source's columns")
+      throw new AccrueException(
+              ErrorCode.INPUT_FILE, at, "the header names none of the source's columns")
           .withHelp("start the file with: " + String.join(",", names));
     }
     for (int column = 0; column < names.size(); column++) {
@@ -86,7 +88,7 @@ final class CsvEvents implements EventFile {
       String misspelt = Suggestions.didYouMean(names.get(column), extra);
       if (misspelt != null
           || (field != null && !field.hasDefaultValue() && !field.schema().isNullable())) {
-        throw new AccrueException(at, missing)
+        throw new AccrueException(ErrorCode.INPUT_FILE, at, missing)
             .withHelp("it has " + String.join(", ", file.header()));
       }
       boolean defaulted = field != null && field.hasDefaultValue();
@@ -110,7 +112,7 @@ final class CsvEvents implements EventFile {
       }
       return encoder.encode(row, 0, column -> origins.get(column).cell >= 0);
     } catch (InvalidValue e) {
-      throw new AccrueException(file.location(), e.reason());
+      throw new AccrueException(ErrorCode.INPUT_FILE, file.location(), e.reason());
     }
   }
 

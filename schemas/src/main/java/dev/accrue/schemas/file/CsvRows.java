@@ -9,6 +9,7 @@ import com.fasterxml.jackson.dataformat.csv.CsvFactory;
 import com.fasterxml.jackson.dataformat.csv.CsvParser;
 import com.fasterxml.jackson.dataformat.csv.CsvSchema;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.schemas.value.Limits;
 import java.io.BufferedReader;
@@ -91,6 +92,7 @@ final class CsvRows implements Closeable {
     } catch (JsonProcessingException e) {
       String cause = e.getOriginalMessage();
       throw new AccrueException(
+              ErrorCode.INPUT_FILE,
               Location.of(name, line),
               cause.startsWith("Unexpected character")
                   ? "text follows a closing quote"
@@ -113,6 +115,7 @@ final class CsvRows implements Closeable {
       }
       if (cells.size() > MAX_CELLS || length > Limits.MAX_EVENT_BYTES) {
         throw new AccrueException(
+            ErrorCode.INPUT_FILE,
             Location.of(name, line),
             "the row has over "
                 + MAX_CELLS
@@ -151,7 +154,8 @@ final class CsvRows implements Closeable {
         bad += c == '\n' ? 1 : 0;
       }
     }
-    return new AccrueException(Location.of(name, bad), "the file is not UTF-8 text")
+    return new AccrueException(
+            ErrorCode.INPUT_FILE, Location.of(name, bad), "the file is not UTF-8 text")
         .withHelp("save it as UTF-8 (\"CSV UTF-8\" in a spreadsheet)");
   }
 

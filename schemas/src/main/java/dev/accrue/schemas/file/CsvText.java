@@ -2,6 +2,7 @@ package dev.accrue.schemas.file;
 
 import com.google.common.base.Strings;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -24,7 +25,9 @@ public final class CsvText {
       for (List<@Nullable String> cells; (cells = csv.next()) != null; ) {
         if (cells.size() > header.size()) {
           throw new AccrueException(
-              place, "row " + (rows.size() + 1) + " has more cells than the header");
+              ErrorCode.INPUT_FILE,
+              place,
+              "row " + (rows.size() + 1) + " has more cells than the header");
         } else if (cells.size() > 1 || cells.get(0) != null) {
           Map<String, @Nullable String> row = new LinkedHashMap<>();
           for (int i = 0; i < header.size(); i++) {

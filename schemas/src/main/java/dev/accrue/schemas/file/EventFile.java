@@ -2,6 +2,7 @@ package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.schemas.EventEncoder;
 import java.io.Closeable;
@@ -35,11 +36,15 @@ public interface EventFile extends Closeable {
     if (start.startsWith("\u001f\u008b")
         || start.startsWith("PK\3\4")
         || start.startsWith("PAR1")) {
-      throw new AccrueException(Location.of(name), "the file is an archive, a workbook or Parquet")
+      throw new AccrueException(
+              ErrorCode.INPUT_FILE,
+              Location.of(name),
+              "the file is an archive, a workbook or Parquet")
           .withHelp("unpack it, or save it as CSV, JSON Lines or Avro");
     }
     if (lowerCase.endsWith(".avro")) {
-      throw new AccrueException(Location.of(name), "the file is not an Avro container file");
+      throw new AccrueException(
+          ErrorCode.INPUT_FILE, Location.of(name), "the file is not an Avro container file");
     }
     boolean json =
         lowerCase.matches("(?s).*\\.(jsonl?|ndjson)")

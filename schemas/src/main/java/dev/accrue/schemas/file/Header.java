@@ -1,6 +1,7 @@
 package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,7 +51,9 @@ record Header(char separator, int line, List<String> cells, long matches, long a
       }
     }
     if (candidates.isEmpty()) {
-      throw failure != null ? failure : new AccrueException(Location.of(name), "the file is empty");
+      throw failure != null
+          ? failure
+          : new AccrueException(ErrorCode.INPUT_FILE, Location.of(name), "the file is empty");
     }
     // Of equals, max takes the first, and the comma comes first.
     return Collections.max(
@@ -64,7 +67,8 @@ record Header(char separator, int line, List<String> cells, long matches, long a
     try (CsvRows csv = new CsvRows(path, name, separator, false)) {
       List<@Nullable String> row = csv.next();
       if (row == null || CsvRows.isBlank(row)) {
-        throw new AccrueException(Location.of(name, 1), "the first line names no column");
+        throw new AccrueException(
+            ErrorCode.INPUT_FILE, Location.of(name, 1), "the first line names no column");
       }
       return new Header(
           separator, 1, row.stream().map(c -> Objects.requireNonNullElse(c, "")).toList(), 0, 0);

@@ -2,6 +2,7 @@ package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.type.Column;
@@ -66,14 +67,15 @@ final class JsonEvents implements EventFile {
       row.commit();
       return body;
     } catch (InvalidValue e) {
-      throw new AccrueException(location(), e.reason());
+      throw new AccrueException(ErrorCode.INPUT_FILE, location(), e.reason());
     }
   }
 
   /** Every value would be NULL, so this is the wrong file or the wrong source. */
   private void requireSomeColumn() {
     if (!sawColumn && !unknownFields.isEmpty()) {
-      throw new AccrueException(Location.of(name), "no object has any of the source's columns");
+      throw new AccrueException(
+          ErrorCode.INPUT_FILE, Location.of(name), "no object has any of the source's columns");
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.schemas.file;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.SqlType;
@@ -63,7 +64,8 @@ public final class TabularFile implements AutoCloseable {
       }
       if (!seen.add(column.toLowerCase(Locale.ROOT))) {
         rows.close();
-        throw new AccrueException(location(), "the header has '" + column + "' twice");
+        throw new AccrueException(
+            ErrorCode.INPUT_FILE, location(), "the header has '" + column + "' twice");
       }
       names.add(column);
       positions.add(position);
@@ -116,6 +118,7 @@ public final class TabularFile implements AutoCloseable {
   static void requireFile(Path path, String name) {
     if (!Files.isRegularFile(path)) {
       throw new AccrueException(
+          ErrorCode.INPUT_FILE,
           Location.of(name),
           Files.exists(path) ? "this is not a plain file" : "there is no such file");
     }
@@ -210,7 +213,9 @@ public final class TabularFile implements AutoCloseable {
         throw e;
       }
       throw new AccrueException(
-              location(), "column '" + names.get(column) + "': " + e.diagnostic().reason())
+              ErrorCode.INPUT_FILE,
+              location(),
+              "column '" + names.get(column) + "': " + e.diagnostic().reason())
           .withHelp(e.diagnostic().help());
     }
   }
@@ -286,6 +291,7 @@ public final class TabularFile implements AutoCloseable {
     }
     if (!fits) {
       throw new AccrueException(
+              ErrorCode.INPUT_FILE,
               location(),
               "the row has "
                   + cells.size()
@@ -304,6 +310,7 @@ public final class TabularFile implements AutoCloseable {
   }
 
   private static AccrueException unreadable(String name, IOException e) {
-    return new AccrueException("can't read the file: " + e.getMessage(), e).at(Location.of(name));
+    return new AccrueException(ErrorCode.INPUT_FILE, "can't read the file: " + e.getMessage(), e)
+        .at(Location.of(name));
   }
 }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.SqlType.Kind;
@@ -62,7 +63,8 @@ public final class JsonSchemas {
     JsonNode root = parse(text);
     Typed typed = new JsonSchemas(references).type(root, root, 0);
     if (typed.type.kind() != Kind.STRUCT) {
-      throw new AccrueException("the JSON Schema doesn't describe an object with properties");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the JSON Schema doesn't describe an object with properties");
     }
     return typed;
   }
@@ -96,7 +98,8 @@ public final class JsonSchemas {
     try {
       return JSON.readTree(text);
     } catch (JsonProcessingException e) {
-      throw new AccrueException("the JSON Schema is not valid JSON: " + e.getOriginalMessage());
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the JSON Schema is not valid JSON: " + e.getOriginalMessage());
     }
   }
 
@@ -150,6 +153,7 @@ public final class JsonSchemas {
     }
     if (target.isMissingNode()) {
       throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
           "the JSON Schema refers to '" + reference + "', which can't be found");
     }
     return type(target, holder, depth);
@@ -220,7 +224,9 @@ public final class JsonSchemas {
         boolean isMap = !saysNothing(schema.path("additionalProperties"));
         yield isMap ? container(schema.get("additionalProperties"), false, document, depth) : NULL;
       }
-      default -> throw new AccrueException("the JSON Schema has the unknown type '" + name + "'");
+      default ->
+          throw new AccrueException(
+              ErrorCode.SOURCE_SCHEMA, "the JSON Schema has the unknown type '" + name + "'");
     };
   }
 

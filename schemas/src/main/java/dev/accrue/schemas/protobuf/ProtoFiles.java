@@ -37,6 +37,7 @@ import com.google.type.PostalAddressProto;
 import com.google.type.QuaternionProto;
 import com.google.type.TimeOfDayProto;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -143,13 +144,15 @@ public final class ProtoFiles {
           .clearService()
           .clearExtension();
     } catch (InvalidProtocolBufferException | IllegalArgumentException e) {
-      throw new AccrueException("it is neither .proto text nor a descriptor in Base64");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "it is neither .proto text nor a descriptor in Base64");
     }
   }
 
   private FileDescriptor link(FileDescriptorProto.Builder file) {
     if (!started.add(file.getName()) || started.size() > MAX_FILES) {
       throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
           file.getName() + " imports itself, or there are over " + MAX_FILES + " imports");
     }
     List<String> names = List.copyOf(file.getDependencyList());
@@ -182,6 +185,7 @@ public final class ProtoFiles {
       return FileDescriptor.buildFrom(file.build(), imported.toArray(FileDescriptor[]::new));
     } catch (DescriptorValidationException | RuntimeException e) {
       throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
           e.getMessage()
               + (missing.isEmpty() ? "" : " The import " + missing.get(0) + " can't be found"));
     }
@@ -200,8 +204,9 @@ public final class ProtoFiles {
         .orElseThrow(
             () ->
                 name == null
-                    ? new AccrueException("the schema has no message")
-                    : new AccrueException("the schema has no message '" + name + "'")
+                    ? new AccrueException(ErrorCode.SOURCE_SCHEMA, "the schema has no message")
+                    : new AccrueException(
+                            ErrorCode.SOURCE_SCHEMA, "the schema has no message '" + name + "'")
                         .withHelp(Suggestions.didYouMean(name, names)));
   }
 
@@ -235,7 +240,8 @@ public final class ProtoFiles {
           .getFileList()
           .forEach(file -> files.put(file.getName(), file.toBuilder()));
     } catch (InvalidProtocolBufferException e) {
-      throw new AccrueException("the stored Protobuf schema is damaged", e);
+      throw new AccrueException(
+          ErrorCode.STORED_FORMAT, "the stored Protobuf schema is damaged", e);
     }
     FileDescriptorProto.Builder root = Objects.requireNonNull(files.get(ROOT));
     return message(new ProtoFiles(files::get).link(root), parts[0]);

@@ -19,6 +19,7 @@ import com.squareup.wire.schema.internal.parser.ProtoFileElement;
 import com.squareup.wire.schema.internal.parser.ProtoParser;
 import com.squareup.wire.schema.internal.parser.TypeElement;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.schemas.value.Limits;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -51,6 +52,7 @@ final class ProtoText {
       file = ProtoParser.Companion.parse(Location.get(name), text);
     } catch (RuntimeException e) {
       throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA,
           String.valueOf(e.getMessage()).replaceFirst("^Syntax error in ", ""));
     }
     ProtoText reader = new ProtoText(file.getSyntax() == Syntax.PROTO_3);
@@ -82,7 +84,8 @@ final class ProtoText {
       char c = text.charAt(i);
       depth += c == '{' || c == '[' ? 1 : (c == '}' || c == ']') && depth > 0 ? -1 : 0;
       if (depth > Limits.MAX_DEPTH) {
-        throw new AccrueException("it is nested more than " + Limits.MAX_DEPTH + " deep");
+        throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA, "it is nested more than " + Limits.MAX_DEPTH + " deep");
       }
     }
   }

@@ -3,6 +3,7 @@ package dev.accrue.schemas.protobuf;
 import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.schemas.value.SchemaLimits;
@@ -22,7 +23,8 @@ public final class ProtoTypes {
 
   public static List<Column> columns(Descriptor message) {
     if (message.getFields().isEmpty()) {
-      throw new AccrueException("the message " + message.getFullName() + " has no fields");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the message " + message.getFullName() + " has no fields");
     }
     return new ProtoTypes().struct(message, 0).fields();
   }

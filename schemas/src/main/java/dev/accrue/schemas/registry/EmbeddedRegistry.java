@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,7 +43,10 @@ public final class EmbeddedRegistry implements AutoCloseable {
     try {
       return new EmbeddedRegistry(directory);
     } catch (IOException e) {
-      throw new AccrueException("the embedded registry in " + directory + " can't start: " + e, e);
+      throw new AccrueException(
+          ErrorCode.CANNOT_SERVE,
+          "the embedded registry in " + directory + " can't start: " + e,
+          e);
     }
   }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -96,7 +97,8 @@ final class RegistryConnection {
     int status = http.getResponseCode();
     JsonNode reply = read(status < 400 ? http.getInputStream() : http.getErrorStream());
     if (status == 401 || status == 403) {
-      throw new AccrueException(name() + " refused the credentials (HTTP " + status + ")")
+      throw new AccrueException(
+              ErrorCode.REGISTRY, name() + " refused the credentials (HTTP " + status + ")")
           .withHelp("set basic.auth.user.info or bearer.auth.token under schema_registry");
     }
     boolean answered =

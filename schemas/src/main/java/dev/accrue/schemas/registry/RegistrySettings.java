@@ -3,6 +3,7 @@ package dev.accrue.schemas.registry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -57,7 +58,9 @@ final class RegistrySettings {
     addHeader("Confluent-Identity-Pool-Id", "", "bearer.auth.identity.pool.id");
     tls = values.keySet().stream().anyMatch(key -> key.startsWith("ssl.")) ? loadTls() : null;
     if (!Set.of("stop", "dead_letter").contains(values.getOrDefault("on_unknown_id", "stop"))) {
-      throw new AccrueException("schema_registry: on_unknown_id must be stop or dead_letter");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
+          "schema_registry: on_unknown_id must be stop or dead_letter");
     }
   }
 
@@ -90,6 +93,7 @@ final class RegistrySettings {
     if (!KEYS.contains(key) && !key.startsWith("ssl.")) {
       // In braces, what follows a comma in an unquoted password is read as a key with no value.
       throw new AccrueException(
+              ErrorCode.CONNECTION_SETTINGS,
               value == null
                   ? "schema_registry has an unknown setting with no value; a value with a comma needs quotes"
                   : "schema_registry has no setting '" + name + "'")
@@ -108,7 +112,9 @@ final class RegistrySettings {
   private void addUrl(String url) {
     // The URL may hold a password, so neither it nor the parser's message is shown.
     AccrueException invalid =
-        new AccrueException("schema_registry needs a url such as http://registry:8081")
+        new AccrueException(
+                ErrorCode.CONNECTION_SETTINGS,
+                "schema_registry needs a url such as http://registry:8081")
             .withHelp("give a password with characters such as / # ? or , in basic.auth.user.info");
     URI uri;
     try {
@@ -143,7 +149,8 @@ final class RegistrySettings {
       return;
     }
     if (value.strip().chars().anyMatch(Character::isISOControl)) {
-      throw new AccrueException("schema_registry: " + key + " must be one line of text");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, "schema_registry: " + key + " must be one line of text");
     }
     headers.put(header, prefix + value.strip());
   }
@@ -155,7 +162,8 @@ final class RegistrySettings {
           new AbstractConfig(new ConfigDef().withClientSslSupport(), values, false).values());
       return factory.sslContext().getSocketFactory();
     } catch (KafkaException e) {
-      throw new AccrueException("schema_registry: " + e.getMessage(), e);
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, "schema_registry: " + e.getMessage(), e);
     }
   }
 }

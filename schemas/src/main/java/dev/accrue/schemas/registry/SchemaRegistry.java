@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.schemas.json.JsonSchemas;
@@ -78,7 +79,8 @@ public final class SchemaRegistry {
     JsonNode document = require(reply, "give the schema of " + subject);
     RegisteredSchema found = parse(document);
     if (found instanceof RegisteredSchema.Unusable unusable) {
-      throw new AccrueException("the schema of " + subject + " " + unusable.reason());
+      throw new AccrueException(
+          ErrorCode.REGISTRY, "the schema of " + subject + " " + unusable.reason());
     }
     return Optional.of(new Version(id(document), found));
   }
@@ -118,6 +120,7 @@ public final class SchemaRegistry {
       }
       if (versions.getOrDefault(name, 0) == 0) {
         throw new AccrueException(
+            ErrorCode.REGISTRY,
             "the schema " + name + " refers to itself through another, so it can't be registered");
       }
       body.withArrayProperty("references")
@@ -207,7 +210,8 @@ public final class SchemaRegistry {
 
   private JsonNode require(Reply reply, String action) {
     if (!reply.ok()) {
-      throw new AccrueException(this + " refused to " + action + ": " + reply.message());
+      throw new AccrueException(
+          ErrorCode.REGISTRY, this + " refused to " + action + ": " + reply.message());
     }
     return reply.body();
   }

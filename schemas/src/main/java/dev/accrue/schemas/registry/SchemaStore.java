@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.Descriptors.FileDescriptor;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Location;
 import dev.accrue.compiler.rollup.StreamedSource.Format;
 import dev.accrue.schemas.protobuf.ProtoFiles;
@@ -50,9 +51,13 @@ final class SchemaStore {
           && stored.path("format").asInt() == FORMAT) {
         return stored;
       }
-      throw new AccrueException(location, "this version of Accrue can't read the registry's file");
+      throw new AccrueException(
+          ErrorCode.STORED_FORMAT,
+          location,
+          "this version of Accrue can't read the registry's file");
     } catch (JacksonException e) {
-      throw new AccrueException("the registry's file is damaged", e).at(location);
+      throw new AccrueException(ErrorCode.STORED_FORMAT, "the registry's file is damaged", e)
+          .at(location);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.accrue.schemas.value;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.SqlType;
 import java.util.HashSet;
@@ -20,7 +21,8 @@ public final class SchemaLimits {
 
   public void addField() {
     if (++fields > MAX_FIELDS) {
-      throw new AccrueException("the schema has more than " + MAX_FIELDS + " fields in all");
+      throw new AccrueException(
+          ErrorCode.SOURCE_SCHEMA, "the schema has more than " + MAX_FIELDS + " fields in all");
     }
   }
 
@@ -30,6 +32,7 @@ public final class SchemaLimits {
     for (Column field : fields) {
       if (!names.add(field.name().toLowerCase(Locale.ROOT))) {
         throw new AccrueException(
+            ErrorCode.SOURCE_SCHEMA,
             name + " has fields that differ only in letter case: " + field.name());
       }
     }

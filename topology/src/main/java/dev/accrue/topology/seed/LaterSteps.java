@@ -1,6 +1,7 @@
 package dev.accrue.topology.seed;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.topology.PlannedStep;
 import dev.accrue.topology.StreamPlan;
 import dev.accrue.topology.encoding.Slice;
@@ -88,7 +89,7 @@ final class LaterSteps implements Relay.Out, AutoCloseable {
   /** Logs each entry once, as it is in the end. */
   void writeTo(List<Changelog> changelogs) {
     if (!failing.isEmpty()) {
-      throw new AccrueException(failing.values().iterator().next())
+      throw new AccrueException(ErrorCode.VALUE, failing.values().iterator().next())
           .withHelp("cast to a wider type or guard the expression");
     }
     for (int reducer = 0; reducer < stores.size(); reducer++) {
@@ -114,7 +115,8 @@ final class LaterSteps implements Relay.Out, AutoCloseable {
     try {
       Utils.delete(directory.toFile());
     } catch (IOException e) {
-      throw new AccrueException("can't delete " + directory + ": " + e.getMessage(), e);
+      throw new AccrueException(
+          ErrorCode.FILE, "can't delete " + directory + ": " + e.getMessage(), e);
     }
   }
 }

@@ -4,6 +4,7 @@ import static dev.accrue.topology.stream.KafkaFailures.await;
 import static dev.accrue.topology.stream.KafkaFailures.succeeds;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.schemas.TopicList;
 import dev.accrue.topology.encoding.Format;
@@ -146,7 +147,7 @@ public final class GenerationTopics {
     try {
       Utils.delete(state.toFile());
     } catch (IOException e) {
-      throw new AccrueException("can't delete " + state + ": " + e.getMessage(), e);
+      throw new AccrueException(ErrorCode.FILE, "can't delete " + state + ": " + e.getMessage(), e);
     }
   }
 

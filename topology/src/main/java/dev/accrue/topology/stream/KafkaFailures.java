@@ -1,6 +1,7 @@
 package dev.accrue.topology.stream;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -49,7 +50,7 @@ public final class KafkaFailures {
             + (isKafkas ? root.getMessage() : root);
     boolean lasts = causes.stream().anyMatch(KafkaFailures::lasts);
     return lasts || !(isKafkas || isThrownByKafka(root))
-        ? new AccrueException(reason, failure)
+        ? new AccrueException(ErrorCode.KAFKA, reason, failure)
         : new OutageException(reason, failure);
   }
 
@@ -74,7 +75,7 @@ public final class KafkaFailures {
       throw explain(what, e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new AccrueException(what + ": interrupted", e);
+      throw new AccrueException(ErrorCode.INTERRUPTED, what + ": interrupted", e);
     }
   }
 

@@ -9,6 +9,7 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.Iterables;
 import com.google.protobuf.ByteString;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Column;
 import io.grpc.Status;
@@ -123,7 +124,7 @@ final class AppendStream implements AutoCloseable {
         }
         throw PASSING.contains(status.getCode())
             ? new OutageException(reason, e)
-            : new AccrueException(reason, e);
+            : new AccrueException(ErrorCode.WAREHOUSE, reason, e);
       }
     }
     return offset + rows.getSerializedRowsCount();

@@ -7,6 +7,7 @@ import com.google.api.services.bigquery.model.TableFieldSchema;
 import com.google.api.services.bigquery.model.TableRow;
 import com.google.api.services.bigquery.model.TableSchema;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Column;
@@ -83,7 +84,8 @@ final class Cells {
   private static Interval interval(String text) {
     Matcher parts = INTERVAL.matcher(text);
     if (!parts.matches()) {
-      throw new AccrueException("BigQuery sent '" + text + "' for an interval");
+      throw new AccrueException(
+          ErrorCode.WAREHOUSE, "BigQuery sent '" + text + "' for an interval");
     }
     int months = Integer.parseInt(parts.group(2)) * 12 + Integer.parseInt(parts.group(3));
     long minutes = Long.parseLong(parts.group(6)) * 60 + Long.parseLong(parts.group(7));

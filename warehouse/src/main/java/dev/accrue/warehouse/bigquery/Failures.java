@@ -4,6 +4,7 @@ import com.google.api.client.googleapis.json.GoogleJsonResponseException;
 import com.google.api.client.http.HttpResponseException;
 import com.google.common.base.Throwables;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
@@ -70,7 +71,7 @@ final class Failures {
         || CONFLICT.matcher(message).find()) {
       return new OutageException(text, cause);
     }
-    return new AccrueException(text, cause)
+    return new AccrueException(ErrorCode.WAREHOUSE, text, cause)
         .withHelp(
             "bytesBilledLimitExceeded".equals(reason)
                 ? "raise maximum_bytes_billed in profiles.yml"
@@ -89,6 +90,7 @@ final class Failures {
     for (Throwable cause : Throwables.getCausalChain(failure)) {
       if (cause instanceof HttpResponseException reply && !passes(reply)) {
         return new AccrueException(
+            ErrorCode.WAREHOUSE,
             "Google refused the credentials in profiles.yml, with HTTP status "
                 + reply.getStatusCode(),
             failure);

@@ -16,6 +16,7 @@ import com.google.api.services.bigquery.model.TableList;
 import com.google.auth.http.HttpCredentialsAdapter;
 import com.google.auth.oauth2.GoogleCredentials;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -147,6 +148,7 @@ final class Rest {
       throw e;
     } catch (AccrueException e) {
       throw new AccrueException(
+          ErrorCode.WAREHOUSE,
           "the dataset "
               + owner
               + "."

@@ -8,6 +8,7 @@ import com.google.protobuf.DescriptorProtos.DescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FieldOptions;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Column;
@@ -124,6 +125,7 @@ final class RowMessages {
         for (Object item : (List<?>) value) {
           if (item == null) {
             throw new AccrueException(
+                ErrorCode.VALUE,
                 "'" + name + "' has a NULL in an array, which BigQuery can't hold");
           }
           write(out, field, name, type.element(), item);

@@ -9,6 +9,7 @@ import com.google.auth.oauth2.ImpersonatedCredentials;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import com.google.auth.oauth2.UserCredentials;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.warehouse.Profile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -59,13 +60,15 @@ final class SignIn {
         try {
           yield serviceAccount(Files.readAllBytes(keyfile), "the keyfile " + keyfile);
         } catch (IOException e) {
-          throw new AccrueException("can't read the keyfile " + keyfile, e);
+          throw new AccrueException(
+              ErrorCode.CONNECTION_SETTINGS, "can't read the keyfile " + keyfile, e);
         }
       }
       case "service-account-json" ->
           serviceAccount(keyJson(profile).getBytes(UTF_8), "'keyfile_json' in profiles.yml");
       default ->
           throw new AccrueException(
+                  ErrorCode.CONNECTION_SETTINGS,
                   "BigQuery's sign-in method '" + method + "' in profiles.yml isn't supported")
               .withHelp("use oauth, oauth-secrets, service-account or service-account-json");
     };
@@ -75,7 +78,8 @@ final class SignIn {
     try {
       return GoogleCredentials.getApplicationDefault();
     } catch (IOException e) {
-      throw new AccrueException("found no Google credentials for 'method: oauth'", e)
+      throw new AccrueException(
+              ErrorCode.CONNECTION_SETTINGS, "found no Google credentials for 'method: oauth'", e)
           .withHelp(
               "run 'gcloud auth application-default login', or set GOOGLE_APPLICATION_CREDENTIALS");
     }
@@ -110,7 +114,8 @@ final class SignIn {
     try {
       return ServiceAccountCredentials.fromStream(new ByteArrayInputStream(json));
     } catch (IOException | RuntimeException quotesTheKey) {
-      throw new AccrueException(place + " is not a service account's key");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, place + " is not a service account's key");
     }
   }
 }

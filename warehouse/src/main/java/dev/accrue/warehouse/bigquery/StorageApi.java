@@ -11,6 +11,7 @@ import com.google.cloud.bigquery.storage.v1.BigQueryReadSettings;
 import com.google.cloud.bigquery.storage.v1.BigQueryWriteClient;
 import com.google.cloud.bigquery.storage.v1.BigQueryWriteSettings;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.warehouse.Profile;
 import io.grpc.ManagedChannel;
 import io.grpc.ManagedChannelBuilder;
@@ -72,6 +73,7 @@ final class StorageApi implements AutoCloseable {
   private static URI address(String url) {
     if (!url.matches("https?://[\\w.-]+(:\\d{1,5})?/?")) {
       throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
           "'storage_endpoint' in profiles.yml must look like https://host:443");
     }
     return URI.create(url);

@@ -3,6 +3,7 @@ package dev.accrue.warehouse.bigquery;
 import com.google.api.services.bigquery.model.Binding;
 import com.google.api.services.bigquery.model.Table;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -152,7 +153,8 @@ final class TableSwap {
   }
 
   private Table existing(TableName name) {
-    return rest.table(name).orElseThrow(() -> new AccrueException(name + " is gone"));
+    return rest.table(name)
+        .orElseThrow(() -> new AccrueException(ErrorCode.WAREHOUSE, name + " is gone"));
   }
 
   private static List<@Nullable Object> arrangement(Table table) {

@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.cost;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -30,7 +31,8 @@ public final class Budget {
 
   public Budget(long dailyBytes, InstantSource clock) {
     if (dailyBytes <= 0) {
-      throw new AccrueException("daily_budget must be more than 0 bytes");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, "daily_budget must be more than 0 bytes");
     }
     this.dailyBytes = dailyBytes;
     this.clock = clock;

@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.duckdb;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
@@ -134,7 +135,8 @@ public final class DuckDb implements Vendor {
     try {
       return "duckdb:" + Files.getAttribute(file, hasInodes ? "unix:ino" : "creationTime");
     } catch (IOException e) {
-      throw new AccrueException("can't read the attributes of " + address() + ": " + e, e);
+      throw new AccrueException(
+          ErrorCode.FILE, "can't read the attributes of " + address() + ": " + e, e);
     }
   }
 
@@ -157,7 +159,8 @@ public final class DuckDb implements Vendor {
       try {
         Files.createDirectories(Path.of(path).resolveSibling(""));
       } catch (IOException e) {
-        throw new AccrueException("can't make the folder for " + address() + ": " + e, e);
+        throw new AccrueException(
+            ErrorCode.FILE, "can't make the folder for " + address() + ": " + e, e);
       }
     }
     DuckDBConnection connection =
@@ -210,6 +213,7 @@ public final class DuckDb implements Vendor {
     } catch (SQLException e) {
       String kind = String.valueOf(e.getMessage()).replaceFirst("(?s):.*", "");
       throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
           "DuckDB refused an entry of '" + key + "' in profiles.yml: " + kind);
     }
   }

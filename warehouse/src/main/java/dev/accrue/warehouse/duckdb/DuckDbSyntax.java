@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.warehouse.jdbc.Session;
 import java.sql.Connection;
@@ -33,7 +34,8 @@ public final class DuckDbSyntax {
       return error(parsed)
           .map(reason -> new Diagnostic(reason, sql.locate((int) before + 1), null));
     } catch (SQLException e) {
-      throw new AccrueException("DuckDB's parser failed: " + e.getMessage(), e);
+      throw new AccrueException(
+          ErrorCode.WAREHOUSE, "DuckDB's parser failed: " + e.getMessage(), e);
     }
   }
 
@@ -42,7 +44,7 @@ public final class DuckDbSyntax {
       return JSON.readTree(
           session.values("select json_serialize_sql(cast(? as varchar))", sql).get(0));
     } catch (JsonProcessingException e) {
-      throw new AccrueException("the query is nested too deeply", e);
+      throw new AccrueException(ErrorCode.SQL_SYNTAX, "the query is nested too deeply", e);
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.warehouse.ReadOnly;
 import dev.accrue.warehouse.jdbc.Session;
@@ -34,7 +35,7 @@ final class ReadOnlyQueries {
     JsonNode parsed = DuckDbSyntax.parse(session, sql);
     Optional<String> error = DuckDbSyntax.error(parsed);
     if (error.isPresent()) {
-      throw new AccrueException(error.get());
+      throw new AccrueException(ErrorCode.WAREHOUSE, error.get());
     }
     if (parsed.path("statements").size() != 1) {
       throw ReadOnly.notOneSelect();

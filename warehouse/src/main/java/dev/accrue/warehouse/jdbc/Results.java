@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
@@ -54,6 +55,7 @@ public final class Results {
           read(result, column + 1, batches.vector(column), own);
         } catch (ArithmeticException e) {
           throw new AccrueException(
+              ErrorCode.VALUE,
               "column '"
                   + columns.get(column).name()
                   + "' holds a value out of range: "

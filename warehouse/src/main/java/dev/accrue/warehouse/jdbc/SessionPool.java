@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -116,7 +117,8 @@ final class SessionPool implements AutoCloseable {
 
   private Session connect() {
     if (closed) {
-      throw new AccrueException("the connection to " + vendor.address() + " is closed");
+      throw new AccrueException(
+          ErrorCode.INTERRUPTED, "the connection to " + vendor.address() + " is closed");
     }
     try {
       Session session = new Session(vendor.connect());
@@ -125,7 +127,7 @@ final class SessionPool implements AutoCloseable {
     } catch (SQLException e) {
       String reason = "can't connect to " + vendor.address() + ": " + e.getMessage();
       throw vendor.classify(e) == Vendor.Failure.REFUSAL
-          ? new AccrueException(reason, e)
+          ? new AccrueException(ErrorCode.WAREHOUSE, reason, e)
           : new OutageException(reason, e);
     }
   }

@@ -1,6 +1,7 @@
 package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Excerpt;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.warehouse.jdbc.SessionPool.Use;
@@ -87,7 +88,8 @@ final class Sessions implements AutoCloseable {
   private AccrueException failure(SQLException e) {
     if (vendor.classify(e) == Vendor.Failure.REFUSAL) {
       // A warehouse quotes the value or the whole row that it refuses.
-      return new AccrueException(Excerpt.lines(vendor.message(e), MESSAGE_LINES, Excerpt.LINE), e);
+      return new AccrueException(
+          ErrorCode.WAREHOUSE, Excerpt.lines(vendor.message(e), MESSAGE_LINES, Excerpt.LINE), e);
     }
     pool.discardIdle();
     return new OutageException(vendor.address() + " is unavailable: " + e.getMessage(), e);

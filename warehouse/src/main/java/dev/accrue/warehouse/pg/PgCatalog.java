@@ -2,6 +2,7 @@ package dev.accrue.warehouse.pg;
 
 import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.type.Column;
@@ -285,6 +286,7 @@ public abstract class PgCatalog implements Catalog {
     TableName name = view.relation().name();
     if (!view.ours()) {
       throw new AccrueException(
+              ErrorCode.WAREHOUSE,
               "the view "
                   + name
                   + " wouldn't work on the new "

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Ints;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
@@ -142,7 +143,8 @@ public abstract class PgVendor implements Vendor {
     properties.put("prepareThreshold", "0");
     Connection connection = connect(properties);
     if (connection == null) {
-      throw new AccrueException(address() + " is not a valid address");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS, address() + " is not a valid address");
     }
     return connection;
   }
@@ -163,6 +165,7 @@ public abstract class PgVendor implements Vendor {
     long limit = profile.number("max_connections").orElse(usual);
     if (limit < FEWEST_CONNECTIONS) {
       throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
           "'max_connections' in profiles.yml must be at least " + FEWEST_CONNECTIONS);
     }
     return Ints.saturatedCast(limit);

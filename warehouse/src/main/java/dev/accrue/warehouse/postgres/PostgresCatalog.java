@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Definition;
@@ -43,6 +44,7 @@ final class PostgresCatalog extends PgCatalog {
   protected String stored(String identifier) {
     if (Utf8.encodedLength(identifier) > DerivedNames.MAX_BYTES) {
       throw new AccrueException(
+              ErrorCode.WAREHOUSE,
               "the name '" + identifier + "' is longer than PostgreSQL's 63 bytes")
           .withHelp("give the model a shorter alias");
     }

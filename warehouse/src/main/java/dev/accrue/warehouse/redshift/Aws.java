@@ -2,6 +2,7 @@ package dev.accrue.warehouse.redshift;
 
 import com.google.common.base.Throwables;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.warehouse.Profile;
 import java.io.IOException;
@@ -100,7 +101,9 @@ final class Aws implements AutoCloseable {
           e instanceof SdkServiceException service
               ? service.statusCode() >= 500 || service.isThrottlingException()
               : Throwables.getCausalChain(e).stream().anyMatch(IOException.class::isInstance);
-      throw passes ? new OutageException(reason, e) : new AccrueException(reason, e);
+      throw passes
+          ? new OutageException(reason, e)
+          : new AccrueException(ErrorCode.WAREHOUSE, reason, e);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.accrue.warehouse.redshift;
 import com.amazon.redshift.Driver;
 import com.amazon.redshift.core.BaseConnection;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.warehouse.Profile;
@@ -53,6 +54,7 @@ public final class Redshift extends PgVendor {
       }
       default ->
           throw new AccrueException(
+                  ErrorCode.CONNECTION_SETTINGS,
                   "unknown Redshift sign-in method '" + method + "' in profiles.yml")
               .withHelp("use database, iam or iam_role");
     }

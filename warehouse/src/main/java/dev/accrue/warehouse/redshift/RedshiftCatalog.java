@@ -3,6 +3,7 @@ package dev.accrue.warehouse.redshift;
 import com.google.common.base.Ascii;
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -41,7 +42,7 @@ final class RedshiftCatalog extends PgCatalog {
   protected String stored(String identifier) {
     if (Utf8.encodedLength(identifier) > MAX_NAME_BYTES) {
       throw new AccrueException(
-          "the name '" + identifier + "' is longer than Redshift's 127 bytes");
+          ErrorCode.WAREHOUSE, "the name '" + identifier + "' is longer than Redshift's 127 bytes");
     }
     return Ascii.toLowerCase(identifier);
   }

@@ -2,6 +2,7 @@ package dev.accrue.warehouse.redshift;
 
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Batch;
@@ -114,6 +115,7 @@ final class RedshiftLoader implements Loader {
       int bytes = Utf8.encodedLength(text);
       if (bytes > MAX_STRING_BYTES) {
         throw new AccrueException(
+            ErrorCode.VALUE,
             "column '"
                 + column.name()
                 + "' has a value of "

@@ -3,6 +3,7 @@ package dev.accrue.warehouse.redshift;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.function.ValueText;
 import dev.accrue.compiler.type.Column;
@@ -43,7 +44,9 @@ final class S3Staging {
   S3Staging(String url, Profile profile, Aws aws) {
     Matcher parts = URL.matcher(url);
     if (!parts.matches()) {
-      throw new AccrueException("'s3_staging' in profiles.yml must look like s3://bucket/folder");
+      throw new AccrueException(
+          ErrorCode.CONNECTION_SETTINGS,
+          "'s3_staging' in profiles.yml must look like s3://bucket/folder");
     }
     this.aws = aws;
     bucket = parts.group(1);
