@@ -47,6 +47,8 @@ public final class Publisher {
   private static final Duration BACKLOG_PATIENCE = Duration.ofSeconds(15);
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(10);
 
+  private static final Duration QUIET_CHECK_FOR_EACH_TABLE = Duration.ofSeconds(3);
+
   /** What reads the tables. */
   public interface Readers {
     /** The statements that tell them of a rollup's staged rows. */
@@ -66,6 +68,7 @@ public final class Publisher {
   private final LossCheck lossCheck;
   private final Purges purges;
   private final Stopwatch sinceCommit = Stopwatch.createStarted();
+  private final Stopwatch sinceTablesChecked = Stopwatch.createStarted();
   private final Stopwatch sinceCheck = Stopwatch.createStarted();
 
   private Revision<Published> committed;
@@ -321,8 +324,13 @@ public final class Publisher {
   }
 
   private void check(StagedChanges changes, TopicReader reader, boolean foldsRun) {
-    if (!cadence.isIdle()) {
+    // Tables that aren't being written to can come to no harm, and asking about each takes queries.
+    Duration quiet = QUIET_CHECK_FOR_EACH_TABLE.multipliedBy(state().activeRollups().size());
+    if (!cadence.isIdle()
+        && (sinceCommit.elapsed().compareTo(sinceTablesChecked.elapsed()) < 0
+            || sinceTablesChecked.elapsed().compareTo(quiet) > 0)) {
       new GenerationTables(control, generation).requireOwn(state());
+      sinceTablesChecked.reset().start();
     }
     try {
       lossCheck.requireNothingLost(changes.lowest(), reader.position(), foldsRun);

@@ -100,8 +100,13 @@ final class StreamsProperties {
     properties.put("buffer.memory", Math.max(Format.MAX_RECORD_BYTES + MIB, threadBytes / 2));
     properties.put("linger.ms", 5);
     properties.put("session.timeout.ms", 15_000);
-    // A heartbeat is how a member hears of a rebalance, but many applications send many.
-    properties.put("heartbeat.interval.ms", settings.families() > 4 ? 3_000 : 1_000);
+    // A heartbeat is how a member hears of a rebalance, and its thread wakes at each back-off. That
+    // adds up with many applications.
+    boolean isOneOfMany = settings.families() > 4;
+    properties.put("heartbeat.interval.ms", isOneOfMany ? 3_000 : 1_000);
+    properties.put(
+        "main.consumer.retry.backoff.ms",
+        settings.kafka().getOrDefault("retry.backoff.ms", isOneOfMany ? 1_000 : 100));
     // How soon a new source partition is noticed.
     properties.put(
         "main.consumer.metadata.max.age.ms",
