@@ -1,5 +1,6 @@
 package dev.accrue.engine.stream;
 
+import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.worker.TaskControl;
@@ -78,6 +79,15 @@ final class Membership {
         && members().anyMatch(member -> !member.groupInstanceId().equals(Optional.of(instanceId)));
   }
 
+  /** A static member that takes the place of a killed one inherits that one's client id. */
+  private boolean isListedAsEarlierProcess() {
+    return members()
+        .anyMatch(
+            member ->
+                member.groupInstanceId().equals(Optional.of(instanceId))
+                    && !member.clientId().equals(process));
+  }
+
   private Stream<MemberDescription> members() {
     return topics.groups().members(group).stream();
   }
@@ -85,6 +95,9 @@ final class Membership {
   /** Stays a member until the task ends. The group's topic is replicated as the source topic is. */
   void join(String sourceTopic, TaskControl task) {
     topics.createBeside(sourceTopic, group);
+    if (isListedAsEarlierProcess()) {
+      topics.groups().expel(group, instanceId);
+    }
     KafkaConsumer<byte[], byte[]> member =
         topics.consumer(
             Map.of(
@@ -111,6 +124,9 @@ final class Membership {
         member.poll(Duration.ofMillis(isElected ? 200 : 50));
         boolean joined = member.groupMetadata().generationId() > 0;
         boolean elected = !member.assignment().isEmpty();
+        if (joined && !hasJoined && isListedAsEarlierProcess()) {
+          throw new OutageException("Kafka still lists this instance's earlier process", null);
+        }
         if (joined != hasJoined || elected != isElected) {
           hasJoined = joined;
           isElected = elected;

@@ -42,17 +42,19 @@ public final class Groups {
 
   /** Once this returns, no member commits anything until it has been given its tasks anew. */
   public void expelMembers(String group) {
-    for (MemberDescription member : members(group)) {
-      var only = List.of(new MemberToRemove(member.groupInstanceId().orElseThrow()));
-      KafkaFailures.succeeds(
-          Topics.KAFKA,
-          admin
-              .removeMembersFromConsumerGroup(
-                  group, new RemoveMembersFromConsumerGroupOptions(only))
-              .all(),
-          GroupIdNotFoundException.class,
-          UnknownMemberIdException.class);
-    }
+    members(group).forEach(member -> expel(group, member.groupInstanceId().orElseThrow()));
+  }
+
+  /** Removes a static member, if the group has it. */
+  public void expel(String group, String instanceId) {
+    var only = List.of(new MemberToRemove(instanceId));
+    KafkaFailures.succeeds(
+        Topics.KAFKA,
+        admin
+            .removeMembersFromConsumerGroup(group, new RemoveMembersFromConsumerGroupOptions(only))
+            .all(),
+        GroupIdNotFoundException.class,
+        UnknownMemberIdException.class);
   }
 
   /** By topic, how far a group has read. It waits for a transaction that is about to move them. */
