@@ -5,7 +5,7 @@ import dev.accrue.cli.console.ResultFormat;
 import dev.accrue.cli.demo.Dashboard;
 import dev.accrue.cli.demo.DemoFile;
 import dev.accrue.cli.demo.Examples;
-import dev.accrue.cli.demo.Traffic;
+import dev.accrue.cli.demo.Senders;
 import dev.accrue.cli.host.Invocation;
 import dev.accrue.cli.web.Address;
 import dev.accrue.compiler.diagnostic.AccrueException;
@@ -13,17 +13,13 @@ import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Selection;
 import dev.accrue.compiler.project.Target;
-import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.engine.produce.EventSender;
 import dev.accrue.engine.run.RunRequest;
 import dev.accrue.engine.run.Runner;
 import dev.accrue.engine.stream.StreamOptions;
 import dev.accrue.engine.workspace.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -90,12 +86,8 @@ final class DemoCommand extends ProjectCommand {
     DemoFile demo = DemoFile.in(directory);
     context.reporter().line("Starting the demo in " + directory);
     Address address = web.address(context);
-    StreamedSource source = workspace.compiled().source(demo.source());
-    Traffic traffic =
-        new Traffic(
-            source.columns(), demo.columns(), new SplittableRandom(), InstantSource.system());
-    // The sender comes first, because it makes the topic.
-    try (EventSender sender = EventSender.open(workspace, source);
+    // The senders come first, because they make the topics.
+    try (Senders senders = Senders.open(workspace, demo);
         RunningStream stream = new RunningStream(host(), workspace, events == null)) {
       String page = stream.serve(address);
       seed(workspace);
@@ -108,8 +100,7 @@ final class DemoCommand extends ProjectCommand {
       try (Dashboard unused =
           Dashboard.start(workspace, stream.monitor(), context.console(), demo.query())) {
         code =
-            Failures.asExitCode(
-                () -> send(traffic, sender, perSecond(demo), stream), context.reporter());
+            Failures.asExitCode(() -> send(senders, perSecond(demo), stream), context.reporter());
         code = code == ExitCode.OK ? StreamCommand.catchUp(stream, context) : code;
       }
       if (code == ExitCode.OK) {
@@ -141,7 +132,7 @@ final class DemoCommand extends ProjectCommand {
         : events != null ? Integer.MAX_VALUE : Math.max(1, demo.eventsPerSecond());
   }
 
-  private void send(Traffic traffic, EventSender sender, long perSecond, RunningStream stream)
+  private void send(Senders senders, long perSecond, RunningStream stream)
       throws InterruptedException {
     RateLimiter pace = RateLimiter.create((double) perSecond);
     long batch = Math.min(LARGEST_BATCH, 1 + perSecond / BATCHES_A_SECOND);
@@ -152,9 +143,9 @@ final class DemoCommand extends ProjectCommand {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      sender.send(traffic.next(size));
+      senders.send(size);
     }
-    sender.flush();
+    senders.flush();
   }
 
   private static String queryCommand(DemoFile demo, Path directory, Context context) {

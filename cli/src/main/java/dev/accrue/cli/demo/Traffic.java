@@ -54,10 +54,15 @@ public final class Traffic {
     if (rule.containsKey("between") && type.isNumeric()) {
       return between(type, rule);
     }
-    if (rule.flag("unique", false) && type.kind() == SqlType.Kind.INT64) {
+    boolean isText = type.kind() == SqlType.Kind.STRING;
+    if (rule.flag("unique", false) && (isText || type.kind() == SqlType.Kind.INT64)) {
       // From the clock, so that a later run goes on above this one.
-      AtomicLong next = new AtomicLong(Micros.of(clock.instant()));
-      return vector -> vector.addLong(next.getAndIncrement());
+      AtomicLong last = new AtomicLong(Micros.of(clock.instant()));
+      long repeats = rule.number("repeat_percent", 0);
+      return vector -> {
+        long id = last.addAndGet(random.nextInt(100) < repeats ? 0 : 1);
+        vector.add(isText ? Long.toString(id) : (Object) id);
+      };
     }
     if (type.kind() == SqlType.Kind.TIMESTAMP || type.kind() == SqlType.Kind.DATETIME) {
       long percent = rule.number("late_percent", 0);

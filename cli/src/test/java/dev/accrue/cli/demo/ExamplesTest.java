@@ -43,6 +43,24 @@ class ExamplesTest {
   }
 
   @Test
+  void storefrontCountsEachMessageOnceAndJoinsItsTopics() throws IOException {
+    Cli cli = demo("storefront");
+    assertThat(cli.rows("select count(distinct message_id) < count(*) from web.events"))
+        .containsExactly("true");
+    assertThat(cli.rows("select sum(events) from {{ ref('daily_events') }}"))
+        .isEqualTo(cli.rows("select count(distinct message_id) from web.events"));
+    assertSameRows(
+        cli,
+        "select customer_id, value from {{ ref('customer_value') }}",
+        """
+        select latest.customer_id, sum(quantity * price)
+        from (select order_id, arg_max(c, lsn) as latest from shop.order_changes as c group by 1)
+        join shop.order_lines using (order_id) join products using (product_id)
+        where latest.op <> 'd' and latest.status <> 'cancelled' group by 1
+        """);
+  }
+
+  @Test
   void likesIsTheDefault() throws IOException {
     assertThat(Examples.find(null)).hasFileName("likes");
   }

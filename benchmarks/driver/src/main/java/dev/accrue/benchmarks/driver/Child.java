@@ -78,4 +78,12 @@ final class Child implements AutoCloseable {
   public void close() {
     process.destroyForcibly().onExit().join();
   }
+
+  /** Waits until the process has written the text to its log. */
+  void awaitOutput(Path log, String text) throws IOException, InterruptedException {
+    while (!Files.readString(log).contains(text)) {
+      requireAlive();
+      Thread.sleep(50);
+    }
+  }
 }

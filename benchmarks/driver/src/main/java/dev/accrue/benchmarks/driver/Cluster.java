@@ -195,4 +195,11 @@ final class Cluster implements AutoCloseable {
     broker.close();
     Utils.delete(directory.toFile());
   }
+
+  static void usePostgres(Path project, String profile, int port) throws IOException {
+    Files.writeString(
+        project.resolve("profiles.yml"),
+        "%s: {target: pg, outputs: {pg: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: postgres, schema: public}}}"
+            .formatted(profile, port));
+  }
 }

@@ -46,10 +46,7 @@ final class CommandTimes {
       try (EmbeddedPostgres postgres =
           EmbeddedPostgres.builder().setServerConfig("listen_addresses", "127.0.0.1").start()) {
         CommandTimes times = new CommandTimes(rows, size);
-        Files.writeString(
-            times.project.resolve("profiles.yml"),
-            "shop: {target: pg, outputs: {pg: {type: postgres, host: 127.0.0.1, port: %s, user: postgres, password: '', dbname: postgres, schema: public}}}"
-                .formatted(postgres.getPort()));
+        Cluster.usePostgres(times.project, "shop", postgres.getPort());
         times.timeAll();
       }
     }
@@ -80,10 +77,7 @@ final class CommandTimes {
     Path log = project.resolve("stream.log");
     long start = System.nanoTime();
     try (Child stream = new Child(Job.accrue(project, "stream", "--port", "0"), log)) {
-      while (!Files.readString(log).contains("Ctrl-C stops")) {
-        stream.requireAlive();
-        Thread.sleep(50);
-      }
+      stream.awaitOutput(log, "Ctrl-C stops");
       note("`stream`, until it streams", (System.nanoTime() - start) / 1e9);
       // The stream's restore would share the cores with the commands.
       Thread.sleep(10_000);

@@ -35,13 +35,14 @@ public final class Main implements Callable<Integer> {
     REFRESH,
     CORNERS,
     RESTART,
+    UPDATE,
     COMMANDS
   }
 
   @Parameters(
       paramLabel = "BENCHMARK",
       description =
-          "skewed, uniform, wide, dedup, orders, latency, state, publish, rollups, refresh, corners, restart or commands.")
+          "skewed, uniform, wide, dedup, orders, latency, state, publish, rollups, refresh, corners, restart, update or commands.")
   private List<Benchmark> benchmarks = List.of(Benchmark.SKEWED, Benchmark.UNIFORM);
 
   @Option(
@@ -102,6 +103,7 @@ public final class Main implements Callable<Integer> {
           case REFRESH -> refresh(cluster);
           case CORNERS -> corners(cluster);
           case RESTART -> restart(cluster);
+          case UPDATE -> UpdateCost.run(events / 5);
           case COMMANDS -> CommandTimes.run(events / 5);
         }
       }
