@@ -12,6 +12,7 @@
 
   <modules>
     <module>model-compiler</module>
+    <module>broker</module>
     <module>schemas</module>
     <module>topology</module>
     <module>warehouse</module>
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>dev.accrue</groupId>
         <artifactId>accrue-model-compiler</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.accrue</groupId>
+        <artifactId>accrue-broker</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -24,6 +24,10 @@
       <artifactId>accrue-engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.accrue</groupId>
+      <artifactId>accrue-broker</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -21,12 +21,6 @@
       <artifactId>avro</artifactId>
     </dependency>
     <dependency>
-      <!-- The one codec of Avro files that neither Avro nor Kafka brings. -->
-      <groupId>org.tukaani</groupId>
-      <artifactId>xz</artifactId>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
     </dependency>
@@ -48,28 +42,8 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-csv</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-metadata</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-server</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-server-common</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.failsafe</groupId>
@@ -79,6 +53,11 @@
       <groupId>dev.accrue</groupId>
       <artifactId>accrue-model-compiler</artifactId>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.accrue</groupId>
+      <artifactId>accrue-broker</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -44,8 +44,8 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
+      <groupId>dev.accrue</groupId>
+      <artifactId>accrue-broker</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -21,6 +21,10 @@
       <artifactId>accrue-engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.accrue</groupId>
+      <artifactId>accrue-broker</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
     </dependency>

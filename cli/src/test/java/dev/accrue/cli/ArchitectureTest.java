@@ -39,6 +39,8 @@ class ArchitectureTest {
         .consideringOnlyDependenciesInLayers()
         .layer("compiler")
         .definedBy("dev.accrue.compiler..")
+        .layer("broker")
+        .definedBy("dev.accrue.broker..")
         .layer("schemas")
         .definedBy("dev.accrue.schemas..")
         .layer("topology")
@@ -51,6 +53,8 @@ class ArchitectureTest {
         .definedBy("dev.accrue.cli..")
         .whereLayer("compiler")
         .mayNotAccessAnyLayer()
+        .whereLayer("broker")
+        .mayOnlyBeAccessedByLayers("cli")
         .whereLayer("schemas")
         .mayOnlyAccessLayers("compiler")
         .whereLayer("topology")
@@ -69,10 +73,10 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "org.apache.kafka.., dev.accrue.schemas.. dev.accrue.topology.. dev.accrue.engine..",
+    "org.apache.kafka.., dev.accrue.broker dev.accrue.schemas.. dev.accrue.topology.. dev.accrue.engine..",
     "org.apache.kafka.streams.., dev.accrue.topology.. dev.accrue.engine..",
     "org.rocksdb.., dev.accrue.topology..",
-    "kafka.., dev.accrue.schemas.broker",
+    "kafka.., dev.accrue.broker",
     "java.sql.., dev.accrue.warehouse..",
     "org.duckdb.., dev.accrue.warehouse.duckdb",
     "org.postgresql.., dev.accrue.warehouse.postgres",

@@ -3,9 +3,9 @@ package dev.accrue.cli;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.accrue.broker.EmbeddedBroker;
 import dev.accrue.compiler.StartsServers;
 import dev.accrue.compiler.TestPostgres;
-import dev.accrue.schemas.broker.EmbeddedBroker;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

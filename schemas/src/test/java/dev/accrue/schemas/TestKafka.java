@@ -1,8 +1,8 @@
 package dev.accrue.schemas;
 
+import dev.accrue.broker.EmbeddedBroker;
 import dev.accrue.compiler.Containers;
 import dev.accrue.compiler.UnitTier;
-import dev.accrue.schemas.broker.EmbeddedBroker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

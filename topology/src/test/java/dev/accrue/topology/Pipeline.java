@@ -2,10 +2,10 @@ package dev.accrue.topology;
 
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.schemas.EventDecoder;
+import dev.accrue.topology.backfill.InitialState;
 import dev.accrue.topology.fold.EventBatch;
 import dev.accrue.topology.fold.Fold;
 import dev.accrue.topology.reduce.Reducer;
-import dev.accrue.topology.seed.Seed;
 import dev.accrue.topology.state.MemoryBudget;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -107,9 +107,9 @@ public final class Pipeline implements AutoCloseable {
   }
 
   /** Before any event is sent, gives the stores what {@code fill} puts in a seed. */
-  public void seed(Path directory, Consumer<Seed> fill) {
-    try (Seed seed =
-        new Seed(
+  public void seed(Path directory, Consumer<InitialState> fill) {
+    try (InitialState seed =
+        new InitialState(
             plan,
             stages.stream().map(stage -> stage.store.records()).toList(),
             directory,

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.google.common.base.Suppliers;
 import com.google.common.io.Closer;
+import dev.accrue.broker.EmbeddedBroker;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Project;
@@ -13,7 +14,6 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.engine.workspace.Services;
 import dev.accrue.engine.workspace.Workspace;
-import dev.accrue.schemas.broker.EmbeddedBroker;
 import dev.accrue.schemas.registry.EmbeddedRegistry;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.connect.Warehouses;

@@ -1,6 +1,6 @@
 package dev.accrue.cli.faults;
 
-import dev.accrue.schemas.broker.EmbeddedBroker;
+import dev.accrue.broker.EmbeddedBroker;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;

@@ -22,8 +22,8 @@ import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.topology.StreamPlan;
-import dev.accrue.topology.seed.SeedSelect;
-import dev.accrue.topology.seed.Seeder;
+import dev.accrue.topology.backfill.StateLoader;
+import dev.accrue.topology.backfill.StateSelect;
 import dev.accrue.topology.stream.GenerationTopics;
 import dev.accrue.topology.stream.StreamSettings;
 import dev.accrue.warehouse.Warehouse;
@@ -113,28 +113,29 @@ public final class Backfill {
 
   /** Returns how many rows the raw table was missing. */
   private long fillFromHistory(StreamSettings settings, BooleanSupplier goesOn) {
-    try (Seeder seeder = new Seeder(new StreamPlan(generation.plans(), Set.of()), settings)) {
+    try (StateLoader loader =
+        new StateLoader(new StreamPlan(generation.plans(), Set.of()), settings)) {
       for (int position = 0; position < generation.families().size(); position++) {
         int family = position;
         atWork = List.of(order.families().get(family));
         requireWanted(goesOn);
         long rows = fillShadowsOrScreen(family);
         try (Reporter.Progress progress = reporter.progress("Loading the stream's state", rows)) {
-          SeedSelect seed = seeder.select(family, warehouse.dialect(), events(family));
+          StateSelect state = loader.select(family, warehouse.dialect(), events(family));
           warehouse.scan(
-              seed.sql(),
-              seed.together(),
-              seed.order(),
+              state.sql(),
+              state.together(),
+              state.order(),
               control.schema(),
               batch -> {
                 requireWanted(goesOn);
-                seeder.accept(family, batch);
+                loader.accept(family, batch);
                 progress.advance(batch.size());
               });
         }
       }
       atWork = order.families();
-      seeder.finish();
+      loader.finish();
     }
     // Counted last, so that rows which were deleted meanwhile are noticed too.
     long missingRows = raw.missingRows(order.source().landed());

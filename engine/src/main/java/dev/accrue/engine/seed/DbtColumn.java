@@ -4,7 +4,7 @@ import com.google.common.base.CharMatcher;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.schemas.file.TabularFile;
+import dev.accrue.engine.file.TabularFile;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDate;

@@ -5,7 +5,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.schemas.file.TabularFile;
+import dev.accrue.engine.file.TabularFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

@@ -3,7 +3,7 @@ package dev.accrue.engine.seed;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
-import dev.accrue.schemas.file.TabularFile;
+import dev.accrue.engine.file.TabularFile;
 
 /** One column of a seed: it sees every cell to find its type, and then reads each as that type. */
 interface SeedColumn {

@@ -14,7 +14,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.compiler.yaml.Mapping;
-import dev.accrue.schemas.file.TabularFile;
+import dev.accrue.engine.file.TabularFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

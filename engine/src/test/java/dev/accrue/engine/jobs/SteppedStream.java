@@ -21,8 +21,8 @@ import dev.accrue.schemas.EventDecoders;
 import dev.accrue.schemas.TestRecords;
 import dev.accrue.topology.Pipeline;
 import dev.accrue.topology.StreamPlan;
+import dev.accrue.topology.backfill.StateSelect;
 import dev.accrue.topology.change.ChangeReader;
-import dev.accrue.topology.seed.SeedSelect;
 import dev.accrue.warehouse.Destination;
 import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
@@ -202,7 +202,7 @@ public final class SteppedStream implements AutoCloseable {
       pipeline.seed(
           test.directory().resolve("seed"),
           seed -> {
-            SeedSelect select = seed.select(0, dialect, events);
+            StateSelect select = seed.select(0, dialect, events);
             warehouse.scan(
                 select.sql(),
                 select.together(),

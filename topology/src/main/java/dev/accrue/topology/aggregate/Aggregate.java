@@ -47,7 +47,7 @@ public interface Aggregate {
   void add(Vector[] arguments, int row);
 
   /** Adds what the warehouse computed over many events, where the last column isn't NULL. */
-  default void seed(Vector[] partial, int row) {
+  default void load(Vector[] partial, int row) {
     add(partial, row);
   }
 

@@ -18,7 +18,7 @@ final class Count implements Invertible {
   }
 
   @Override
-  public void seed(Vector[] partial, int row) {
+  public void load(Vector[] partial, int row) {
     count += partial[0].getLong(row);
   }
 

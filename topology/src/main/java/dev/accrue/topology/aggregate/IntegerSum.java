@@ -32,7 +32,7 @@ final class IntegerSum implements Invertible {
   }
 
   @Override
-  public void seed(Vector[] partial, int row) {
+  public void load(Vector[] partial, int row) {
     if (partial[0].storage() == Vector.Storage.LONG) {
       add(partial, row);
       return;

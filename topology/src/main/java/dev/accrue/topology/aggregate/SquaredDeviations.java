@@ -27,7 +27,7 @@ final class SquaredDeviations implements Aggregate {
 
   /** Takes the count, the sums of the distances from an origin and of their squares, and that. */
   @Override
-  public void seed(Vector[] partial, int row) {
+  public void load(Vector[] partial, int row) {
     long events = partial[0].getLong(row);
     double distances = partial[1].getDouble(row);
     double average = distances / events;

@@ -21,7 +21,7 @@ public final class ChangelogProducer implements AutoCloseable {
     topic = settings.changelogTopic();
     Map<String, Object> properties =
         new StreamsConfig(StreamsProperties.of(settings))
-            .getProducerConfigs(settings.applicationId() + "-seed");
+            .getProducerConfigs(settings.applicationId() + "-backfill");
     properties.remove("transactional.id");
     properties.put("max.block.ms", 60_000);
     properties.put("retry.backoff.ms", 20);

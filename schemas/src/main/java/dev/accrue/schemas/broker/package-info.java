@@ -1,5 +1,0 @@
-/** A real Kafka broker inside this process. No other package sees the broker's classes. */
-@NullMarked
-package dev.accrue.schemas.broker;
-
-import org.jspecify.annotations.NullMarked;
