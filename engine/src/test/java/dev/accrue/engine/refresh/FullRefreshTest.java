@@ -121,7 +121,7 @@ class FullRefreshTest {
       visits.emptyTheTopic();
       try (Traffic traffic = new Traffic(visits)) {
         crashBefore(visits, "create .published_");
-        crashBefore(visits, "execute .insert into");
+        crashBefore(visits, "insert ");
         crashBefore(visits, "move .*CATCHING_UP");
         visits.catchUp();
         for (String step :
