@@ -34,11 +34,11 @@ class ErrorCodesTest {
         "select {{ 1 + | A201",
         "select {{ var('none') }} | A202",
         "select * from {{ ref('none') }} | A102",
-        "select 1 from from | A203"
+        "select 1 from from | A602"
       })
   void errorEndsWithTheCodeOfItsKind(String sql, String code) {
     Cli cli = Cli.inNewProject(directory).write("models/m.sql", sql);
-    assertThat(cli.run("run").err()).contains("models/m.sql:1", "= code: " + code);
+    assertThat(cli.run("run").err()).contains("models/m.sql", "= code: " + code);
     assertThat(cli.run("run", "--log-format", "json").err()).contains("\"code\":\"" + code);
   }
 

@@ -85,7 +85,7 @@ class CommandLineTest {
       stream,--host,0.0.0.0        | needs a token
       docs,serve                   | run 'accrue docs generate' first
       demo,--project-dir,.         | isn't empty
-      demo,nothing                 | use one of climate, likes, shop
+      demo,nothing                 | use one of changes, climate, likes
       """)
   void badInputGetsItsCauseAndNoStackTrace(String arguments, String cause) {
     Cli.Result result = Cli.inNewProject(directory).run(arguments.split(",", -1));
