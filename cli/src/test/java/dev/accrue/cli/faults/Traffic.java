@@ -63,6 +63,8 @@ final class Traffic implements AutoCloseable {
   Producer<byte[], byte[]> producer(Map<String, Object> settings) {
     Map<String, Object> all = new HashMap<>(cluster.clientSettings());
     all.putAll(Map.of("batch.size", 1 << 17, "metadata.max.age.ms", 500));
+    // A batch that a new partition refuses must not be overtaken, or it is retried for good.
+    all.put("max.in.flight.requests.per.connection", 1);
     all.putAll(settings);
     return new KafkaProducer<>(all, new ByteArraySerializer(), new ByteArraySerializer());
   }
