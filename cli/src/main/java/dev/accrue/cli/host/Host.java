@@ -10,7 +10,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.Target;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.engine.workspace.Reporter;
 import dev.accrue.engine.workspace.Services;
 import dev.accrue.engine.workspace.Workspace;
@@ -56,7 +56,7 @@ public final class Host implements Services, AutoCloseable {
 
   /** Whether a command on this project may use an embedded service. */
   public static boolean isNeededBy(Workspace workspace) {
-    return workspace.project().target().dialect() == Dialect.DUCKDB
+    return workspace.project().target().dialect().has(Capability.EMBEDDED)
         || (workspace.usesEmbeddedBroker() && !workspace.streamSettings().isEmpty())
         || (workspace.usesEmbeddedRegistry() && workspace.needsRegistry());
   }
@@ -115,7 +115,7 @@ public final class Host implements Services, AutoCloseable {
   @Override
   public Warehouse warehouse(Project project) {
     Target target = project.target();
-    boolean embedded = target.dialect() == Dialect.DUCKDB;
+    boolean embedded = target.dialect().has(Capability.EMBEDDED);
     if (embedded) {
       lock();
     }

@@ -5,6 +5,7 @@ import com.google.common.collect.Streams;
 import dev.accrue.cli.monitor.Report.State;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.engine.datatest.FreshTests;
 import dev.accrue.engine.datatest.TestStatus;
 import dev.accrue.engine.jobs.JobStatus;
@@ -128,7 +129,7 @@ public final class Monitor implements Closeable {
   private void sampleUntilClosed() {
     // Where reading the ledger is billed, it is read only for a reader, and once for each publish.
     Project project = files.workspace().project();
-    boolean free = !project.target().dialect().isMetered();
+    boolean free = !project.target().dialect().has(Capability.METERED);
     Duration pace = free ? Duration.ZERO : project.settings().publishInterval();
     Instant last = Instant.EPOCH;
     boolean wasIdle = false;

@@ -2,6 +2,7 @@ package dev.accrue.cli.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Streams;
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.schemas.TestKafka;
 import java.sql.Connection;
@@ -9,6 +10,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -25,6 +27,7 @@ class ScaleOutTest extends Scenario {
     await("two working instances", () -> workingInstances() == 2);
     machine().start();
     await("three working instances", () -> workingInstances() == 3);
+    await("a lander and a publisher beside the leader", this::helpersLandAndPublish);
     awaitProgress();
     first.stop();
     awaitProgress();
@@ -122,6 +125,17 @@ class ScaleOutTest extends Scenario {
       awaitProgress(other);
       other.assertEqualTo(traffic.tally);
     }
+  }
+
+  /** Each helper says which task it has taken up, last of all the one that it has now. */
+  private boolean helpersLandAndPublish() {
+    Pattern task = Pattern.compile("Now (\\w+) .* for the leader");
+    return machines.stream()
+        .flatMap(machine -> Streams.findLast(task.matcher(machine.output()).results()).stream())
+        .map(said -> said.group(1))
+        .sorted()
+        .toList()
+        .equals(List.of("landing", "publishing"));
   }
 
   /** The instances that hold a partition of the source or of the shuffle. */

@@ -104,6 +104,7 @@ class PageTest {
     try (Cli.Running stream = clicks.cli().start("stream", "--port", "0")) {
       stream.awaitErr("Streaming to");
       page = tab.open(stream.awaitErr("http://\\S+/") + "#/pages");
+      awaitFirstBuild();
       clicks.send(IntStream.range(0, 20).mapToObj(any -> Clicks.on("home")).toArray(String[]::new));
       clicks.send("{\"page\": \"home\", \"seconds\": 0}");
       assertThat(row("Dead letters", "0:20"))
@@ -145,6 +146,7 @@ class PageTest {
       try (Cli.Running stream = clicks.cli().start("stream", "--port", "0")) {
         stream.awaitErr("Streaming to");
         page = tab.open(stream.awaitErr("http://\\S+/") + "#/pages");
+        awaitFirstBuild();
         clicks.send(Clicks.on("home"), Clicks.on("help"));
         assertThat(row("Recent jobs", "merge").first()).containsText(Pattern.compile("\\d MB"));
       }
@@ -247,6 +249,11 @@ class PageTest {
     assertThat(page.locator("body")).hasCSS("background-color", "rgb(246, 247, 249)");
     page.locator("#theme").click();
     assertThat(page.locator("body")).hasCSS("background-color", "rgb(15, 18, 23)");
+  }
+
+  /** Events that come sooner are part of that build, and no job shows for them. */
+  private void awaitFirstBuild() {
+    assertThat(fact("State")).hasText("live");
   }
 
   private Locator card(String title) {

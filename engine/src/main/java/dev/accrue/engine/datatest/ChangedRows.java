@@ -60,7 +60,7 @@ public final class ChangedRows {
    */
   private volatile @Nullable Map<TableName, TableSpec> notes;
 
-  private volatile long epoch;
+  private volatile OptionalLong epoch = OptionalLong.empty();
 
   public ChangedRows(Workspace workspace) {
     this.workspace = workspace;
@@ -73,7 +73,7 @@ public final class ChangedRows {
 
   /** That of the leader that has prepared it, if one has. */
   OptionalLong epoch() {
-    return notes == null ? OptionalLong.empty() : OptionalLong.of(epoch);
+    return epoch;
   }
 
   /** Changes when the table's notes begin anew, so that what came before went unnoted. */
@@ -89,6 +89,30 @@ public final class ChangedRows {
    * fenced.
    */
   public void prepare(long epoch) {
+    Map<TableName, TableSpec> wanted = wanted();
+    Warehouse warehouse = workspace.warehouse();
+    Set<String> names =
+        wanted.values().stream().map(table -> table.name().name()).collect(Collectors.toSet());
+    existing(PREFIX).filter(table -> !names.contains(table.name())).forEach(warehouse::drop);
+    wanted.values().forEach(warehouse::create);
+    notes = wanted;
+    this.epoch = OptionalLong.of(epoch);
+  }
+
+  /** For a writer whose leader has prepared the same {@link #tables}. */
+  public void assumePrepared() {
+    notes = wanted();
+  }
+
+  /** The names of the tables of notes, which follow from their columns. */
+  public String tables() {
+    return wanted().values().stream()
+        .map(spec -> spec.name().name())
+        .sorted()
+        .collect(joining(" "));
+  }
+
+  private Map<TableName, TableSpec> wanted() {
     Map<TableName, Set<Column>> read = new HashMap<>();
     tests().stream()
         .flatMap(test -> Stream.ofNullable(test.rowByRow()))
@@ -112,13 +136,7 @@ public final class ChangedRows {
                             columns.stream())
                         .toList(),
                     Layout.NONE)));
-    Warehouse warehouse = workspace.warehouse();
-    Set<String> names =
-        wanted.values().stream().map(table -> table.name().name()).collect(Collectors.toSet());
-    existing(PREFIX).filter(table -> !names.contains(table.name())).forEach(warehouse::drop);
-    wanted.values().forEach(warehouse::create);
-    this.epoch = epoch;
-    notes = wanted;
+    return wanted;
   }
 
   /**
@@ -173,9 +191,10 @@ public final class ChangedRows {
     TableSpec spec = Objects.requireNonNull(Objects.requireNonNull(notes).get(table));
     Warehouse warehouse = workspace.warehouse();
     String name = warehouse.dialect().quote(spec.name());
-    String claimed = name + " where " + CLAIMED + " = " + epoch;
+    long leader = epoch.orElseThrow();
+    String claimed = name + " where " + CLAIMED + " = " + leader;
     warehouse.transact(
-        List.of("update %1$s set %2$s = %3$s where %2$s < %3$s".formatted(name, CLAIMED, epoch)));
+        List.of("update %1$s set %2$s = %3$s where %2$s < %3$s".formatted(name, CLAIMED, leader)));
     boolean isComplete =
         warehouse
                 .query(

@@ -16,8 +16,8 @@ import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.WarehouseAccess;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
-import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.workspace.Workspace;
@@ -83,7 +83,8 @@ record StreamTest(Node test, Node model, List<Node> tables, @Nullable TableSpec 
 
   private static @Nullable TableSpec rowByRow(Workspace workspace, Node test, Node model) {
     // BigQuery would bill each commit's copy of its rows as much as a test of a whole column.
-    if (isComputedWhenRead(model) || workspace.project().target().dialect() == Dialect.BIGQUERY) {
+    if (isComputedWhenRead(model)
+        || workspace.project().target().dialect().has(Capability.BILLS_BYTES)) {
       return null;
     }
     try {

@@ -10,7 +10,7 @@ import dev.accrue.compiler.project.Materialization;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.Target;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.jobs.Jobs;
@@ -135,7 +135,7 @@ public final class Diff {
                   + ", so it can't be production")
           .withHelp("name production's target with --against");
     } else if (own.dialect() != production.dialect()
-        || (own.dialect() != Dialect.BIGQUERY
+        || (!own.dialect().has(Capability.CROSS_DATABASE_QUERIES)
             && !database.apply(own).equals(database.apply(production)))) {
       throw new AccrueException(
               ErrorCode.DIFF, "the target " + own + " can't read the tables of " + production)

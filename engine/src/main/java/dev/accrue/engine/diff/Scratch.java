@@ -1,6 +1,6 @@
 package dev.accrue.engine.diff;
 
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Definition;
@@ -33,7 +33,8 @@ final class Scratch implements AutoCloseable {
 
   /** On Redshift only a late-binding view can read an external table. */
   TableName view(String select) {
-    return make(new Definition.View(select, warehouse.dialect() == Dialect.REDSHIFT));
+    return make(
+        new Definition.View(select, warehouse.dialect().has(Capability.LATE_BINDING_VIEWS)));
   }
 
   private TableName make(Definition definition) {

@@ -9,6 +9,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -101,14 +102,12 @@ final class TableComparison {
     return values.toString();
   }
 
+  /** A plain cast where there is one, so that 1 equals '1' in a column whose type has changed. */
   private String asText(Column column) {
-    String name = dialect.quote(column.name());
-    if (dialect == Dialect.BIGQUERY && !Rewrites.canBeKey(column.type())) {
-      return "to_json_string(" + name + ")";
-    }
-    return dialect == Dialect.REDSHIFT && column.type().isNested()
-        ? "json_serialize(" + name + ")"
-        : "cast(" + name + " as " + TypeNames.write(dialect, SqlType.STRING) + ")";
+    return Rewrites.canBeKey(column.type()) && !column.type().equals(SqlType.BOOLEAN)
+        ? "cast(%s as %s)"
+            .formatted(dialect.quote(column.name()), TypeNames.write(dialect, SqlType.STRING))
+        : ValueSql.asText(dialect, column);
   }
 
   private Column earlier(Column column) {

@@ -11,7 +11,7 @@ import dev.accrue.compiler.model.ModelSettings;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.workspace.Workspace;
@@ -45,7 +45,7 @@ final class Costs {
 
   /** By model; empty on a warehouse that doesn't bill by bytes. */
   static Map<String, Cost> of(Workspace workspace) {
-    return workspace.project().target().dialect() == Dialect.BIGQUERY
+    return workspace.project().target().dialect().has(Capability.BILLS_BYTES)
         ? new Costs(workspace).estimate()
         : Map.of();
   }

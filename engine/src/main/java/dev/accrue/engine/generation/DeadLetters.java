@@ -1,16 +1,14 @@
 package dev.accrue.engine.generation;
 
 import dev.accrue.compiler.function.Literals;
-import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
-import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.schemas.TopicList;
-import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -67,7 +65,9 @@ public final class DeadLetters {
   private DeadLetters(
       String source, @Nullable String models, @Nullable String owner, Control control) {
     mostBytes =
-        control.warehouse().dialect() == Dialect.REDSHIFT ? REDSHIFT_BYTES : Integer.MAX_VALUE;
+        control.warehouse().dialect().has(Capability.SHORT_VALUES)
+            ? REDSHIFT_BYTES
+            : Integer.MAX_VALUE;
     this.source = source;
     this.models = models;
     this.owner = owner;
@@ -89,18 +89,8 @@ public final class DeadLetters {
 
   /** Creates the table, or gives one from an earlier release the columns that it lacks. */
   public static void create(Control control) {
-    Warehouse warehouse = control.warehouse();
-    warehouse.create(table(control));
-    int present = warehouse.describe(table(control).name()).orElseThrow().columns().size();
-    for (Column column : COLUMNS.subList(Math.min(present, COLUMNS.size()), COLUMNS.size())) {
-      warehouse.execute(
-          "alter table %s add column %s%s %s"
-              .formatted(
-                  sql(control),
-                  warehouse.dialect() == Dialect.REDSHIFT ? "" : "if not exists ",
-                  column.name(),
-                  TypeNames.write(warehouse.dialect(), column.type())));
-    }
+    control.warehouse().create(table(control));
+    control.warehouse().addMissingColumns(table(control));
   }
 
   public static TableSpec table(Control control) {

@@ -12,6 +12,8 @@ final class FormatOne {
   static void upgrade(Class<?> type, ObjectNode entry) throws IOException {
     if (type == Generation.class) {
       upgradePlan(entry);
+    } else if (type == Roster.class) {
+      entry.set("writers", StoredJson.tree(Writers.NONE));
     } else if (type == Published.class) {
       upgradePublished(entry);
     } else if (type == Landed.class) {

@@ -7,9 +7,9 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
-import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -52,19 +52,6 @@ public final class RawEvents {
         .collect(Collectors.joining(" or ", "(", ")"));
   }
 
-  /** A column in a form that the warehouse can group and partition rows by. */
-  public static String comparable(Dialect dialect, Column column) {
-    String name = dialect.quote(column.name());
-    SqlType type = column.type();
-    boolean composite = type.isNested() || type.kind() == SqlType.Kind.JSON;
-    return switch (dialect) {
-      case BIGQUERY -> composite || type.isFloat() ? "to_json_string(" + name + ")" : name;
-      case REDSHIFT -> composite ? "json_serialize(" + name + ")" : name;
-      case POSTGRES -> composite ? "cast(" + name + " as text)" : name;
-      case DUCKDB -> name;
-    };
-  }
-
   /** The condition that the family has set an event aside. */
   public String setAsideBy(FamilyState family) {
     return "exists (select 1 from "
@@ -93,14 +80,9 @@ public final class RawEvents {
     if (family.setAside() == 0) {
       return "(" + select(names(columnsWithPlace), condition) + ")";
     }
-    // Without the fence, a planner may try a model's filter on an event before it leaves that out.
-    String fence =
-        dialect == Dialect.BIGQUERY
-            ? ""
-            : " limit " + (dialect == Dialect.REDSHIFT ? "all" : "4000000000000000000");
     return "("
         + select(names(columnsWithPlace), condition + " and not " + setAsideBy(family))
-        + fence
+        + ValueSql.planningFence(dialect)
         + ")";
   }
 

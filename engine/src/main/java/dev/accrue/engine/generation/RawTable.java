@@ -6,6 +6,7 @@ import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.source.Narrowing;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
@@ -192,25 +193,21 @@ public final class RawTable {
     Warehouse warehouse = control.warehouse();
     Dialect dialect = warehouse.dialect();
     TableName raw = before.definition().table();
-    String alter = "alter table " + dialect.quote(raw);
+    warehouse.addMissingColumns(new TableSpec(raw, columns, before.definition().layout()));
     for (Column column : columns) {
       String name = dialect.quote(column.name());
       String type = TypeNames.write(dialect, column.type());
       Optional<SqlType> old = typeOf(column, before.rawColumns());
-      if (typeOf(column, table.columns()).isEmpty()) {
-        warehouse.execute(alter + " add column " + name + " " + type);
-        continue;
+      if (typeOf(column, table.columns()).isPresent()
+          && old.filter(was -> !TypeNames.write(dialect, was).equals(type)).isPresent()) {
+        warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
       }
-      if (old.isEmpty() || TypeNames.write(dialect, old.get()).equals(type)) {
-        continue;
-      }
-      warehouse.alter(raw, widen(dialect, dialect.quote(raw), name, type));
     }
   }
 
   private static List<String> widen(Dialect dialect, String table, String column, String type) {
     String alter = "alter table " + table;
-    if (dialect != Dialect.REDSHIFT) {
+    if (dialect.has(Capability.WIDENS_IN_PLACE)) {
       return List.of(alter + " alter column " + column + " set data type " + type);
     }
     // Redshift's ALTER COLUMN only lengthens strings, and only outside a transaction.

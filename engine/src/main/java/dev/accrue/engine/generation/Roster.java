@@ -1,6 +1,7 @@
 package dev.accrue.engine.generation;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param sources the keys of the sources that are landed
  * @param generations the ids of all that haven't been cleaned up, oldest first
  * @param versions fingerprints of the project's recent versions, the current one last
+ * @param writers who writes to the warehouse beside the leader
  */
 public record Roster(
     String deployment,
@@ -20,10 +22,12 @@ public record Roster(
     long epoch,
     List<String> sources,
     List<String> generations,
-    List<String> versions) {
+    List<String> versions,
+    Writers writers) {
 
   /** A deployment that has never run. */
-  public static final Roster NONE = new Roster("", null, 0, List.of(), List.of(), List.of());
+  public static final Roster NONE =
+      new Roster("", null, 0, List.of(), List.of(), List.of(), Writers.NONE);
 
   private static final int REMEMBERED_VERSIONS = 50;
 
@@ -31,11 +35,23 @@ public record Roster(
   public record Owner(String database, String target) {}
 
   public Roster ownedBy(Owner newOwner, String newDeployment) {
-    return new Roster(newDeployment, newOwner, epoch, sources, generations, versions);
+    return new Roster(newDeployment, newOwner, epoch, sources, generations, versions, writers);
+  }
+
+  public Roster withWriters(Writers changed) {
+    return new Roster(deployment, owner, epoch, sources, generations, versions, changed);
+  }
+
+  /** Throws if a later leader has been here. */
+  public Roster handedOut(long leadersEpoch, String jobs, List<String> helpers, Set<String> alive) {
+    if (leadersEpoch != epoch) {
+      throw OvertakenException.byNewerLeader();
+    }
+    return withWriters(writers.handedOut(epoch, jobs, helpers, sources, alive));
   }
 
   public Roster withNextEpoch() {
-    return new Roster(deployment, owner, epoch + 1, sources, generations, versions);
+    return new Roster(deployment, owner, epoch + 1, sources, generations, versions, writers);
   }
 
   /**
@@ -51,7 +67,8 @@ public record Roster(
         || !seen.generations.containsAll(generations)) {
       throw new OvertakenException("roster");
     }
-    return new Roster(deployment, owner, epoch, sources, moveToEnd(generations, id), versions);
+    return new Roster(
+        deployment, owner, epoch, sources, moveToEnd(generations, id), versions, writers);
   }
 
   public Roster withoutGeneration(String id) {
@@ -61,7 +78,8 @@ public record Roster(
         epoch,
         sources,
         generations.stream().filter(other -> !other.equals(id)).toList(),
-        versions);
+        versions,
+        writers);
   }
 
   public Roster withVersion(String version, List<String> itsSources) {
@@ -72,7 +90,8 @@ public record Roster(
         epoch,
         itsSources,
         generations,
-        all.subList(Math.max(0, all.size() - REMEMBERED_VERSIONS), all.size()));
+        all.subList(Math.max(0, all.size() - REMEMBERED_VERSIONS), all.size()),
+        writers);
   }
 
   public Roster withMoreSources(List<String> more) {
@@ -82,7 +101,8 @@ public record Roster(
         epoch,
         Stream.concat(sources.stream(), more.stream()).distinct().toList(),
         generations,
-        versions);
+        versions,
+        writers);
   }
 
   /** The version that instances run; empty before the first. */

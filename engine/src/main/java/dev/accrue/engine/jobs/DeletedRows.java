@@ -2,6 +2,7 @@ package dev.accrue.engine.jobs;
 
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Landed;
@@ -65,7 +66,7 @@ final class DeletedRows {
   private String mark() {
     Dialect dialect = warehouse.dialect();
     String table = dialect.quote(source.table());
-    if (dialect == Dialect.POSTGRES) {
+    if (dialect.has(Capability.DELETION_COUNTS)) {
       return warehouse
           .query(
               "select pg_stat_get_tuples_deleted(%1$s::regclass) || ' ' || pg_relation_filenode(%1$s::regclass)"
@@ -76,7 +77,7 @@ final class DeletedRows {
     // A commit between the two only makes the mark differ, which costs a count.
     long landed = landedRows();
     long rows =
-        dialect == Dialect.BIGQUERY
+        dialect.has(Capability.EXACT_ROW_COUNTS)
             ? warehouse.describe(source.table()).map(TableInfo::rows).orElse(0L)
             : warehouse.query("select count(*) from " + table).vector(0).getLong(0);
     return landed == landedRows() ? String.valueOf(landed - rows) : DerivedNames.unique();

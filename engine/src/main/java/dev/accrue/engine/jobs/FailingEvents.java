@@ -18,6 +18,7 @@ import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -190,7 +191,7 @@ final class FailingEvents {
     List<String> conditions = List.of(range.condition(), everyRow(range.source));
     String rows = dialect.quote(range.rows);
     return setAside.isEmpty()
-        ? SetAside.filtered(rows, conditions, SetAside.fence(dialect))
+        ? SetAside.filtered(rows, conditions, ValueSql.planningFence(dialect))
         : setAside.counted(range.source.table(), rows, conditions);
   }
 

@@ -8,6 +8,7 @@ import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
@@ -177,7 +178,8 @@ final class Job {
                 })
             .value();
     missing.forEach(warehouse::create);
-    notes.upgrade(warehouse);
+    // The first release noted no position within a record, as it had only one event in each.
+    warehouse.addMissingColumns(notes.spec());
     known = null;
     return state;
   }
@@ -322,7 +324,7 @@ final class Job {
 
   private boolean pendingNotes() {
     // BigQuery's row count is exact and free, where its smallest query is billed.
-    return warehouse.dialect() == Dialect.BIGQUERY
+    return warehouse.dialect().has(Capability.EXACT_ROW_COUNTS)
         ? warehouse.describe(notes.name()).map(TableInfo::rows).orElse(1L) > 0
         : warehouse.query(notes.any()).size() > 0;
   }

@@ -8,6 +8,7 @@ import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -102,8 +103,7 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
   }
 
   String delete(Reach reach) {
-    // Redshift gives the table of a DELETE no alias.
-    return dialect == Dialect.REDSHIFT
+    return !dialect.has(Capability.ALIASED_WRITES)
         ? "delete from "
             + table()
             + " where "

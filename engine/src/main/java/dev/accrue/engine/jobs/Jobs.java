@@ -10,6 +10,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.datatest.ChangedRows;
 import dev.accrue.engine.materialize.ModelRunner;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.cost.Budget;
@@ -70,6 +71,16 @@ public final class Jobs {
     new Takeover(workspace, epoch).of(jobs.get()).forEach(schedule.get()::remember);
     changedRows.prepare(epoch);
     prepared = true;
+  }
+
+  /** Equal for two sets of files whose writers note the same for the jobs and the tests. */
+  public String fingerprint() {
+    return DerivedNames.hash(
+        jobs.get().stream()
+                .filter(job -> job.plan().kind().isTriggered())
+                .map(job -> job.notes().spec())
+                .toList()
+            + changedRows.tables());
   }
 
   /** What the writers note for the stream's tests, along with what they note for the jobs. */

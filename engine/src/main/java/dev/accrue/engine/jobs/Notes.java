@@ -6,7 +6,6 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
-import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.Route;
 import dev.accrue.compiler.job.WarehouseJob;
@@ -15,6 +14,7 @@ import dev.accrue.compiler.job.WarehouseJob.Notice;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -23,7 +23,6 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.warehouse.DerivedNames;
-import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.KeySql;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
@@ -115,17 +114,6 @@ final class Notes {
       columns.add(new Column(scopeColumn(job.scope().columns().indexOf(column)), column.type()));
     }
     return new TableSpec(name, columns, Layout.NONE);
-  }
-
-  /** The first release noted no position within a record, as it had only one event in each. */
-  void upgrade(Warehouse warehouse) {
-    if (spec().columns().contains(INDEX)
-        && warehouse.describe(name).orElseThrow().columns().stream()
-            .noneMatch(column -> column.name().equals(INDEX.name()))) {
-      warehouse.execute(
-          "alter table %s add column %s %s"
-              .formatted(table, INDEX.name(), TypeNames.write(dialect, INDEX.type())));
-    }
   }
 
   /** The columns in which an input's rows are noted. */
@@ -356,7 +344,7 @@ final class Notes {
    * input.
    */
   private List<String> analyze() {
-    return dialect == Dialect.POSTGRES ? List.of("analyze " + table) : List.of();
+    return dialect.has(Capability.INDEXES) ? List.of("analyze " + table) : List.of();
   }
 
   private String insert(
@@ -384,7 +372,8 @@ final class Notes {
         .allMatch(
             type ->
                 Rewrites.canBeKey(type)
-                    && (dialect != Dialect.REDSHIFT || type.kind() != SqlType.Kind.STRING));
+                    && (dialect.has(Capability.EXACT_TEXT_EQUALITY)
+                        || type.kind() != SqlType.Kind.STRING));
   }
 
   private static String isClaimed(int kind) {

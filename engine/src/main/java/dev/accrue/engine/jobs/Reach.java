@@ -7,6 +7,7 @@ import dev.accrue.compiler.expr.Expr.ColumnRef;
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -82,7 +83,9 @@ final class Reach {
     SqlType type = scope.columns().get(key).type();
     return key != periodColumn
         && (type.isInteger() || type.hasDate() || type.kind() == SqlType.Kind.STRING)
-        && (dialect == Dialect.POSTGRES ? hasNull(key) : dialect != Dialect.DUCKDB);
+        && (dialect.has(Capability.INDEXES)
+            ? hasNull(key)
+            : dialect.has(Capability.PRUNES_BY_CONSTANTS));
   }
 
   private boolean hasNull(int key) {
@@ -100,7 +103,7 @@ final class Reach {
   }
 
   private String indexed(Column column, String value) {
-    return dialect == Dialect.POSTGRES ? KeySql.indexTerm(column, value).orElse(value) : value;
+    return dialect.has(Capability.INDEXES) ? KeySql.indexTerm(column, value).orElse(value) : value;
   }
 
   private String isListed(int key, String value) {
@@ -152,7 +155,7 @@ final class Reach {
 
   /** The same for a row that has just been computed, which no index helps to find. */
   String conditionOnResult(String alias) {
-    if (dialect != Dialect.POSTGRES || !scope.keyed()) {
+    if (!dialect.has(Capability.INDEXES) || !scope.keyed()) {
       return condition(alias);
     }
     List<String> values = columns(alias);
@@ -175,7 +178,7 @@ final class Reach {
     // Asked twice about one column, PostgreSQL expects far too few rows.
     IntPredicate asked =
         key ->
-            dialect != Dialect.POSTGRES
+            !dialect.has(Capability.INDEXES)
                 || !(listed.containsKey(key) || (key == periodColumn && listsPeriods()));
     return all(
         literals(values),
@@ -203,7 +206,7 @@ final class Reach {
 
   private boolean listsPeriods() {
     return periods != null
-        && (dialect != Dialect.POSTGRES || !scope.keyed() || hasNull(periodColumn));
+        && (!dialect.has(Capability.INDEXES) || !scope.keyed() || hasNull(periodColumn));
   }
 
   /** That one of the scope's rows passes a test for each of some keys. */

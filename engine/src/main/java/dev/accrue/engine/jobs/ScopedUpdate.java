@@ -3,6 +3,7 @@ package dev.accrue.engine.jobs;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
@@ -123,7 +124,7 @@ final class ScopedUpdate {
     }
     // BigQuery bills a statement that can't prune for all its inputs, and the table on top. But a
     // step that is rebuilt has all below it rebuilt too.
-    if (warehouse.dialect() == Dialect.BIGQUERY && !reach.prunes() && !plan.isHidden()) {
+    if (warehouse.dialect().has(Capability.BILLS_BYTES) && !reach.prunes() && !plan.isHidden()) {
       return true;
     }
     String count = "select count(*) from " + sql.current(reach) + " as reached";

@@ -12,6 +12,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -23,7 +24,6 @@ import java.util.Optional;
  * filed under the name of the job's notes, which stands for its definition.
  */
 final class SetAside {
-  private static final int LONGEST_REASON = 500;
 
   private final Workspace workspace;
   private final Dialect dialect;
@@ -70,7 +70,7 @@ final class SetAside {
                 PARTITION_COLUMN,
                 OFFSET_COLUMN,
                 StreamedSource.INDEX_COLUMN));
-    return filtered(rows, all, fence(dialect));
+    return filtered(rows, all, ValueSql.planningFence(dialect));
   }
 
   static String filtered(String rows, List<String> conditions, String fence) {
@@ -80,15 +80,6 @@ final class SetAside {
         + String.join(" and ", conditions)
         + fence
         + ")";
-  }
-
-  /** Without it, a planner may try a model's filter on an event before it leaves that out. */
-  static String fence(Dialect dialect) {
-    return switch (dialect) {
-      case BIGQUERY -> "";
-      case REDSHIFT -> " limit all";
-      case POSTGRES, DUCKDB -> " limit 4000000000000000000";
-    };
   }
 
   /** The streamed source of which this is the raw table. */
@@ -112,7 +103,7 @@ final class SetAside {
                         event.partition(),
                         event.offset(),
                         event.index(),
-                        text(storable(event.reason())),
+                        text(DeadLetters.storable(event.reason().lines().findFirst().orElse(""))),
                         text(models),
                         text(filedUnder(notes)),
                         now))
@@ -134,16 +125,6 @@ final class SetAside {
 
   private static String filedUnder(TableName notes) {
     return "job_" + notes.name().substring(Notes.PREFIX.length());
-  }
-
-  private static String storable(String reason) {
-    return reason
-        .codePoints()
-        .takeWhile(c -> c != '\n')
-        .limit(LONGEST_REASON)
-        .filter(c -> c != 0 && Character.getType(c) != Character.SURROGATE)
-        .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-        .toString();
   }
 
   private String text(String value) {

@@ -5,7 +5,7 @@ import dev.accrue.compiler.job.HiddenTable;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.generation.DeadLetters;
 import dev.accrue.engine.generation.OvertakenException;
@@ -102,7 +102,7 @@ final class Takeover {
     }
     // BigQuery takes no DDL in a transaction. A job whose table goes too late fails and starts
     // over.
-    boolean atOnce = warehouse.dialect() != Dialect.BIGQUERY;
+    boolean atOnce = warehouse.dialect().has(Capability.TRANSACTIONAL_DDL);
     if (atOnce) {
       statements.add("drop table if exists " + warehouse.dialect().quote(table));
     }

@@ -15,6 +15,7 @@ import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -119,29 +120,14 @@ final class Watch {
         input.table().columns().isEmpty()
             ? warehouse.describe(input.table().name()).map(TableInfo::columns).orElse(List.of())
             : input.read().stream().map(input.table().columns()::get).toList();
-    Stream<String> parts = read.stream().map(column -> "coalesce(" + md5(text(column)) + ", '-')");
-    return md5(Stream.concat(Stream.of("'row'"), parts).collect(joining(" || ")));
-  }
-
-  private String text(Column column) {
-    String name = dialect.quote(column.name());
-    SqlType type = column.type();
-    if (dialect == Dialect.BIGQUERY) {
-      return "to_json_string(" + name + ")";
-    }
-    if (dialect != Dialect.REDSHIFT) {
-      return "cast(" + name + " as varchar)";
-    }
-    if (type.isNested() || type.kind() == SqlType.Kind.JSON) {
-      return "json_serialize(" + name + ")";
-    }
-    return "cast("
-        + (type.equals(SqlType.BOOLEAN) ? "cast(" + name + " as integer)" : name)
-        + " as varchar(65535))";
-  }
-
-  private String md5(String text) {
-    return dialect == Dialect.BIGQUERY ? "to_hex(md5(" + text + "))" : "md5(" + text + ")";
+    Stream<String> parts =
+        read.stream()
+            .map(
+                column ->
+                    "coalesce("
+                        + ValueSql.md5(dialect, ValueSql.asText(dialect, column))
+                        + ", '-')");
+    return ValueSql.md5(dialect, Stream.concat(Stream.of("'row'"), parts).collect(joining(" || ")));
   }
 
   private String noted(Input input) {

@@ -3,6 +3,7 @@ package dev.accrue.engine.land;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Micros;
@@ -34,7 +35,7 @@ final class EventDays {
 
   EventDays(StreamedSource source, Dialect dialect) {
     this.dialect = dialect;
-    boolean prunes = dialect == Dialect.BIGQUERY || dialect == Dialect.REDSHIFT;
+    boolean prunes = dialect.has(Capability.PRUNES_BY_CONSTANTS);
     time =
         source.columns().stream()
             .filter(column -> prunes && column.name().equals(source.eventTime()))

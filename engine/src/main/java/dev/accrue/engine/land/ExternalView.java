@@ -12,6 +12,7 @@ import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.project.ExternalTable;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -166,7 +167,8 @@ public final class ExternalView {
                 dialect.quote(marks().name()),
                 PARTITION_COLUMN,
                 OFFSET_COLUMN);
-    warehouse.replace(source.table(), new Definition.View(select, dialect == Dialect.REDSHIFT));
+    warehouse.replace(
+        source.table(), new Definition.View(select, dialect.has(Capability.LATE_BINDING_VIEWS)));
   }
 
   /** The statements that make the view end at these offsets. */
@@ -211,7 +213,7 @@ public final class ExternalView {
                 column ->
                     StreamedSource.PLACE_COLUMNS.subList(0, 2).contains(column)
                         || column.name().equals(source.eventTime())
-                        || (dialect == Dialect.POSTGRES
+                        || (dialect.has(Capability.INDEXES)
                             && Rewrites.canBeKey(column.type())
                             && !StreamedSource.PLACE_COLUMNS.contains(column)))
             .map(column -> dialect.quote(column.name()))

@@ -17,6 +17,7 @@ import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.Trouble;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -105,7 +106,7 @@ final class LoadedRows {
             .map(
                 column ->
                     ", "
-                        + RawEvents.comparable(dialect, column)
+                        + ValueSql.comparable(dialect, column)
                         + " as "
                         + dialect.quote(column.name()))
             .collect(joining());

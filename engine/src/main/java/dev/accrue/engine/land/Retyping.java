@@ -12,6 +12,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.engine.generation.Control;
+import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.RawTable;
 import dev.accrue.engine.generation.Revision;
@@ -20,9 +21,12 @@ import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.schemas.ColumnConverter;
 import dev.accrue.schemas.value.InvalidValue;
 import dev.accrue.warehouse.Destination;
+import dev.accrue.warehouse.Ledger;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Writer;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.TableSql;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -118,7 +122,7 @@ public final class Retyping {
 
   private void rewrite(Column column) {
     Column old = inTable(column.name()).orElseThrow();
-    String key = RawEvents.comparable(dialect, old);
+    String key = ValueSql.comparable(dialect, old);
     SqlType keyType = key.equals(dialect.quote(old.name())) ? old.type() : SqlType.STRING;
     TableSpec lookUp =
         new TableSpec(
@@ -128,16 +132,16 @@ public final class Retyping {
     warehouse.create(lookUp);
     try {
       Revision<SourceState> state = entry.require();
+      Ledger.Entry whenConverted;
       try (Writer writer = entry.writer(List.of(new Destination.Appended(lookUp)))) {
         convert(
             column,
             values -> writer.stage(0, new Batch(lookUp.columns(), values, values.get(0).size())));
-        entry.commit(writer, state, state.value(), List.of());
+        whenConverted = entry.commit(writer, state, state.value(), List.of()).entry();
       }
       List<String> statements = new ArrayList<>();
       statements.add(
-          "alter table %s add column %s %s"
-              .formatted(table, NEW_COLUMN, TypeNames.write(dialect, column.type())));
+          TableSql.addColumn(dialect, source.table(), new Column(NEW_COLUMN, column.type())));
       statements.add(
           "update %s set %s = _accrue_value from %s where %s %s _accrue_key and %s"
               .formatted(
@@ -148,6 +152,11 @@ public final class Retyping {
                   dialect == Dialect.DUCKDB ? "is not distinct from" : "=",
                   Partitions.everyRow(dialect, RawTable.spec(state.value()), "")));
       warehouse.alter(source.table(), statements);
+      if (!entry.require().entry().equals(whenConverted)) {
+        // Another start may have let the lander add values that weren't converted.
+        warehouse.alter(source.table(), List.of(drop(NEW_COLUMN)));
+        throw OvertakenException.byNewerLeader();
+      }
       // DuckDB can't commit a change of a table's columns together with an update before it.
       warehouse.alter(source.table(), List.of(drop(old.name()), rename(old)));
     } finally {
@@ -158,7 +167,7 @@ public final class Retyping {
   /** Hands over each different value's key, and what the value becomes. */
   private void convert(Column column, Consumer<List<Vector>> converted) {
     Column old = inTable(column.name()).orElseThrow();
-    String key = RawEvents.comparable(dialect, old);
+    String key = ValueSql.comparable(dialect, old);
     String name = dialect.quote(old.name());
     String numbered =
         new RawEvents(control, entry.require().value())

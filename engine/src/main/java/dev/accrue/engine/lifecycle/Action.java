@@ -29,6 +29,11 @@ public sealed interface Action {
     }
   }
 
+  /** An action that writes tables for as long as its epoch lasts. */
+  sealed interface InEpoch extends Action {
+    long epoch();
+  }
+
   /** An action that is one compare-and-set of a generation's entry, and nothing else. */
   sealed interface Transition extends OnGeneration {
     Published apply(Published now);
@@ -39,11 +44,22 @@ public sealed interface Action {
     }
   }
 
-  /** Takes the next epoch, fences every writer with it, and then prepares the warehouse jobs. */
-  record TakeLead(String version) implements Action {
+  /**
+   * Takes the next epoch, fences every writer with it, prepares the warehouse jobs, and then gives
+   * the helpers their tasks.
+   */
+  record TakeLead(String version, List<String> helpers) implements Action {
     @Override
     public String subject() {
       return "lead";
+    }
+  }
+
+  /** Tells the leader that this instance can land and publish for these jobs. */
+  record Offer(String jobs) implements Action {
+    @Override
+    public String subject() {
+      return "offer";
     }
   }
 
@@ -135,9 +151,9 @@ public sealed interface Action {
   }
 
   record Publish(Generation generation, Phase phase, Set<Integer> released, long epoch)
-      implements OnGeneration {}
+      implements OnGeneration, InEpoch {}
 
-  record Land(String source, long epoch) implements Action {
+  record Land(String source, long epoch) implements InEpoch {
     @Override
     public String subject() {
       return "land " + source;
@@ -152,7 +168,7 @@ public sealed interface Action {
     }
   }
 
-  record RunJobs(long epoch) implements Action {
+  record RunJobs(long epoch) implements InEpoch {
     @Override
     public String subject() {
       return "jobs";

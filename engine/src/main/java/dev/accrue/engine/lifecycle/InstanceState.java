@@ -10,6 +10,8 @@ import java.util.Set;
  * @param process unique to this run of the instance
  * @param isElected whether Kafka has chosen it to lead
  * @param lead the lead that it took last
+ * @param jobs a fingerprint of the jobs in its files; empty where only the leader may write
+ * @param peers the other processes in the deployment's group, as it last heard
  * @param awaitedSources the keys of the sources that a command waits to have landed
  * @param members the processes in the deployment's group, asked for after the ledger was read
  * @param restored the generations whose state it has loaded
@@ -20,6 +22,8 @@ public record InstanceState(
     String process,
     boolean isElected,
     Lead lead,
+    String jobs,
+    Set<String> peers,
     List<Demand> demands,
     Set<String> awaitedSources,
     Set<String> members,
@@ -27,9 +31,12 @@ public record InstanceState(
     Set<String> inUse,
     boolean runsJobs) {
 
-  /** An epoch, and the version of the project for which the jobs were prepared under it. */
-  public record Lead(long epoch, String version) {
-    public static final Lead NONE = new Lead(-1, "");
+  /**
+   * An epoch, the version of the project for which the jobs were prepared under it, and the
+   * processes that were given writers' tasks.
+   */
+  public record Lead(long epoch, String version, List<String> helpers) {
+    public static final Lead NONE = new Lead(-1, "", List.of());
   }
 
   /** Whether it is a stream's, and so runs everything. */

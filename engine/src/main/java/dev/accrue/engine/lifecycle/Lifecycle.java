@@ -11,6 +11,7 @@ import dev.accrue.engine.generation.PlannedFamily;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.Trouble;
+import dev.accrue.engine.generation.Writers;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ public final class Lifecycle {
 
   private final LedgerState ledger;
   private final InstanceState self;
+  private final List<String> helpers;
   private final boolean leads;
   private final Optional<ProjectVersion> deployed;
   private final boolean jobsContestATable;
@@ -50,9 +52,14 @@ public final class Lifecycle {
     this.ledger = ledger;
     this.self = self;
     Roster roster = ledger.roster();
+    helpers =
+        self.isStream()
+            ? roster.writers().helpers(self.peers(), self.jobs(), roster.sources().size())
+            : List.of();
     leads =
         self.isElected()
-            && self.lead().equals(new InstanceState.Lead(roster.epoch(), roster.version()));
+            && self.lead()
+                .equals(new InstanceState.Lead(roster.epoch(), roster.version(), helpers));
     deployed =
         self.demands().stream()
             .map(Demand::project)
@@ -74,7 +81,9 @@ public final class Lifecycle {
 
   private List<Action> decide() {
     if (self.isElected() && !leads) {
-      add(new Action.TakeLead(ledger.roster().version()));
+      add(new Action.TakeLead(ledger.roster().version(), helpers));
+    } else if (!self.isElected() && self.isStream() && !self.jobs().isEmpty() && !hasOffered()) {
+      add(new Action.Offer(self.jobs()));
     }
 
     for (GenerationState state : ledger.generations()) {
@@ -87,13 +96,24 @@ public final class Lifecycle {
       }
     }
     Set<String> unbuilt = build();
-    if (leads) {
-      ledger.sources().forEach((key, source) -> land(key, source, unbuilt.contains(key)));
-      if (self.isStream() && !jobsContestATable) {
-        add(new Action.RunJobs(self.lead().epoch()));
-      }
+    ledger.sources().forEach((key, source) -> land(key, source, unbuilt.contains(key)));
+    if (leads && self.isStream() && !jobsContestATable) {
+      add(new Action.RunJobs(self.lead().epoch()));
     }
     return List.copyOf(actions.values());
+  }
+
+  private boolean hasOffered() {
+    return self.jobs().equals(ledger.roster().writers().offers().get(self.process()));
+  }
+
+  /** Whether the task is this instance's in the roster's epoch. */
+  private boolean writes(Writers.Task task, String source) {
+    Writers writers = ledger.roster().writers();
+    return writers
+        .helperFor(task, source, ledger.roster().epoch())
+        .map(helper -> helper.equals(self.process()) && writers.jobs().equals(self.jobs()))
+        .orElse(leads);
   }
 
   private void advance(GenerationState state) {
@@ -119,7 +139,7 @@ public final class Lifecycle {
       }
       case FINISHING -> asLeader(new Action.Finish(generation));
       case SERVING -> {
-        if (leads && self.isStream()) {
+        if (self.isStream() && writes(Writers.Task.PUBLISH, generation.source())) {
           publish(state);
         }
         if (ledger.isOutdated(generation)) {
@@ -268,7 +288,7 @@ public final class Lifecycle {
               state.generation(),
               state.phase(),
               state.published().released().keySet(),
-              self.lead().epoch()));
+              ledger.roster().epoch()));
     }
   }
 
@@ -378,13 +398,14 @@ public final class Lifecycle {
   }
 
   private void land(String key, LedgerState.Source source, boolean isUnbuilt) {
-    if (source.state().extension() != null) {
+    if (leads && source.state().extension() != null) {
       add(new Action.Screen(key));
     }
     // With nothing landed yet, a first generation needs no query of the raw table.
     boolean waits = isUnbuilt && source.landed().at() == null;
-    if (self.awaitedSources().contains(key) || (self.isStream() && !waits)) {
-      add(new Action.Land(key, self.lead().epoch()));
+    if (writes(Writers.Task.LAND, key)
+        && (self.awaitedSources().contains(key) || (self.isStream() && !waits))) {
+      add(new Action.Land(key, ledger.roster().epoch()));
     }
   }
 

@@ -2,6 +2,7 @@ package dev.accrue.engine.materialize;
 
 import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.engine.workspace.Workspace;
@@ -56,7 +57,7 @@ final class Finishing {
 
   private void collect(TableInfo built) {
     Columns columns = new Columns(built.columns());
-    if (dialect == Dialect.POSTGRES && built.kind() != TableInfo.Kind.VIEW) {
+    if (dialect.has(Capability.INDEXES) && built.kind() != TableInfo.Kind.VIEW) {
       config.mappings("indexes").forEach(index -> index(index, columns));
     }
     descriptions(built.kind(), columns);

@@ -12,6 +12,7 @@ import dev.accrue.compiler.project.NodeConfig;
 import dev.accrue.compiler.project.Period;
 import dev.accrue.compiler.project.Strategy;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -77,8 +78,7 @@ final class Increment {
       StrategySql sql = strategySql(config, change.written());
       List<String> statements = new ArrayList<>(statements(sql, config, slice, listed));
       change.widenings().forEach(build::execute);
-      // BigQuery takes no DDL in a transaction.
-      if (dialect == Dialect.BIGQUERY) {
+      if (!dialect.has(Capability.TRANSACTIONAL_DDL)) {
         change.statements().forEach(build::execute);
       } else {
         statements.addAll(0, change.statements());
@@ -130,7 +130,7 @@ final class Increment {
     if (strategy == Strategy.DELETE_INSERT) {
       return List.of(sql.deleteKeys(sameKey), sql.insert(""));
     }
-    if (dialect == Dialect.DUCKDB) {
+    if (!dialect.has(Capability.CHECKED_MERGE)) {
       for (List<?> key : build.warehouse().query(sql.contestedKey(sameKey)).rows()) {
         throw new AccrueException(
                 ErrorCode.TABLE_MISMATCH,

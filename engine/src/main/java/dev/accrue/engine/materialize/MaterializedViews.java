@@ -6,7 +6,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
@@ -51,7 +51,9 @@ record MaterializedViews(Build build) {
     Ledger.Entry entry = ledger.create("view_" + DerivedNames.hash(model.table().toString()), "");
     Made now = Made.of(view, config);
     TableInfo.Kind kind =
-        build.dialect() == Dialect.DUCKDB ? TableInfo.Kind.TABLE : TableInfo.Kind.MATERIALIZED_VIEW;
+        build.dialect().has(Capability.MATERIALIZED_VIEWS)
+            ? TableInfo.Kind.MATERIALIZED_VIEW
+            : TableInfo.Kind.TABLE;
     Made before =
         fullRefresh || build.existing().filter(found -> found.kind() == kind).isEmpty()
             ? null

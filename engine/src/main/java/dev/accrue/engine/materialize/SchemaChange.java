@@ -5,11 +5,13 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.NodeConfig;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.TableSql;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,7 +48,7 @@ record SchemaChange(List<String> widenings, List<String> statements, Map<Column,
       if (bothText
           && length > 0
           && (now.type().precision() == 0 || now.type().precision() > length)
-          && dialect != Dialect.BIGQUERY) {
+          && dialect.has(Capability.TEXT_LENGTHS)) {
         change.widenings.add(
             alter
                 + " alter column "
@@ -71,12 +73,7 @@ record SchemaChange(List<String> widenings, List<String> statements, Map<Column,
               "run with --full-refresh, or set on_schema_change to append_new_columns or sync_all_columns");
     }
     for (Column column : appends ? added : List.<Column>of()) {
-      change.statements.add(
-          alter
-              + " add column "
-              + dialect.quote(column.name())
-              + " "
-              + TypeNames.write(dialect, column.type()));
+      change.statements.add(TableSql.addColumn(dialect, table.name(), column));
       change.written.put(column, column.name());
     }
     if (syncs) {
@@ -98,7 +95,7 @@ record SchemaChange(List<String> widenings, List<String> statements, Map<Column,
     String name = dialect.quote(column.name());
     String type = TypeNames.write(dialect, column.type());
     String value = "cast(" + name + " as " + type + ")";
-    if (dialect == Dialect.POSTGRES || dialect == Dialect.DUCKDB) {
+    if (dialect.has(Capability.RETYPES_IN_PLACE)) {
       return List.of(alter + " alter column " + name + " type " + type + " using " + value);
     }
     String copy = dialect.quote(column.name() + "__accrue_new");

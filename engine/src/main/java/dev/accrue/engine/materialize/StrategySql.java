@@ -10,6 +10,7 @@ import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.NodeConfig;
 import dev.accrue.compiler.project.Period;
 import dev.accrue.compiler.project.Strategy;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -66,8 +67,7 @@ final class StrategySql {
     this.tables = tables;
     this.stage = dialect.quote(stage) + " as " + SOURCE;
     columns = new Columns(List.copyOf(written.keySet()));
-    // Redshift takes no alias on the target of a MERGE or a DELETE.
-    boolean aliased = dialect != Dialect.REDSHIFT;
+    boolean aliased = dialect.has(Capability.ALIASED_WRITES);
     aliasedTable = dialect.quote(table.name()) + (aliased ? " as " + DESTINATION : "");
     destination = aliased ? DESTINATION : dialect.quote(table.name().name());
   }
@@ -117,7 +117,9 @@ final class StrategySql {
       boolean nullable = mayBeNull.test(key);
       // BigQuery runs a correlated subquery only on a plain equality.
       terms.add(
-          nullable && dialect == Dialect.BIGQUERY && config.strategy() == Strategy.DELETE_INSERT
+          nullable
+                  && !dialect.has(Capability.ANY_CORRELATION)
+                  && config.strategy() == Strategy.DELETE_INSERT
               ? "to_json_string(" + key.old + ") = to_json_string(" + key.fresh + ")"
               : KeySql.same(dialect, new Column("key", key.type), key.old, key.fresh, nullable));
     }

@@ -17,6 +17,7 @@ import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -228,7 +229,7 @@ final class Overlap {
   }
 
   private String comparable(Column column) {
-    return RawEvents.comparable(dialect, column);
+    return ValueSql.comparable(dialect, column);
   }
 
   private String comparable(List<Column> some) {

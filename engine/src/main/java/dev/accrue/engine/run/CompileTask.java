@@ -15,6 +15,7 @@ import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.Family;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.type.Batch;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.materialize.BatchWindow;
@@ -132,7 +133,7 @@ public final class CompileTask {
   /** Only DuckDB is asked, which needs no network and no account. */
   private boolean isIncrementalNow(Node node) {
     return node.config().materialization() == Materialization.INCREMENTAL
-        && project.target().dialect() == Dialect.DUCKDB
+        && project.target().dialect().has(Capability.EMBEDDED)
         && !node.config().fullRefresh().orElse(artifacts.invocation().fullRefresh())
         && workspace.templateAccess().describe(node.table()).isPresent();
   }

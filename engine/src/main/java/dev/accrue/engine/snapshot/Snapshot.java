@@ -8,6 +8,7 @@ import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -102,7 +103,7 @@ public final class Snapshot {
               new Definition.Table(sql.findChanges(fresh, inputs.current()), Layout.NONE, false));
       requireUniqueKeys(dialect.quote(changes));
       alterations.forEach(log::statement);
-      if (dialect == Dialect.REDSHIFT) {
+      if (!dialect.has(Capability.WIDENS_IN_PLACE)) {
         // It lengthens a text only outside a transaction.
         alterations.forEach(warehouse::execute);
       } else if (!alterations.isEmpty()) {
@@ -171,13 +172,8 @@ public final class Snapshot {
       SqlType now = column.type();
       Column old = SnapshotSql.find(stored, column.name()).orElse(null);
       if (old == null) {
-        statements.add(
-            alter
-                + " add column "
-                + dialect.quote(column.name())
-                + " "
-                + TypeNames.write(dialect, now));
-      } else if (isLonger(now, old.type()) && dialect != Dialect.BIGQUERY) {
+        statements.add(TableSql.addColumn(dialect, node.table(), new Column(column.name(), now)));
+      } else if (isLonger(now, old.type()) && dialect.has(Capability.TEXT_LENGTHS)) {
         statements.add(
             alter
                 + " alter column "

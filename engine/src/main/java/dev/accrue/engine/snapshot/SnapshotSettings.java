@@ -1,6 +1,7 @@
 package dev.accrue.engine.snapshot;
 
 import dev.accrue.compiler.project.NodeConfig;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.yaml.Mapping;
 import java.util.List;
@@ -101,8 +102,6 @@ record SnapshotSettings(
   /** dbt writes these names without quotes. */
   private String name(String usual) {
     String name = values.mapping("snapshot_meta_column_names").text(usual, usual);
-    return dialect == Dialect.POSTGRES || dialect == Dialect.REDSHIFT
-        ? name.toLowerCase(Locale.ROOT)
-        : name;
+    return dialect.has(Capability.LOWER_CASE_NAMES) ? name.toLowerCase(Locale.ROOT) : name;
   }
 }

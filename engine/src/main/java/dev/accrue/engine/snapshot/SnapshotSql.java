@@ -9,6 +9,7 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.Suggestions;
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
@@ -165,8 +166,8 @@ final class SnapshotSql {
   /** For one transaction. */
   List<String> record() {
     String name = dialect.quote(table.name());
-    // Redshift takes no alias on the table that it updates.
-    String kept = dialect == Dialect.REDSHIFT ? dialect.quote(table.name().name()) : "kept";
+    boolean isAliased = dialect.has(Capability.ALIASED_WRITES);
+    String kept = isAliased ? "kept" : dialect.quote(table.name().name());
     String isEnded =
         "%1$s.%2$s = fresh.%3$s and (%1$s.%4$s is null or %1$s.%4$s = fresh.%5$s)"
             .formatted(kept, stored(settings.id()), ENDED, stored(settings.validTo()), OPEN);
@@ -191,7 +192,7 @@ final class SnapshotSql {
         "update %s%s set %s = fresh.%s from %s as fresh where %s"
             .formatted(
                 name,
-                dialect == Dialect.REDSHIFT ? "" : " as kept",
+                isAliased ? " as kept" : "",
                 stored(settings.validTo()),
                 END,
                 changes,

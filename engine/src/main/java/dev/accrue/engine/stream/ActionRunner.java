@@ -14,6 +14,7 @@ import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.generation.Published;
 import dev.accrue.engine.generation.Roster;
+import dev.accrue.engine.generation.Writers;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.land.AddedColumns;
 import dev.accrue.engine.land.Decoders;
@@ -109,7 +110,9 @@ final class ActionRunner {
     }
     return action instanceof Action.RunJobs
         ? "running warehouse jobs"
-        : action instanceof Action.TakeLead ? "taking the lead" : "preparing a build";
+        : action instanceof Action.TakeLead
+            ? "taking the lead"
+            : action instanceof Action.Offer ? "joining the writers" : "preparing a build";
   }
 
   /**
@@ -141,18 +144,26 @@ final class ActionRunner {
         run(on, request.map(Request::files).orElse(files), settings, task);
       }
     } else if (action instanceof Action.TakeLead take) {
-      takeLead(take.version(), files);
+      takeLead(take, files);
+    } else if (action instanceof Action.Offer offer) {
+      control
+          .roster()
+          .update(
+              roster ->
+                  roster.withWriters(
+                      roster.writers().withOffer(membership.process(), offer.jobs())));
     } else if (action instanceof Action.Register register) {
       requests.stream()
           .filter(each -> each.demand().id() == register.demand())
           .forEach(request -> builder.register(register, request));
     } else if (action instanceof Action.Land land) {
-      land(land, task);
+      land(land, filesOf(land.epoch(), files), task);
     } else if (action instanceof Action.Screen screen) {
       new AddedColumns(control, topics, decoders, screen.source()).screen();
     } else if (action instanceof Action.RunJobs jobs) {
-      try (var unused = new JobCompanions(control, topics, filesOf(jobs.epoch()))) {
-        runJobs(filesOf(jobs.epoch()).jobs(), task);
+      LoadedVersion prepared = filesOf(jobs.epoch(), files);
+      try (var unused = new JobCompanions(control, topics, prepared)) {
+        runJobs(prepared.jobs(), task);
       }
     } else {
       throw new IllegalArgumentException(action.subject());
@@ -168,7 +179,8 @@ final class ActionRunner {
     } else if (action instanceof Action.Reduce reduce) {
       reportingLoss(generation, () -> reduce(reduce, settings, task));
     } else if (action instanceof Action.Publish publish) {
-      reportingLoss(generation, () -> publish(publish, settings, task));
+      reportingLoss(
+          generation, () -> publish(publish, filesOf(publish.epoch(), files), settings, task));
     } else if (action instanceof Action.CheckHistory) {
       builder.checkHistory(generation);
     } else if (action instanceof Action.Swap) {
@@ -192,7 +204,7 @@ final class ActionRunner {
    * A writer of an earlier lead tells only the jobs that it knows of its changes. So all of them
    * are fenced before the jobs are prepared, and none of this lead's starts before that is done.
    */
-  private void takeLead(String version, LoadedVersion files) {
+  private void takeLead(Action.TakeLead action, LoadedVersion files) {
     if (!membership.isStillElected()) {
       throw OvertakenException.byNewerLeader();
     }
@@ -219,15 +231,27 @@ final class ActionRunner {
     }
     files.jobs().prepare(epoch);
     files.freshnessView(control).update();
-    leadership = new Leadership(new InstanceState.Lead(epoch, version), files);
+    control
+        .roster()
+        .update(
+            roster ->
+                roster.handedOut(epoch, files.sharedJobs(), action.helpers(), membership.peers()));
+    leadership =
+        new Leadership(new InstanceState.Lead(epoch, action.version(), action.helpers()), files);
   }
 
-  private LoadedVersion filesOf(long epoch) {
+  /** The files whose jobs were prepared in an epoch: this leader's, or a helper's own. */
+  private LoadedVersion filesOf(long epoch, LoadedVersion own) {
     Leadership now = leadership;
-    if (now.lead().epoch() != epoch) {
+    if (now.lead().epoch() == epoch) {
+      return now.files();
+    }
+    Writers writers = control.roster().require().value().writers();
+    if (writers.epoch() != epoch || !writers.jobs().equals(own.sharedJobs())) {
       throw OvertakenException.byNewerLeader();
     }
-    return now.files();
+    own.jobs().changedRows().assumePrepared();
+    return own;
   }
 
   private void afterSwap(List<Rollup> rollups, LoadedVersion files) {
@@ -239,8 +263,7 @@ final class ActionRunner {
     files.freshnessView(control).update();
   }
 
-  private void land(Action.Land action, TaskControl task) {
-    LoadedVersion files = filesOf(action.epoch());
+  private void land(Action.Land action, LoadedVersion files, TaskControl task) {
     String source = action.source();
     Lander.Allowed allowed =
         new Lander.Allowed(
@@ -264,13 +287,13 @@ final class ActionRunner {
         .run(task, files.jobs()::noteChanges);
   }
 
-  private void publish(Action.Publish action, StreamSettings settings, TaskControl task) {
+  private void publish(
+      Action.Publish action, LoadedVersion files, StreamSettings settings, TaskControl task) {
     Generation generation = action.generation();
     Cadence cadence =
         new Cadence(
             limits, control.warehouse(), Publisher.jobName(generation), generation.source());
-    new Publisher(
-            control, topics, generation, action.epoch(), settings, cadence, filesOf(action.epoch()))
+    new Publisher(control, topics, generation, action.epoch(), settings, cadence, files)
         .run(task, () -> restored().contains(generation.id()));
   }
 

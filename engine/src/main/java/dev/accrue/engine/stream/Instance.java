@@ -3,6 +3,7 @@ package dev.accrue.engine.stream;
 import com.google.common.collect.Comparators;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Offsets;
 import dev.accrue.engine.generation.Roster;
@@ -129,7 +130,7 @@ final class Instance implements AutoCloseable {
               requests.reporter());
     }
     Duration interval = Cadence.ledgerInterval(limits.interval());
-    boolean maySleep = control.warehouse().dialect().billsTimeAwake();
+    boolean maySleep = control.warehouse().dialect().has(Capability.BILLS_TIME_AWAKE);
     IdleWatch watch = new IdleWatch(topics, membership, limits.idleness());
     supervising =
         Worker.start(

@@ -1,11 +1,13 @@
 package dev.accrue.engine.stream;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Streams;
 import com.google.common.graph.Traverser;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.compiler.rollup.StreamedSource;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.datatest.FreshTests;
 import dev.accrue.engine.generation.Control;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** A version of the project together with its files, which the ledger doesn't have. */
@@ -33,6 +36,7 @@ final class LoadedVersion implements Publisher.Readers {
   private final ProjectVersion version;
   private final Jobs jobs;
   private final FreshTests tests;
+  private final Supplier<String> sharedJobs;
 
   LoadedVersion(Workspace workspace, Budget budget) {
     this.workspace = workspace;
@@ -41,6 +45,12 @@ final class LoadedVersion implements Publisher.Readers {
     tests =
         new FreshTests(
             workspace, budget, Jobs.dailyBytes(workspace), jobs.changedRows(), this::tableVersions);
+    sharedJobs =
+        Suppliers.memoize(
+            () ->
+                workspace.warehouse().dialect().has(Capability.SEVERAL_WRITERS)
+                    ? version.fingerprint() + jobs.fingerprint()
+                    : "");
   }
 
   Workspace workspace() {
@@ -53,6 +63,11 @@ final class LoadedVersion implements Publisher.Readers {
 
   Jobs jobs() {
     return jobs;
+  }
+
+  /** What instances must agree on to share the writing; empty where they can't share it. */
+  String sharedJobs() {
+    return sharedJobs.get();
   }
 
   FreshTests tests() {

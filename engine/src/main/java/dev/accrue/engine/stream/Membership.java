@@ -1,5 +1,6 @@
 package dev.accrue.engine.stream;
 
+import com.google.common.collect.Sets;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.topic.Topics;
@@ -19,8 +20,8 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 
 /**
  * An instance's place in its deployment's consumer group, by which Kafka tells who is alive. The
- * member that is given an empty topic's one partition is elected to write to the warehouse. Two
- * that both believe it do no harm, since the ledger fences one.
+ * member that is given an empty topic's one partition is elected to lead. Two that both believe it
+ * do no harm, since the ledger fences one.
  */
 final class Membership {
   private final Topics topics;
@@ -30,6 +31,7 @@ final class Membership {
   private final String process = "accrue-" + UUID.randomUUID();
   private volatile boolean hasJoined;
   private volatile boolean isElected;
+  private volatile Set<String> peers = Set.of();
 
   /** {@code isAlone} says that no other process can work on the deployment, so none is asked. */
   Membership(Topics topics, Roster roster, String instanceId, boolean isAlone) {
@@ -65,6 +67,11 @@ final class Membership {
                 member ->
                     member.clientId().equals(process)
                         && !member.assignment().topicPartitions().isEmpty());
+  }
+
+  /** The other processes, as of the group's last rebalance. */
+  Set<String> peers() {
+    return peers;
   }
 
   Set<String> processes() {
@@ -120,14 +127,17 @@ final class Membership {
                 "latest"));
     try {
       member.subscribe(List.of(group));
-      while (task.goesOn()) {
+      for (int known = 0; task.goesOn(); ) {
         member.poll(Duration.ofMillis(isElected ? 200 : 50));
-        boolean joined = member.groupMetadata().generationId() > 0;
+        int generation = member.groupMetadata().generationId();
+        boolean joined = generation > 0;
         boolean elected = !member.assignment().isEmpty();
         if (joined && !hasJoined && isListedAsEarlierProcess()) {
           throw new OutageException("Kafka still lists this instance's earlier process", null);
         }
-        if (joined != hasJoined || elected != isElected) {
+        if (joined != hasJoined || elected != isElected || generation != known) {
+          peers = joined ? Set.copyOf(Sets.difference(processes(), Set.of(process))) : Set.of();
+          known = generation;
           hasJoined = joined;
           isElected = elected;
           task.madeProgress();

@@ -3,7 +3,7 @@ package dev.accrue.engine.stream;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.project.Target;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.TypedEntry;
@@ -33,7 +33,7 @@ final class Ownership {
   static Ownership of(Workspace workspace) {
     Target target = workspace.project().target();
     boolean allInOneDirectory =
-        workspace.usesEmbeddedBroker() && target.dialect() == Dialect.DUCKDB;
+        workspace.usesEmbeddedBroker() && target.dialect().has(Capability.EMBEDDED);
     return new Ownership(
         workspace.control(), target.name(), workspace.kafkaPrefix(), allInOneDirectory);
   }

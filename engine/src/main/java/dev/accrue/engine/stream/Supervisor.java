@@ -133,6 +133,7 @@ final class Supervisor {
     LedgerState ledger = control.read();
     requests.observe(ledger);
     holds.observe(ledger, requests.reporter());
+    LoadedVersion files = requests.files();
     List<Demand> demands = open.stream().map(request -> request.demand(ledger)).toList();
 
     Set<String> inUse = generationsOf(action -> !(action instanceof Action.Remove));
@@ -146,6 +147,8 @@ final class Supervisor {
                     membership.process(),
                     membership.isElected(),
                     lead,
+                    membership.isAlone() ? "" : files.sharedJobs(),
+                    membership.peers(),
                     demands,
                     goals.sources(),
                     members,
@@ -162,7 +165,7 @@ final class Supervisor {
       actions = decide.apply(membership.processes(), Sets.union(inUse, usedElsewhere(actions)));
     }
     if (own.goesOn()) {
-      reconcile(actions, ledger);
+      reconcile(actions, ledger, files);
     }
     deleteStores(ledger);
     latest = new Look(number, ledger, membership.hasJoined() && isSettled(actions));
@@ -181,7 +184,7 @@ final class Supervisor {
   }
 
   /** An action waits until the worker before it on the same subject has really ended. */
-  private void reconcile(List<Action> actions, LedgerState ledger) {
+  private void reconcile(List<Action> actions, LedgerState ledger, LoadedVersion files) {
     tasks.values().stream()
         .filter(task -> !actions.contains(task.action()))
         .forEach(task -> task.worker().stop());
@@ -193,7 +196,6 @@ final class Supervisor {
     for (Action action : actions) {
       if (!tasks.containsKey(action.subject())) {
         announce(action, ledger);
-        LoadedVersion files = requests.files();
         Worker worker =
             Worker.start(
                 ActionRunner.describe(action, ledger),
@@ -222,6 +224,8 @@ final class Supervisor {
                   + " for "
                   + Ascii.truncate(state.models(), 200, "...")
                   + (isInFiles ? "" : ", which differs from this instance's files"));
+    } else if (action instanceof Action.InEpoch && !membership.isElected()) {
+      requests.reporter().line("Now " + ActionRunner.describe(action, ledger) + " for the leader");
     }
   }
 
@@ -229,11 +233,7 @@ final class Supervisor {
     return tasks.values().stream().allMatch(task -> task.worker().goesOn())
         && actions.stream()
             .allMatch(
-                action ->
-                    action instanceof Action.Reduce
-                        || action instanceof Action.Publish
-                        || action instanceof Action.Land
-                        || action instanceof Action.RunJobs);
+                action -> action instanceof Action.Reduce || action instanceof Action.InEpoch);
   }
 
   private void deleteStores(LedgerState ledger) {
@@ -272,10 +272,7 @@ final class Supervisor {
     try {
       LedgerState ledger = control.read();
       boolean isDeposed =
-          ledger.roster().epoch() != runner.lead().epoch()
-              && (action instanceof Action.Land
-                  || action instanceof Action.Publish
-                  || action instanceof Action.RunJobs);
+          action instanceof Action.InEpoch held && held.epoch() != ledger.roster().epoch();
       if (isDeposed
           || (action instanceof Action.OnGeneration on
               && !(action instanceof Action.Remove)

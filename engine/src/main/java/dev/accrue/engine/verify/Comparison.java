@@ -1,13 +1,14 @@
 package dev.accrue.engine.verify;
 
 import dev.accrue.compiler.function.TypeNames;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.topology.aggregate.DistinctSketch;
 import dev.accrue.warehouse.publish.Partitions;
+import dev.accrue.warehouse.publish.ValueSql;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
@@ -95,7 +96,7 @@ record Comparison(
                     + ") as "
                     + name;
               }
-              return (isComposite(column) ? RawEvents.comparable(dialect, column) + " as " : "")
+              return (isComposite(column) ? ValueSql.comparable(dialect, column) + " as " : "")
                   + name;
             });
     String names = list(all(), column -> dialect.quote(column.name()));
@@ -126,7 +127,10 @@ record Comparison(
   private String marks(
       Dialect dialect, String surplus, Function<Column, String> key, String fromAndWhere) {
     Function<Column, SqlType> compared =
-        value -> isComposite(value) && dialect != Dialect.DUCKDB ? SqlType.STRING : value.type();
+        value ->
+            isComposite(value) && !dialect.has(Capability.COMPARES_NESTED_VALUES)
+                ? SqlType.STRING
+                : value.type();
     return "select distinct "
         + surplus
         + list(keys, key)

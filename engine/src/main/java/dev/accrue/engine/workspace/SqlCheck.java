@@ -6,7 +6,7 @@ import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.model.UnreadableModel;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Target;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.warehouse.duckdb.DuckDbSyntax;
 import java.util.List;
 import java.util.Optional;
@@ -44,7 +44,7 @@ public final class SqlCheck {
 
   private static Optional<Diagnostic> syntaxError(UnreadableModel model, Target target) {
     // An extension can add syntax.
-    return target.dialect() == Dialect.DUCKDB && !target.settings().containsKey("extensions")
+    return target.dialect().has(Capability.EMBEDDED) && !target.settings().containsKey("extensions")
         ? DuckDbSyntax.errorIn(model.sql())
         : Optional.empty();
   }

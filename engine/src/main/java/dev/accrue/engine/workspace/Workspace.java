@@ -10,7 +10,7 @@ import dev.accrue.compiler.project.Project;
 import dev.accrue.compiler.project.ProjectOptions;
 import dev.accrue.compiler.project.WarehouseAccess;
 import dev.accrue.compiler.rollup.ValueSchema;
-import dev.accrue.compiler.type.Dialect;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.yaml.Mapping;
 import dev.accrue.engine.generation.Control;
@@ -156,7 +156,7 @@ public final class Workspace {
 
   /** Whether no other process can be working on this deployment. */
   public boolean exclusive() {
-    return usesEmbeddedBroker() || project().target().dialect() == Dialect.DUCKDB;
+    return usesEmbeddedBroker() || project().target().dialect().has(Capability.EMBEDDED);
   }
 
   /** From now on, SQL reads no rows in the place of this streamed source's missing raw table. */

@@ -108,7 +108,11 @@ final class Models {
   private Model picked(Model input) {
     Expressions over = over(input.fields());
     List<String> partition = new ArrayList<>();
-    for (Field key : dice.shuffled(exact(input)).stream().limit(dice.between(1, 2)).toList()) {
+    if (partitionKeys(exact(input)).isEmpty()) {
+      return rowByRow(input);
+    }
+    for (Field key :
+        dice.shuffled(partitionKeys(exact(input))).stream().limit(dice.between(1, 2)).toList()) {
       partition.add(
           dice.oneIn(4)
               ? "coalesce(" + key.name() + ", " + over.of(key.kind(), 1) + ")"
@@ -165,16 +169,13 @@ final class Models {
   /** SELECT DISTINCT over windows that span whole partitions. */
   private Model partitions(Model input) {
     Expressions over = over(input.fields());
-    String key = dice.pick(exact(input)).name();
-    add(
-        key,
-        exact(input).stream()
-            .filter(field -> field.name().equals(key))
-            .findFirst()
-            .orElseThrow()
-            .kind());
+    if (partitionKeys(exact(input)).isEmpty()) {
+      return rowByRow(input);
+    }
+    Field key = dice.pick(partitionKeys(exact(input)));
+    add(key.name(), key.kind());
     List<Field> keys = List.copyOf(fields);
-    String whole = " over (partition by " + key;
+    String whole = " over (partition by " + key.name();
     add(
         dice.pick(
                 "count(*)",
@@ -346,7 +347,10 @@ final class Models {
     List<Field> keys = input.keys().isEmpty() ? List.of() : List.copyOf(fields);
     String function =
         dice.pick("rank()", "dense_rank()", "count(*)", "sum(" + over.of(Kind.INT, 0) + ")");
-    String partition = dice.oneIn(5) ? "" : "partition by " + dice.pick(kept).name();
+    String partition =
+        dice.oneIn(5) || partitionKeys(kept).isEmpty()
+            ? ""
+            : "partition by " + dice.pick(partitionKeys(kept)).name();
     String order = " order by " + dice.pick(exact(input)).name() + dice.pick("", " desc");
     Field place = add(function + " over (" + partition + order + ")", Kind.INT);
     String sql = select("@" + input.name()) + where(over);
@@ -446,6 +450,11 @@ final class Models {
     int depth = 1 + Arrays.stream(inputs).mapToInt(Model::depth).max().orElseThrow();
     return new Model(
         "m" + models.size(), config, sql, List.copyOf(fields), List.copyOf(keys), depth);
+  }
+
+  /** BigQuery doesn't partition by a float. */
+  private List<Field> partitionKeys(List<Field> columns) {
+    return columns.stream().filter(field -> !isBigQuery() || field.kind() != Kind.FLOAT).toList();
   }
 
   private boolean isBigQuery() {

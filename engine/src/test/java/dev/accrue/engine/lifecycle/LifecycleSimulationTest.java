@@ -83,14 +83,19 @@ class LifecycleSimulationTest {
   void thePromiseHoldsAfterEveryStepAndTheDeploymentSettles() {
     long first = Long.getLong("seed", 0);
     Set<Phase> seen = EnumSet.noneOf(Phase.class);
+    int helped = 0;
     for (long seed = first; seed < first + SCHEDULES; seed++) {
       Schedule schedule = new Schedule(seed, seen);
       try {
         schedule.run();
+        helped += schedule.world.hasHelped ? 1 : 0;
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("-Dseed=" + seed + " -Dschedules=1\n" + schedule.world, e);
       }
     }
+    assertThat(helped)
+        .as("schedules in which a helper wrote")
+        .isGreaterThanOrEqualTo(SCHEDULES / 20);
     assertThat(seen)
         .as("the phases that faults met")
         .hasSize(SCHEDULES < 100 ? seen.size() : Phase.values().length);

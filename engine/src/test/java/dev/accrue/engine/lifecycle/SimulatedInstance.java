@@ -1,6 +1,7 @@
 package dev.accrue.engine.lifecycle;
 
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.accrue.engine.generation.GenerationState;
 import dev.accrue.engine.generation.LedgerState;
 import dev.accrue.engine.generation.OvertakenException;
@@ -26,6 +27,7 @@ final class SimulatedInstance {
   private final World world;
   private final Map<String, Task> tasks = new LinkedHashMap<>();
   private boolean believesItIsElected;
+  Set<String> peers = Set.of();
 
   /** The look at the ledger that is under way, if the roster is not null. */
   private Roster roster;
@@ -59,9 +61,14 @@ final class SimulatedInstance {
     return demand.wanted().stream().anyMatch(family -> attempts.failureOf(family).isPresent());
   }
 
+  String jobs() {
+    return demand.project().fingerprint();
+  }
+
   void heartbeat() {
     world.members.put(process, world.now);
     believesItIsElected = world.isElected(process);
+    peers = Set.copyOf(Sets.difference(world.members.keySet(), Set.of(process)));
   }
 
   /** Moves one thread, and says whether it may have changed anything outside this process. */
@@ -151,6 +158,8 @@ final class SimulatedInstance {
                 process,
                 believesItIsElected,
                 leadBefore,
+                jobs(),
+                peers,
                 List.of(open),
                 Set.of(),
                 world.members.keySet(),

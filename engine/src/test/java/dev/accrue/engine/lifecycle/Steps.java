@@ -40,6 +40,12 @@ final class Steps {
       plan.onGeneration(on, on.generation());
     } else if (action instanceof Action.TakeLead take) {
       plan.takeLead(take);
+    } else if (action instanceof Action.Offer offer) {
+      plan.add(
+          () ->
+              world.roster =
+                  world.roster.withWriters(
+                      world.roster.writers().withOffer(instance.process, offer.jobs())));
     } else if (action instanceof Action.Register register) {
       plan.register(register);
     } else if (action instanceof Action.Land land) {
@@ -52,10 +58,7 @@ final class Steps {
 
   /** Whether the action's last step is repeated for as long as it is wanted. */
   static boolean isEndless(Action action) {
-    return action instanceof Action.Land
-        || action instanceof Action.Publish
-        || action instanceof Action.Reduce
-        || action instanceof Action.RunJobs;
+    return action instanceof Action.InEpoch || action instanceof Action.Reduce;
   }
 
   private void onGeneration(Action action, Generation generation) {
@@ -107,8 +110,13 @@ final class Steps {
         () -> {
           require(epoch >= world.jobsEpoch);
           world.jobsEpoch = epoch;
+          world.jobs = instance.jobs();
         });
-    add(() -> instance.lead = new InstanceState.Lead(epoch, action.version()));
+    add(
+        () ->
+            world.roster =
+                world.roster.handedOut(epoch, instance.jobs(), action.helpers(), instance.peers));
+    add(() -> instance.lead = new InstanceState.Lead(epoch, action.version(), action.helpers()));
   }
 
   private void register(Action.Register action) {
@@ -184,9 +192,9 @@ final class Steps {
     }
     require(isUnchanged(generation));
     boolean serves = held.phase() == Phase.SERVING;
-    World.check(
-        !serves || leader >= world.jobsEpoch,
-        "a former leader has published without telling the new jobs");
+    if (serves) {
+      checkWriter("publish " + generation.id(), leader);
+    }
     Published next = held;
     for (Rollup rollup : new GenerationState(generation, held).activeRollups()) {
       World.Rows rows =
@@ -224,15 +232,22 @@ final class Steps {
           long more = world.topicEnd - landed.position().get(0);
           if (more > 0) {
             require(landed.equals(world.landed));
-            World.check(
-                action.epoch() >= world.jobsEpoch,
-                "a former leader has landed without telling the new jobs");
+            checkWriter("land", action.epoch());
             world.rawRows += more;
             landed =
                 world.landed =
                     landed.movedTo(World.at(world.topicEnd), true, more, 0, Instant.EPOCH);
           }
         });
+  }
+
+  private void checkWriter(String task, long itsEpoch) {
+    World.check(
+        itsEpoch == world.jobsEpoch && instance.jobs().equals(world.jobs),
+        "a writer hasn't told the jobs that run of its changes");
+    String first = world.writers.computeIfAbsent(task + " " + itsEpoch, unused -> instance.process);
+    World.check(first.equals(instance.process), "a task has had two writers in one epoch");
+    world.hasHelped |= instance.lead.epoch() != itsEpoch;
   }
 
   /** The jobs are those of the leader's own files, and their ledger refuses a lower epoch. */

@@ -64,6 +64,12 @@ final class World {
   final Map<String, Generation> plans = new HashMap<>();
   final Map<String, Published> published = new HashMap<>();
   long jobsEpoch;
+  String jobs = "";
+
+  /** By task and epoch, who has written. */
+  final Map<String, String> writers = new HashMap<>();
+
+  boolean hasHelped;
 
   long topicEnd;
   long rawRows;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.accrue.engine.generation.Roster;
+import dev.accrue.engine.generation.Writers;
 import dev.accrue.engine.topic.Topics;
 import dev.accrue.engine.worker.Worker;
 import dev.accrue.engine.workspace.RecordingReporter;
@@ -44,7 +45,7 @@ class MembershipTest implements Worker.Listener {
           killed.poll(Duration.ofMillis(50));
         }
       }
-      Roster roster = new Roster(source, null, 0, List.of(), List.of(), List.of());
+      Roster roster = new Roster(source, null, 0, List.of(), List.of(), List.of(), Writers.NONE);
       Membership restarted = new Membership(topics, roster, "instance", false);
       assertThat(restarted.processes()).containsExactly("killed");
 

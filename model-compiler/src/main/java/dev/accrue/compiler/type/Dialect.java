@@ -31,14 +31,9 @@ public enum Dialect {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Whether any query, however small, can keep the warehouse running at a charge. */
-  public boolean billsTimeAwake() {
-    return this == REDSHIFT;
-  }
-
-  /** Whether even reading the ledger costs money or counts against a quota. */
-  public boolean isMetered() {
-    return this == BIGQUERY || this == REDSHIFT;
+  /** Whether a target of this kind has the capability. */
+  public boolean has(Capability capability) {
+    return capability.isOf(this);
   }
 
   /** An identifier that stays one name whatever it holds. */

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.google.common.base.Utf8;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Micros;
 import dev.accrue.compiler.type.SqlType;
@@ -59,11 +60,11 @@ public final class Limits {
   public Limits(Dialect target, boolean jsonb) {
     this.jsonb = jsonb || target == Dialect.POSTGRES;
     this.target = target;
-    this.refusesNul = target == Dialect.POSTGRES || target == Dialect.REDSHIFT;
+    this.refusesNul = !target.has(Capability.NUL_IN_TEXT);
   }
 
   public void checkEventSize(int bytes) {
-    int most = target == Dialect.REDSHIFT ? REDSHIFT_VALUE_BYTES : MAX_EVENT_BYTES;
+    int most = target.has(Capability.SHORT_VALUES) ? REDSHIFT_VALUE_BYTES : MAX_EVENT_BYTES;
     if (bytes > most) {
       throw new InvalidValue("the event has " + bytes + " bytes; the limit is " + most);
     }
@@ -203,7 +204,7 @@ public final class Limits {
     if (refusesNul && text.indexOf(0) >= 0) {
       return text(text.replace('\0', BrokenText.REPLACEMENT), type);
     }
-    if (target == Dialect.REDSHIFT && bytes > REDSHIFT_STRING_BYTES) {
+    if (target.has(Capability.SHORT_VALUES) && bytes > REDSHIFT_STRING_BYTES) {
       throw cannotHold("text of more than " + REDSHIFT_STRING_BYTES + " bytes");
     }
     int most = type.precision();
@@ -217,7 +218,7 @@ public final class Limits {
   public List<@Nullable Object> array(Vector elements) {
     List<@Nullable Object> array = new ArrayList<>(elements.size());
     for (int i = 0; i < elements.size(); i++) {
-      if (target == Dialect.BIGQUERY && elements.isNull(i)) {
+      if (!target.has(Capability.NULL_IN_ARRAYS) && elements.isNull(i)) {
         throw cannotHold("NULL in an array");
       }
       array.add(elements.get(i));
@@ -227,7 +228,7 @@ public final class Limits {
 
   /** Whether whole values of this type need {@link #checkNested}. */
   boolean checksWhole(SqlType type) {
-    return target == Dialect.REDSHIFT && type.isNested();
+    return target.has(Capability.SHORT_VALUES) && type.isNested();
   }
 
   void checkNested(Object value, SqlType type) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.function.ValueText;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
@@ -49,6 +50,28 @@ public final class TableSql {
         + " "
         + columns(dialect, table.columns())
         + layout(dialect, layout);
+  }
+
+  public static String addColumn(Dialect dialect, TableName table, Column column) {
+    return addColumn(dialect, table, column, "");
+  }
+
+  /** The same for a column that another process may be adding too. */
+  public static String addMissingColumn(Dialect dialect, TableName table, Column column) {
+    return addColumn(
+        dialect,
+        table,
+        column,
+        dialect.has(Capability.ADD_COLUMN_IF_NOT_EXISTS) ? "if not exists " : "");
+  }
+
+  private static String addColumn(Dialect dialect, TableName table, Column column, String unless) {
+    return "alter table %s add column %s%s %s"
+        .formatted(
+            dialect.quote(table),
+            unless,
+            dialect.quote(column.name()),
+            TypeNames.write(dialect, column.type()));
   }
 
   /** The statement that makes a table or view. Where it can, it replaces one of the same kind. */
