@@ -135,7 +135,9 @@ final class Placements {
       notes.add(
           "it depends on the current time"
               + jobs.clockPlace(job.model()).map(place -> " (" + place + ")").orElse("")
-              + ", so it is updated as time passes, even with no events");
+              + (job.crossings().isEmpty()
+                  ? ", so all of it is updated as time passes, even with no events"
+                  : ", so the rows that cross it are updated as time passes, even with no events"));
     }
     for (Input input : job.inputs()) {
       if (job.kind().isScoped()

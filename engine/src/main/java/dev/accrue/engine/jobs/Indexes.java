@@ -69,6 +69,9 @@ final class Indexes {
     for (Input input : job.inputs()) {
       if (input.notice() != Notice.WATCHED && job.kind() != WarehouseJob.Kind.ACCUMULATE) {
         input.filters().forEach(values -> want(input.table(), values));
+        job.crossings().stream()
+            .filter(crossing -> crossing.table().equals(input.table().name()))
+            .forEach(crossing -> want(input.table(), List.of(crossing.value())));
         job.inputs().stream()
             .flatMap(other -> other.routes().stream())
             .filter(Route.Joined.class::isInstance)

@@ -20,6 +20,7 @@ import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.publish.Partitions;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -255,7 +256,7 @@ final class Job {
   boolean clockHasMoved() {
     return known != null
         && known.built() != null
-        && !known.built().clock().equals(plan.readClock());
+        && !known.built().clock().equals(plan.readClock(Instant.now()));
   }
 
   /** Has the next update look again for history that a rebuild would lose; true if it had any. */

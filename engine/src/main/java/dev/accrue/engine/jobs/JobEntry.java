@@ -57,13 +57,19 @@ final class JobEntry {
 
   /** Commits the run's last statements, and what it has done. */
   void finish(
-      WarehouseJob.Kind ran, long rows, String identity, String clock, List<String> statements) {
+      WarehouseJob.Kind ran,
+      long rows,
+      String identity,
+      ClockReading clock,
+      List<String> statements) {
     Supplier<JobState> finished =
         () -> {
           long millis = Duration.ofNanos(System.nanoTime() - startedAt).toMillis();
           JobStatus.Run run =
               new JobStatus.Run(ran.toString(), Instant.now(), rows, millis, bytesBilled);
-          return state().finished(new JobState.Built(state().notes(), identity, clock, run));
+          return state()
+              .finished(
+                  new JobState.Built(state().notes(), identity, clock.values(), clock.at(), run));
         };
     commit(finished.get(), statements);
     if (bytesBilled > 0) {

@@ -6,6 +6,8 @@ import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.diagnostic.OutageException;
+import dev.accrue.compiler.expr.Expr.Literal;
+import dev.accrue.compiler.job.Crossing;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
@@ -45,7 +47,7 @@ final class JobRun {
   private final Notes notes;
   private final JobEntry entry;
   private final HistoryCheck check;
-  private final String clock;
+  private final ClockReading clock;
 
   /** Whether the SQL that ran last is the one that leaves out what is set aside. */
   private boolean mayBlameEvents;
@@ -59,7 +61,7 @@ final class JobRun {
     notes = job.notes();
     entry = new JobEntry(job.stored(), changes);
     check = new HistoryCheck(workspace, job, entry);
-    clock = plan.readClock();
+    clock = ClockReading.take(plan, warehouse);
     job.requireEpoch(state().epoch());
     if (!state().notes().equals(notes.name().name())) {
       throw new AccrueException(
@@ -110,20 +112,22 @@ final class JobRun {
               : check.ofExisting(table, before);
       return replace(history, history == History.NONE, false);
     }
-    OptionalLong applied =
-        requireNonNull(state.built()).clock().equals(clock)
-            ? applyNotes(table.orElseThrow())
-            : OptionalLong.empty();
+    OptionalLong applied = applyNotes(table.orElseThrow());
     return applied.isPresent()
         ? new Work(applied.getAsLong(), bytesBilled())
         : replace(History.NONE, true, false);
   }
 
   private OptionalLong applyNotes(TableInfo table) {
+    Optional<Map<Crossing, List<Literal>>> moves =
+        clock.movesSince(requireNonNull(state().built()), plan);
+    if (moves.isEmpty()) {
+      return OptionalLong.empty();
+    }
     mayBlameEvents = true;
     ScopedUpdate update = new ScopedUpdate(warehouse, job, entry, check);
     try {
-      return update.apply(table, clock);
+      return update.apply(table, clock, moves.get());
     } catch (OutageException | OvertakenException | HistoryException e) {
       throw e;
     } catch (AccrueException e) {

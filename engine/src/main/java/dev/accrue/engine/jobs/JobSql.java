@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.accrue.compiler.expr.Expr;
+import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.function.Functions;
+import dev.accrue.compiler.job.Crossing;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Notice;
@@ -16,6 +18,7 @@ import dev.accrue.compiler.write.SqlWriter;
 import dev.accrue.warehouse.publish.Partitions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -35,11 +38,28 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
         .orElse(rows);
   }
 
-  List<String> claim() {
-    return notes.claim(
-        job.kind() == WarehouseJob.Kind.ACCUMULATE
-            ? Optional.of(union(changes()))
-            : Optional.empty());
+  /** {@code moves} has the old and the new value of each threshold that the clock has moved. */
+  List<String> claim(Map<Crossing, List<Literal>> moves) {
+    List<String> statements = new ArrayList<>();
+    moves.forEach((crossing, range) -> statements.addAll(scopeOfCrossed(crossing, range)));
+    statements.addAll(
+        notes.claim(
+            job.kind() == WarehouseJob.Kind.ACCUMULATE
+                ? Optional.of(union(changes()))
+                : Optional.empty()));
+    return statements;
+  }
+
+  private List<String> scopeOfCrossed(Crossing crossing, List<Literal> range) {
+    Input input = input(crossing.table());
+    List<String> terms = written(input, List.of(crossing.value(), range.get(0), range.get(1)));
+    return notes.addScopeOf(
+        input,
+        counted(
+            crossing.table(),
+            List.of(
+                "%s between %s and %s".formatted(terms.toArray()),
+                Partitions.everyRow(dialect, input.table(), "input."))));
   }
 
   /** What the rows in reach should be, from those rows and the claimed changes. */
@@ -197,15 +217,14 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
   }
 
   private String select(Function<Input, String> relation) {
-    return job.query()
-        .select()
-        .over(
-            table ->
-                job.inputs().stream()
-                    .filter(input -> input.table().name().equals(table))
-                    .findFirst()
-                    .map(relation)
-                    .orElseThrow());
+    return job.query().select().over(table -> relation.apply(input(table)));
+  }
+
+  private Input input(TableName table) {
+    return job.inputs().stream()
+        .filter(input -> input.table().name().equals(table))
+        .findFirst()
+        .orElseThrow();
   }
 
   private String table() {

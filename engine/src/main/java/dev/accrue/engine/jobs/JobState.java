@@ -53,8 +53,14 @@ record JobState(
    *
    * @param identity the table's, by which a replacement is noticed
    * @param clock what the model's clock expressions gave
+   * @param clockReadAt when they gave that; null if there are none, or an earlier release ran it
    */
-  record Built(String notes, String identity, String clock, JobStatus.Run run) {}
+  record Built(
+      String notes,
+      String identity,
+      String clock,
+      @Nullable Instant clockReadAt,
+      JobStatus.Run run) {}
 
   static JobState initial(String notes) {
     return initial(notes, History.UNKNOWN);

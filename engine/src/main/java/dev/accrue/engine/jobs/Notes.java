@@ -182,14 +182,12 @@ final class Notes {
         new ArrayList<>(List.of("update " + table + " set claimed = true where not claimed"));
     statements.addAll(analyze());
     for (Input input : job.inputs()) {
-      for (Route route : input.isCopied() ? List.<Route>of() : input.routes()) {
-        IntFunction<String> noted = position -> "note." + column(input, position);
-        String claimed = table + " as note where " + isClaimed(kind(input));
-        if (route instanceof Route.Direct direct) {
-          statements.add(addScope(direct.values(), noted, claimed));
-        } else if (route instanceof Route.Joined joined) {
-          statements.add(lookUp(joined, SqlWriter.write(joined.key(), dialect, noted), claimed));
-        }
+      if (!input.isCopied()) {
+        statements.addAll(
+            addScopeOf(
+                input,
+                position -> "note." + column(input, position),
+                table + " as note where " + isClaimed(kind(input))));
       }
     }
     List<Column> scope = job.scope().columns();
@@ -203,6 +201,26 @@ final class Notes {
               rows.get() + " as changed"));
     }
     statements.addAll(scope.isEmpty() ? List.of() : analyze());
+    return statements;
+  }
+
+  /** Adds the values of the scope that some rows of an input reach. */
+  List<String> addScopeOf(Input input, String relation) {
+    return addScopeOf(
+        input,
+        position -> "note." + dialect.quote(input.table().columns().get(position).name()),
+        relation + " as note where true");
+  }
+
+  private List<String> addScopeOf(Input input, IntFunction<String> columns, String from) {
+    List<String> statements = new ArrayList<>();
+    for (Route route : input.routes()) {
+      if (route instanceof Route.Direct direct) {
+        statements.add(addScope(direct.values(), columns, from));
+      } else if (route instanceof Route.Joined joined) {
+        statements.add(lookUp(joined, SqlWriter.write(joined.key(), dialect, columns), from));
+      }
+    }
     return statements;
   }
 

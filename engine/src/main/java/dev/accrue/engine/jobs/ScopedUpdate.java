@@ -1,5 +1,7 @@
 package dev.accrue.engine.jobs;
 
+import dev.accrue.compiler.expr.Expr.Literal;
+import dev.accrue.compiler.job.Crossing;
 import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.rollup.StreamedSource;
@@ -14,6 +16,7 @@ import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.publish.TableSql;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -49,9 +52,9 @@ final class ScopedUpdate {
   }
 
   /** The number of changes that were applied; nothing if the table is better rebuilt. */
-  OptionalLong apply(TableInfo table, String clock) {
+  OptionalLong apply(TableInfo table, ClockReading clock, Map<Crossing, List<Literal>> moves) {
     try {
-      entry.commit(entry.state().started(), sql.claim());
+      entry.commit(entry.state().started(), sql.claim(moves));
       Reach reach = new Reach(plan, warehouse, notes);
       recomputes = !reach.isEmpty();
       if (reach.isEverything()) {

@@ -1,6 +1,7 @@
 package dev.accrue.compiler.job;
 
 import dev.accrue.compiler.diagnostic.Location;
+import dev.accrue.compiler.eval.Evaluator;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.function.Functions;
@@ -9,8 +10,10 @@ import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.plan.Cte;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
+import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -26,14 +29,15 @@ import org.jspecify.annotations.Nullable;
  * Where a model's rows depend on the current time. A column that holds nothing but the time is a
  * stamp; it counts only if something computes with it, or if it is part of the model's answer.
  */
-final class ClockUse {
-  static final Expr NOW = new Call("now", List.of(), SqlType.TIMESTAMP);
+public final class ClockUse {
+  public static final Expr NOW = new Call("now", List.of(), SqlType.TIMESTAMP);
 
   private final Set<Expr> readings = new LinkedHashSet<>();
   private final Map<TableName, List<Optional<Expr>>> stampsAbove = new HashMap<>();
   private final Map<Integer, Expr> stampsById = new HashMap<>();
   private final Set<Cte> visited = new HashSet<>();
   private final Set<Integer> stampColumns = new TreeSet<>();
+  private final Set<Integer> auditColumns = new TreeSet<>();
   private @Nullable Location location;
 
   ClockUse(Inlined model, ModelSettings settings) {
@@ -42,7 +46,9 @@ final class ClockUse {
     for (int column = 0; column < stamps.size(); column++) {
       if (stamps.get(column).isPresent()) {
         stampColumns.add(column);
-        if (!settings.isAuditStamp(model.plan().columns().get(column), stamps.get(column).get())) {
+        if (settings.isAuditStamp(model.plan().columns().get(column), stamps.get(column).get())) {
+          auditColumns.add(column);
+        } else {
           use(stamps.get(column).get(), model.plan().location());
         }
       }
@@ -61,6 +67,17 @@ final class ClockUse {
 
   Set<Integer> stampColumns() {
     return stampColumns;
+  }
+
+  /** The stamps that only record when a row was written. */
+  Set<Integer> auditColumns() {
+    return auditColumns;
+  }
+
+  /** The value of an expression that reads no row, at a moment. */
+  static @Nullable Object valueAt(Expr expr, Instant now) {
+    Expr fixed = Rewrites.replace(expr, Map.of(NOW, new Expr.Literal(now, SqlType.TIMESTAMP)));
+    return Evaluator.of(fixed).evaluate(new Batch(List.of(), List.of(), 1)).get(0);
   }
 
   private List<Optional<Expr>> visitModel(Plan plan) {

@@ -31,6 +31,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,58 +113,55 @@ final class HiddenTables {
 
   /** A job that adds each change to counts and sums, whose keys come first. */
   Optional<Plan> totals(Select query) {
-    Select rows = Select.of(query.from(), query.items(), query.location()).withWhere(query.where());
-    return step(query)
-        .flatMap(
-            plan ->
-                changing(rows)
-                    .map(
-                        changing -> {
-                          List<Column> key =
-                              plan.columns().stream()
-                                  .limit(requireNonNull(query.groupBy()).keys().size())
-                                  .filter(column -> ScopeChoice.canScope(column.type()))
-                                  .toList();
-                          TableSpec table =
-                              table(plan, "totals", key.stream().map(Column::name).toList());
-                          Accumulation sums = Accumulation.ofTotals((Select) plan, table, plans);
-                          return add(
-                              query,
-                              plan,
-                              job(
-                                  plan,
-                                  table,
-                                  Kind.ACCUMULATE,
-                                  inputs(plan, changing),
-                                  new Scope(key, null, true),
-                                  sums));
-                        }));
+    return accumulated(
+        query,
+        changes -> true,
+        "totals",
+        requireNonNull(query.groupBy()).keys().size(),
+        (plan, table) -> Accumulation.ofTotals(plan, table, plans));
   }
 
   /** A job that keeps the first rows in an order, of rows that are never taken back. */
   Optional<Plan> firstRows(Select query) {
+    return accumulated(
+        query,
+        Changes::isRaw,
+        "first",
+        -1,
+        (plan, table) -> Accumulation.ofFirstRows(plan, table, plans));
+  }
+
+  /** The first {@code keys} columns are the table's key; with -1 it is combined as a whole. */
+  private Optional<Plan> accumulated(
+      Select query,
+      Predicate<Changes> isEnough,
+      String how,
+      int keys,
+      BiFunction<Select, TableSpec, Accumulation> accumulation) {
     Select rows = Select.of(query.from(), query.items(), query.location()).withWhere(query.where());
-    return changing(rows)
-        .filter(Changes::isRaw)
-        .flatMap(
-            changing ->
-                step(query)
-                    .map(
-                        plan -> {
-                          TableSpec table = table(plan, "first", List.of());
-                          Accumulation first =
-                              Accumulation.ofFirstRows((Select) plan, table, plans);
-                          return add(
-                              query,
-                              plan,
-                              job(
-                                  plan,
-                                  table,
-                                  Kind.ACCUMULATE,
-                                  inputs(plan, changing),
-                                  Scope.NONE,
-                                  first));
-                        }));
+    Optional<Plan> step = step(query);
+    Optional<Changes> changing = step.flatMap(any -> changing(rows)).filter(isEnough);
+    if (changing.isEmpty()) {
+      return Optional.empty();
+    }
+    Select plan = (Select) step.orElseThrow();
+    List<Column> key =
+        plan.columns().stream()
+            .limit(Math.max(0, keys))
+            .filter(column -> ScopeChoice.canScope(column.type()))
+            .toList();
+    TableSpec table = table(plan, how, key.stream().map(Column::name).toList());
+    return Optional.of(
+        add(
+            query,
+            plan,
+            job(
+                plan,
+                table,
+                Kind.ACCUMULATE,
+                inputs(plan, changing.get()),
+                keys < 0 ? Scope.NONE : new Scope(key, null, true),
+                accumulation.apply(plan, table))));
   }
 
   /**
@@ -272,6 +271,7 @@ final class HiddenTables {
             scope.columns(),
             table.columns(),
             Trend.of(plan),
+            List.of(),
             List.of(),
             true,
             WarehouseJob.definition(

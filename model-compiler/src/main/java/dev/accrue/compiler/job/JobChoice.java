@@ -47,20 +47,22 @@ final class JobChoice {
     }
   }
 
-  /** What a model's configuration asks of its job. */
+  /** What a model asks of its job. The rows of {@code crossed} tables change with the clock. */
   record Wishes(
       @Nullable UpdateJob pinned,
       int partition,
       boolean overwritesPartitions,
-      List<String> uniqueKey) {
-    static final Wishes NONE = new Wishes(null, -1, false, List.of());
+      List<String> uniqueKey,
+      Set<TableName> crossed) {
+    static final Wishes NONE = new Wishes(null, -1, false, List.of(), Set.of());
 
-    static Wishes of(ModelSettings settings, List<Column> columns) {
+    static Wishes of(ModelSettings settings, List<Column> columns, List<Crossing> crossings) {
       return new Wishes(
           settings.pinnedJob().orElse(null),
           settings.partitionColumn(columns).orElse(-1),
           settings.overwritesPartitions(),
-          settings.model().config().uniqueKey());
+          settings.model().config().uniqueKey(),
+          crossings.stream().map(Crossing::table).collect(Collectors.toSet()));
     }
   }
 
@@ -169,7 +171,11 @@ final class JobChoice {
   }
 
   private ScopeChoice best(List<Integer> candidates, boolean appends) {
-    return ScopeChoice.best(candidates, partition, columns -> inputs(columns, appends));
+    return ScopeChoice.best(
+        candidates,
+        partition,
+        input -> input.notice() != Notice.EVENTS || wishes.crossed().contains(input.table().name()),
+        columns -> inputs(columns, appends));
   }
 
   private List<Integer> candidates() {

@@ -62,6 +62,7 @@ final class JobDraft {
   private List<Column> repeatableColumns;
   private List<Trend> trends = List.of();
   private @Nullable Location clockPlace;
+  private List<Crossing> crossings = List.of();
 
   /** What the job computes, as one tree; null if that can't be analysed. */
   private @Nullable Plan computed;
@@ -182,6 +183,8 @@ final class JobDraft {
         why == null && settings.pinnedJob().isEmpty() ? cut(whole) : Optional.empty();
     Plan rows = cut.orElse(whole);
     computed = rows;
+    crossings =
+        why == null && !clock.isEmpty() ? Crossing.in(rows, clockUse.auditColumns()) : List.of();
     query =
         new JobQuery(
             cut.isPresent() ? relation -> plans.write(rows, relation) : query.select(),
@@ -228,7 +231,7 @@ final class JobDraft {
         upstream.changes(plan).stream()
             .filter(each -> !each.table().name().equals(model.table()))
             .toList();
-    return new JobChoice(plan, JobChoice.Wishes.of(settings, table.columns()), changes);
+    return new JobChoice(plan, JobChoice.Wishes.of(settings, table.columns(), crossings), changes);
   }
 
   private @Nullable String whyNotNarrow(Plan plan, List<Expr> clock) {
@@ -323,9 +326,19 @@ final class JobDraft {
         repeatableColumns,
         trends,
         clock,
+        kind.isScoped()
+                && !scope.columns().isEmpty()
+                && crossings.stream().allMatch(crossing -> isNarrow(crossing.table(), inputs))
+            ? crossings
+            : List.of(),
         isRepeatable(),
         WarehouseJob.definition(text, kind, table, scope, inputs),
         query);
+  }
+
+  private static boolean isNarrow(TableName table, List<Input> inputs) {
+    return inputs.stream()
+        .anyMatch(input -> input.table().name().equals(table) && input.isNarrow());
   }
 
   private List<Column> identity(Kind kind, Scope scope) {

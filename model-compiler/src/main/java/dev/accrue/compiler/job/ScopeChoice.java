@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -33,9 +34,13 @@ record ScopeChoice(List<Integer> columns, List<Input> inputs) {
    *
    * @param candidates the most wanted first
    * @param partition the position of the column that is worth a lookup in a joined table, or -1
+   * @param needsScope whether an input changes in ways that appending doesn't cover
    */
   static ScopeChoice best(
-      List<Integer> candidates, int partition, Function<List<Integer>, List<Input>> inputs) {
+      List<Integer> candidates,
+      int partition,
+      Predicate<Input> needsScope,
+      Function<List<Integer>, List<Input>> inputs) {
     Function<List<Integer>, ScopeChoice> choice =
         columns -> new ScopeChoice(columns, inputs.apply(columns));
     Comparator<ScopeChoice> byReach =
@@ -46,8 +51,7 @@ record ScopeChoice(List<Integer> columns, List<Input> inputs) {
             .map(column -> choice.apply(List.of(column)))
             .filter(
                 single ->
-                    single.inputs.stream()
-                        .anyMatch(in -> in.notice() != Notice.EVENTS && in.isNarrow()))
+                    single.inputs.stream().anyMatch(in -> needsScope.test(in) && in.isNarrow()))
             .sorted(
                 byReach
                     .thenComparing(single -> !single.columns.contains(partition))

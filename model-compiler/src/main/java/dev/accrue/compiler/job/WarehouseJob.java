@@ -2,14 +2,13 @@ package dev.accrue.compiler.job;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.accrue.compiler.eval.Evaluator;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.model.Rewrites;
 import dev.accrue.compiler.project.Node;
-import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableSpec;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param identity the columns by which a row of an existing table is looked for among the model's
  * @param repeatableColumns those that are the same whenever they are computed
  * @param clock the expressions over the current time on which the rows depend
+ * @param crossings the comparisons with those, if they are all that depends on the time and the job
+ *     can find the rows that they reach; else none
  * @param repeatable whether running the model as written twice leaves no row twice
  * @param definition text that differs whenever the rows or the notes would
  */
@@ -38,6 +39,7 @@ public record WarehouseJob(
     List<Column> repeatableColumns,
     List<Trend> trends,
     List<Expr> clock,
+    List<Crossing> crossings,
     boolean repeatable,
     String definition,
     JobQuery query) {
@@ -177,11 +179,10 @@ public record WarehouseJob(
             .collect(joining("\n")));
   }
 
-  /** The values of {@link #clock} at this moment. While they stay the same, so do the rows. */
-  public String readClock() {
-    Batch noColumns = new Batch(List.of(), List.of(), 1);
+  /** The values of {@link #clock} at a moment. While they stay the same, so do the rows. */
+  public String readClock(Instant now) {
     return clock.stream()
-        .map(expr -> String.valueOf(Evaluator.of(expr).evaluate(noColumns).get(0)))
+        .map(expr -> String.valueOf(ClockUse.valueAt(expr, now)))
         .collect(joining(", "));
   }
 }
