@@ -43,8 +43,7 @@ final class CommandTimes {
     }
     for (int size : sizes) {
       header.append(String.format(Locale.ROOT, " PostgreSQL, %,d |", size));
-      try (EmbeddedPostgres postgres =
-          EmbeddedPostgres.builder().setServerConfig("listen_addresses", "127.0.0.1").start()) {
+      try (EmbeddedPostgres postgres = PostgresCost.start()) {
         CommandTimes times = new CommandTimes(rows, size);
         Cluster.usePostgres(times.project, "shop", postgres.getPort());
         times.timeAll();

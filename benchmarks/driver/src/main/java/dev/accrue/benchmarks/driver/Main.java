@@ -28,6 +28,7 @@ public final class Main implements Callable<Integer> {
     WIDE,
     DEDUP,
     ORDERS,
+    POSTGRES,
     LATENCY,
     STATE,
     PUBLISH,
@@ -42,7 +43,7 @@ public final class Main implements Callable<Integer> {
   @Parameters(
       paramLabel = "BENCHMARK",
       description =
-          "skewed, uniform, wide, dedup, orders, latency, state, publish, rollups, refresh, corners, restart, update or commands.")
+          "skewed, uniform, wide, dedup, orders, postgres, latency, state, publish, rollups, refresh, corners, restart, update or commands.")
   private List<Benchmark> benchmarks = List.of(Benchmark.SKEWED, Benchmark.UNIFORM);
 
   @Option(
@@ -96,6 +97,7 @@ public final class Main implements Callable<Integer> {
                   cluster,
                   "The latest row of each order, then totals by status",
                   new Orders(events));
+          case POSTGRES -> PostgresCost.run(cluster, likes(Likes.Keys.SKEWED, 1));
           case LATENCY -> Latency.run(cluster, events / 2);
           case STATE -> state(cluster);
           case PUBLISH -> PublishCost.run(cluster, events / 5);

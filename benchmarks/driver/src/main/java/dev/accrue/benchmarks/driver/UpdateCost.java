@@ -27,8 +27,7 @@ final class UpdateCost {
     Results results = new Results("An update of 1,000 events in the storefront, in seconds");
     for (int history : List.of(small, 10 * small)) {
       new UpdateCost(history).time(results, "DuckDB", history);
-      try (EmbeddedPostgres postgres =
-          EmbeddedPostgres.builder().setServerConfig("listen_addresses", "127.0.0.1").start()) {
+      try (EmbeddedPostgres postgres = PostgresCost.start()) {
         UpdateCost cost = new UpdateCost(history);
         Cluster.usePostgres(cost.project, "storefront", postgres.getPort());
         cost.time(results, "PostgreSQL", history);
