@@ -134,6 +134,10 @@ final class Comparisons {
             c -> {
               Expr a = c.arguments().get(0);
               Expr b = c.arguments().get(1);
+              if (name.equals("=")) {
+                // A join can be hashed only on an equality that stands by itself.
+                return and(test(name, a, b), not(isNanBeside(a, b)));
+              }
               Expr unordered = or(isNanBeside(a, b), isNanBeside(b, a));
               return when(unordered, new Literal(name.equals("<>"), BOOLEAN), test(name, a, b));
             });
