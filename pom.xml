@@ -287,6 +287,11 @@
         <version>2.2.2</version>
       </dependency>
       <dependency>
+        <groupId>io.trino.tpch</groupId>
+        <artifactId>tpch</artifactId>
+        <version>1.2</version>
+      </dependency>
+      <dependency>
         <groupId>com.tngtech.archunit</groupId>
         <artifactId>archunit</artifactId>
         <version>1.5.1</version>

@@ -53,7 +53,7 @@ public final class SteppedStream implements AutoCloseable {
   private int restarts;
   private int pipelines;
 
-  SteppedStream(TestWorkspace test) {
+  public SteppedStream(TestWorkspace test) {
     this(test, test.workspace());
   }
 
@@ -77,7 +77,7 @@ public final class SteppedStream implements AutoCloseable {
   }
 
   /** Lands and publishes one batch, and runs no job. */
-  void send(String sourceName, List<String> events) {
+  public void send(String sourceName, List<String> events) {
     List<byte[]> values = events.stream().map(event -> event.getBytes(UTF_8)).toList();
     List<ConsumerRecord<byte[], byte[]>> records = land(sourceName, 0, values);
     for (Rollups each : families) {
