@@ -43,6 +43,14 @@ record Build(
     return warehouse().describe(model.table());
   }
 
+  boolean findsEmptyTable() {
+    return existing()
+        .filter(found -> found.kind() == TableInfo.Kind.TABLE)
+        .filter(
+            found -> TableRows.isEmpty(warehouse(), model.table(), model.config().layout(), found))
+        .isPresent();
+  }
+
   Select compile(boolean incremental, @Nullable Period period) {
     Project.Rendered rendered =
         project.compile(model, incremental, period, workspace.templateAccess());

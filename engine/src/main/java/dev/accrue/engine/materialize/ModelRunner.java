@@ -56,7 +56,10 @@ public final class ModelRunner {
     this.commits = commits;
   }
 
-  /** Builds a model or a seed. The model's own {@code full_refresh} beats the argument. */
+  /**
+   * Builds a model or a seed. The model's own {@code full_refresh} beats the argument, unless a job
+   * finds its table empty and so has no history to lose.
+   */
   public Work run(Node node, boolean fullRefresh) {
     if (node.kind() == Node.Kind.SEED) {
       return around(node, () -> Seeds.load(workspace, node));
@@ -68,8 +71,11 @@ public final class ModelRunner {
               ErrorCode.UNSUPPORTED, values.location("sql_header"), "sql_header is not supported")
           .withHelp("create permanent functions in a pre_hook instead");
     }
-    boolean refresh = config.fullRefresh().orElse(fullRefresh);
     Build build = new Build(workspace, project, node, log, commits);
+    // A filter by the table's own newest row would keep a job's empty table empty for good.
+    boolean refresh =
+        config.fullRefresh().orElse(fullRefresh)
+            || (fullRefresh && commits != null && build.findsEmptyTable());
     return switch (config.materialization()) {
       case VIEW, TABLE -> around(node, build::whole);
       case MATERIALIZED_VIEW -> around(node, () -> new MaterializedViews(build).update(refresh));
