@@ -128,12 +128,7 @@ final class LoadedVersion implements Publisher.Readers {
   }
 
   FreshnessView freshnessView(Control control) {
-    return new FreshnessView(
-        control,
-        rollup ->
-            below(workspace, rollup.table().name()).stream()
-                .map(node -> new FreshnessView.Reader(node.name(), node.table(), rollup.model()))
-                .toList());
+    return new ProjectFreshness(workspace).view(control);
   }
 
   @Override
