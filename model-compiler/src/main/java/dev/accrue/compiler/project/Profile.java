@@ -138,13 +138,23 @@ record Profile(Target target, Dialect defaultDialect) {
         return name.toString();
       }
     }
+    return target.dialect() == Dialect.DUCKDB ? databaseInPath() : "";
+  }
+
+  private String databaseInPath() {
     String path = String.valueOf(target.settings().getOrDefault("path", ":memory:"));
-    if (target.dialect() != Dialect.DUCKDB) {
-      return "";
-    }
     return path.equals(":memory:")
         ? "memory"
         : com.google.common.io.Files.getNameWithoutExtension(path.replaceFirst("\\?.*", ""));
+  }
+
+  /** DuckDB names a file's catalog by what comes before the first dot. Empty elsewhere. */
+  String duckDbCatalog() {
+    if (target.dialect() != Dialect.DUCKDB) {
+      return "";
+    }
+    String name = databaseInPath().replaceFirst("\\.*([^.]*).*", "$1");
+    return Set.of("main", "temp", "system").contains(name) ? name + "_db" : name;
   }
 
   /** Jinja's {@code target}. Its type is the dialect that the template has to write. */

@@ -94,7 +94,12 @@ final class Setup {
     dialect =
         Profile.dialect(
             own.text("dialect", profile.defaultDialect().adapterType()), own.location("dialect"));
-    naming = new Naming(target, profile.database(), dialect != target || isBuiltInTarget());
+    naming =
+        new Naming(
+            target,
+            profile.database(),
+            dialect != target || isBuiltInTarget(),
+            profile.duckDbCatalog());
     addPackage(dir);
     installedPackages().forEach(this::addPackage);
     macros = readMacros();

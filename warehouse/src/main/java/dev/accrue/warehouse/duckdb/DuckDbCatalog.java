@@ -64,13 +64,16 @@ final class DuckDbCatalog implements Catalog {
 
   @Override
   public List<TableName> list(Session session, String schema) throws SQLException {
+    // A schema that is called as the file is would be ambiguous alone.
+    String own = session.values("select current_database()").get(0);
+    String database = own.equalsIgnoreCase(schema) ? own : null;
     return session
         .values(
             "select table_name from information_schema.tables"
                 + " where table_catalog = current_database() and lower(table_schema) = lower(?) order by 1",
             schema)
         .stream()
-        .map(name -> TableName.of(schema, name))
+        .map(name -> new TableName(database, schema, name))
         .toList();
   }
 
