@@ -131,7 +131,7 @@ final class Placements {
     if (!job.why().isEmpty()) {
       notes.add("no narrower job is possible: " + job.why());
     }
-    if (!job.clock().isEmpty()) {
+    if (!job.clock().isEmpty() && !jobs.queriesEvents(job.model())) {
       notes.add(
           "it depends on the current time"
               + jobs.clockPlace(job.model()).map(place -> " (" + place + ")").orElse("")

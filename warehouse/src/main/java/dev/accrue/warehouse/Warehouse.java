@@ -127,6 +127,19 @@ public interface Warehouse extends AutoCloseable {
    */
   String identity(String controlSchema);
 
+  /**
+   * A server as this profile reaches it.
+   *
+   * @param address a hash of its host name and port
+   * @param run differs for each server, and after each of its restarts
+   */
+  record Server(String address, String run) {}
+
+  /** The server, where a copy of its disk would have the same {@link #identity}. */
+  default Optional<Server> server() {
+    return Optional.empty();
+  }
+
   /** The ledger in this schema, which is created on the first write. */
   Ledger ledger(String schema);
 

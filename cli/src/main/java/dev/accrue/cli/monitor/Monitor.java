@@ -12,6 +12,7 @@ import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.jobs.Jobs;
 import dev.accrue.engine.stream.StreamStatus;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.topology.stream.IdlePause;
 import java.io.Closeable;
 import java.time.Duration;
 import java.time.Instant;
@@ -140,7 +141,10 @@ public final class Monitor implements Closeable {
         boolean isIdle = StreamStatus.isIdle(deployed.get());
         wasIdle &= isIdle;
         if ((wanted && !wasIdle && now.isAfter(last.plus(pace)))
-            || (free && started && now.isAfter(last.plus(WHILE_UNWATCHED)))) {
+            || (free
+                && started
+                && now.isAfter(
+                    last.plus(IdlePause.spread(WHILE_UNWATCHED, figures.sources().size()))))) {
           wanted = false;
           wasIdle = isIdle;
           last = now;

@@ -1,5 +1,6 @@
 package dev.accrue.engine.generation;
 
+import com.google.common.collect.Sets;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -31,8 +32,23 @@ public record Roster(
 
   private static final int REMEMBERED_VERSIONS = 50;
 
-  /** A copy of the ledger in another database, or under another target, names another owner. */
-  public record Owner(String database, String target) {}
+  /**
+   * A copy of the ledger in another database, or under another target, names another owner.
+   *
+   * @param addresses those at which instances have reached the database's server
+   * @param serverRun the run of that server which they last saw; empty where the database alone
+   *     tells copies apart
+   */
+  public record Owner(String database, String target, Set<String> addresses, String serverRun) {
+    /** A copy of a server's disk is at a new address, and has been started anew. */
+    public boolean knowsServerOf(Owner other) {
+      return serverRun.equals(other.serverRun) || addresses.containsAll(other.addresses);
+    }
+
+    public Owner alsoAt(Set<String> more) {
+      return new Owner(database, target, Set.copyOf(Sets.union(addresses, more)), serverRun);
+    }
+  }
 
   public Roster ownedBy(Owner newOwner, String newDeployment) {
     return new Roster(newDeployment, newOwner, epoch, sources, generations, versions, writers);

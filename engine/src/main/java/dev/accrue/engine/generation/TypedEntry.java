@@ -40,6 +40,12 @@ public final class TypedEntry<T> {
     return moved(ledger.move(from.entry(), StoredJson.write(value)), value);
   }
 
+  /** Changes the entry even to an equal value, so that whoever held it before can't commit. */
+  public Revision<T> seize(UnaryOperator<T> change) {
+    Revision<T> found = require();
+    return move(found, change.apply(found.value()));
+  }
+
   /** Applies {@code change} to the latest value, however often others get there first. */
   public Revision<T> update(UnaryOperator<T> change) {
     while (true) {

@@ -85,8 +85,7 @@ public final class Follower {
     this.cadence = cadence;
     this.allowsInvalid = allowsInvalid;
     entry = control.landed(sourceKey);
-    Revision<Landed> found = entry.require();
-    committed = entry.move(found, found.value().fenced(epoch));
+    committed = entry.seize(landed -> landed.fenced(epoch));
     source = control.source(sourceKey).require().value().definition();
     view =
         new ExternalView(control, source, ExternalView.entry(control, sourceKey).require().value());

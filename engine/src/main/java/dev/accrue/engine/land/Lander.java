@@ -96,8 +96,7 @@ public final class Lander {
     this.cadence = cadence;
     this.allowed = allowed;
     entry = control.landed(sourceKey);
-    Revision<Landed> found = entry.require();
-    committed = entry.move(found, found.value().fenced(epoch));
+    committed = entry.seize(landed -> landed.fenced(epoch));
     // Read second: whoever changes the source later moves the entry, and so ends this run.
     state = control.source(sourceKey).require().value();
     source = state.definition();

@@ -92,9 +92,11 @@ public final class Publisher {
     entry = control.published(generation);
     purges = new Purges(topics, settings.changesTopic());
     lossCheck = new LossCheck(topics, settings);
-    Revision<Published> found = entry.require();
-    Phase phase = found.value().phase() == Phase.CATCHING_UP ? Phase.CATCHING_UP : Phase.SERVING;
-    committed = entry.move(found, found.value().require(phase).fenced(epoch));
+    committed =
+        entry.seize(
+            now ->
+                (now.phase() == Phase.CATCHING_UP ? now : now.require(Phase.SERVING))
+                    .fenced(epoch));
   }
 
   /** What the budget knows the generation's commits by. */

@@ -35,6 +35,7 @@ final class Instance implements AutoCloseable {
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(30);
 
   private final Control control;
+  private final Ownership ownership;
   private final Topics topics;
   private final InstanceDirectory directory;
   private final Membership membership;
@@ -55,13 +56,13 @@ final class Instance implements AutoCloseable {
     // A broken model is reported before a broker is started for it.
     LoadedVersion files = load(workspace);
     topics = new Topics(workspace.kafka());
+    ownership = Ownership.of(workspace);
     Roster roster;
     try {
       roster =
-          Ownership.of(workspace)
-              .claim(
-                  options.foreignLedger(),
-                  original -> new Membership(topics, original, "", false).hasOthers());
+          ownership.claim(
+              options.foreignLedger(),
+              original -> new Membership(topics, original, "", false).hasOthers());
       directory = InstanceDirectory.take(workspace.stateDirectory(), workspace.deploymentName());
     } catch (RuntimeException e) {
       topics.close();
@@ -135,11 +136,16 @@ final class Instance implements AutoCloseable {
     supervising =
         Worker.start(
             "reading the ledger",
-            task ->
-                supervisor.run(
-                    task,
-                    () -> waiting.get() > 0 ? interval.dividedBy(3) : calm(interval),
-                    look -> maySleep && waiting.get() == 0 && watch.stands(look)),
+            task -> {
+              // A later run follows an outage, which may have been a restart.
+              if (supervisor.latest().isPresent()) {
+                ownership.noteServer();
+              }
+              supervisor.run(
+                  task,
+                  () -> waiting.get() > 0 ? interval.dividedBy(3) : calm(interval),
+                  look -> maySleep && waiting.get() == 0 && watch.stands(look));
+            },
             supervisor.listener(),
             requests.reporter());
   }

@@ -120,15 +120,14 @@ final class Membership {
                 10_000,
                 "heartbeat.interval.ms",
                 1_000,
-                // Nothing ever comes.
-                "fetch.max.wait.ms",
-                500,
                 "auto.offset.reset",
                 "latest"));
     try {
       member.subscribe(List.of(group));
       for (int known = 0; task.goesOn(); ) {
         member.poll(Duration.ofMillis(isElected ? 200 : 50));
+        // Nothing ever comes, so nothing is fetched.
+        member.pause(member.assignment());
         int generation = member.groupMetadata().generationId();
         boolean joined = generation > 0;
         boolean elected = !member.assignment().isEmpty();

@@ -8,7 +8,9 @@ import dev.accrue.engine.generation.Control;
 import dev.accrue.engine.generation.Roster;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.workspace.Workspace;
+import dev.accrue.warehouse.Warehouse;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 
@@ -65,7 +67,22 @@ final class Ownership {
             ? newName()
             : roster.deployment();
     // Of instances that start together, the first decides.
-    return entry.update(now -> self.equals(now.owner()) ? now : now.ownedBy(self, name)).value();
+    return entry.update(now -> seenBy(self, now).orElseGet(() -> now.ownedBy(self, name))).value();
+  }
+
+  /** The roster with this instance's view of the server added; nothing if it is another's. */
+  private Optional<Roster> seenBy(Roster.Owner self, Roster roster) {
+    return Optional.ofNullable(roster.owner())
+        .filter(owner -> whyForeign(roster, self).isEmpty())
+        .map(owner -> roster.ownedBy(self.alsoAt(owner.addresses()), roster.deployment()));
+  }
+
+  /** Records a restart of the server, so that its other addresses aren't taken for a copy's. */
+  void noteServer() {
+    if (control.warehouse().server().isPresent() && control.roster().read().isPresent()) {
+      Roster.Owner self = self();
+      control.roster().update(now -> seenBy(self, now).orElse(now));
+    }
   }
 
   Optional<AccrueException> whyForeign(Roster roster) {
@@ -77,6 +94,8 @@ final class Ownership {
     String finding;
     if (owner != null && !owner.database().equals(self.database()) && !copiesHaveTheirOwnBroker) {
       finding = "was written in another database, so this is a copy or a restored dump";
+    } else if (owner != null && !owner.knowsServerOf(self)) {
+      finding = "was written on a server with another address, so this may be a copy of its disk";
     } else if (owner == null
         ? !roster.deployment().startsWith(namePrefix)
         : !owner.target().equals(target)) {
@@ -99,7 +118,12 @@ final class Ownership {
   }
 
   private Roster.Owner self() {
-    return new Roster.Owner(control.warehouse().identity(control.schema()), target);
+    Optional<Warehouse.Server> server = control.warehouse().server();
+    return new Roster.Owner(
+        control.warehouse().identity(control.schema()),
+        target,
+        server.map(found -> Set.of(found.address())).orElse(Set.of()),
+        server.map(Warehouse.Server::run).orElse(""));
   }
 
   private String newName() {

@@ -24,7 +24,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class TopicReader implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration IDLE_POLL = Duration.ofMillis(150);
+
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(5);
 
   private final Topics topics;
@@ -70,13 +70,13 @@ public final class TopicReader implements AutoCloseable {
   }
 
   public ConsumerRecords<byte[], byte[]> poll() {
-    if (sinceCheck.elapsed().compareTo(CHECK_INTERVAL) > 0) {
+    // A source has two readers, one that lands and one that publishes.
+    int sources = topics.openReaders().get() / 2;
+    if (sinceCheck.elapsed().compareTo(IdlePause.spread(CHECK_INTERVAL, sources)) > 0) {
       check();
     }
-    // A source has two readers, one that lands and one that publishes.
-    idlePause.await(topics.openReaders().get() / 2);
     try {
-      ConsumerRecords<byte[], byte[]> polled = consumer.poll(idlePause.isIdle() ? IDLE_POLL : POLL);
+      ConsumerRecords<byte[], byte[]> polled = consumer.poll(idlePause.beforePoll(POLL, sources));
       if (!polled.nextOffsets().isEmpty()) {
         idlePause.active();
       }

@@ -58,7 +58,8 @@ final class World {
   long now;
   int ids;
 
-  Roster roster = Roster.NONE.ownedBy(new Roster.Owner("database", "target"), "deployment");
+  Roster roster =
+      Roster.NONE.ownedBy(new Roster.Owner("database", "target", Set.of(), ""), "deployment");
   SourceState source;
   Landed landed = Landed.startingAt("topic", at(0));
   final Map<String, Generation> plans = new HashMap<>();

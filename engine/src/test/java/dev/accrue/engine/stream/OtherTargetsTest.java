@@ -11,6 +11,7 @@ import dev.accrue.engine.run.RunRequest;
 import dev.accrue.engine.run.Runner;
 import dev.accrue.engine.workspace.TestWorkspace;
 import dev.accrue.schemas.TestKafka;
+import dev.accrue.warehouse.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -64,6 +66,35 @@ class OtherTargetsTest {
       assertThatThrownBy(visits::catchUp).hasMessageContaining("another target");
       catchUp(visits.project, new StreamOptions(false, StreamOptions.ForeignLedger.MOVED));
       assertThat(visits.generations()).isEqualTo(generations);
+    }
+  }
+
+  /** The server's start is made to differ, as that of a copy of its disk would. */
+  @Test
+  void aServerThatIsAtANewAddressAndNewlyStartedIsRefused() throws Exception {
+    try (Visits visits = new Visits(production, Dialect.POSTGRES)) {
+      visits.send(10);
+      visits.catchUp();
+      UnaryOperator<Warehouse> restarted =
+          Intercepted.by(
+              (method, arguments, proceed) ->
+                  method.equals("server")
+                      ? ((Optional<?>) proceed.call())
+                          .map(
+                              real ->
+                                  new Warehouse.Server(((Warehouse.Server) real).address(), "1"))
+                      : proceed.call());
+      try (TestWorkspace copy = checkout(text -> text.replace("127.0.0.1", "localhost"))) {
+        copy.wrapWarehouse(restarted);
+        assertThatThrownBy(() -> catchUp(copy, StreamOptions.DEFAULT))
+            .hasMessageContainingAll("a copy of its disk", "--new-deployment");
+
+        // Once the original has seen that start too, both addresses are of one server.
+        visits.project.wrapWarehouse(restarted);
+        visits.catchUp();
+        catchUp(copy, StreamOptions.DEFAULT);
+        assertThat(total(copy)).isEqualTo(10);
+      }
     }
   }
 

@@ -81,6 +81,11 @@ public final class JobPlanner {
     return growths.getOrDefault(job.table().name(), Growth.CHANGE);
   }
 
+  /** Whether a model is rendered again for each update, as its template reads changing rows. */
+  public boolean queriesEvents(Node model) {
+    return plans.chain(model, this::isInlined).stream().anyMatch(plans::dependsOnQueryOfEvents);
+  }
+
   /** Where a planned job's model depends on the current time, if that is known. */
   public synchronized Optional<Location> clockPlace(Node model) {
     return Optional.ofNullable(clockPlaces.get(model));

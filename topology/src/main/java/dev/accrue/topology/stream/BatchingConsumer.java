@@ -30,9 +30,6 @@ import org.jspecify.annotations.Nullable;
  * do this too, but Kafka swallows its exceptions, and it can't seek.
  */
 final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
-  /** Just longer than the broker holds a fetch. */
-  private static final Duration IDLE_POLL = Duration.ofMillis(150);
-
   private final TopicList sourceTopics;
   private final PollLimit limit;
   private final IdlePause idlePause = new IdlePause();
@@ -130,11 +127,8 @@ final class BatchingConsumer extends KafkaConsumer<byte[], byte[]> {
     limit.taken = 0;
     try {
       // Streams commits between polls, so they are short, but an idle thread has nothing to commit.
-      boolean isIdle = idlePause.isIdle() && !timeout.isZero();
-      if (isIdle) {
-        idlePause.await(applications);
-      }
-      ConsumerRecords<byte[], byte[]> polled = super.poll(isIdle ? IDLE_POLL : timeout);
+      ConsumerRecords<byte[], byte[]> polled =
+          super.poll(timeout.isZero() ? timeout : idlePause.beforePoll(timeout, applications));
       if (!polled.nextOffsets().isEmpty() || !paused().isEmpty()) {
         idlePause.active();
       }

@@ -141,7 +141,8 @@ public final class FamilyStream implements AutoCloseable {
           return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
         });
     streams.start();
-    for (sleep(BETWEEN_CHECKS); !isClosed; sleep(BETWEEN_CHECKS)) {
+    Duration interval = IdlePause.spread(BETWEEN_CHECKS, settings.families());
+    for (sleep(interval); !isClosed; sleep(interval)) {
       Throwable problem = crash.get();
       if (problem != null) {
         note(problem);

@@ -214,6 +214,11 @@ public final class JdbcWarehouse implements Warehouse {
   }
 
   @Override
+  public Optional<Server> server() {
+    return sessions.call(BRIEF, vendor::server);
+  }
+
+  @Override
   public Ledger ledger(String schema) {
     return new JdbcLedger(this, schema);
   }

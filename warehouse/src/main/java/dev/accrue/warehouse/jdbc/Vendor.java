@@ -2,8 +2,10 @@ package dev.accrue.warehouse.jdbc;
 
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.Warehouse;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** How to talk to one kind of database. */
@@ -47,6 +49,11 @@ public interface Vendor extends AutoCloseable {
 
   /** What tells this database from its copies, if no table of it does. */
   String identity(Session session) throws SQLException;
+
+  /** See {@link Warehouse#server}. */
+  default Optional<Warehouse.Server> server(Session session) throws SQLException {
+    return Optional.empty();
+  }
 
   /** Keeps other processes from adding to the ledger until this transaction ends. */
   default void lockLedger(Session session, String ledger) throws SQLException {

@@ -4,6 +4,7 @@ import dev.accrue.compiler.function.Literals;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.Vector;
+import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.Profile;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.jdbc.JdbcWarehouse;
@@ -87,6 +88,12 @@ public final class Postgres extends PgVendor {
             ? ""
             : session.values("select system_identifier from pg_control_system()").get(0);
     return "postgres:" + server + ":" + databaseId(session);
+  }
+
+  @Override
+  public Optional<Warehouse.Server> server(Session session) throws SQLException {
+    String started = session.values("select extract(epoch from pg_postmaster_start_time())").get(0);
+    return Optional.of(new Warehouse.Server(DerivedNames.hash(url()), started));
   }
 
   @Override
