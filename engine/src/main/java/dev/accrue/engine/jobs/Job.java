@@ -9,17 +9,16 @@ import dev.accrue.compiler.job.WarehouseJob;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Capability;
-import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.engine.generation.OvertakenException;
 import dev.accrue.engine.generation.TypedEntry;
 import dev.accrue.engine.jobs.JobState.History;
+import dev.accrue.engine.materialize.TableRows;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
-import dev.accrue.warehouse.publish.Partitions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -231,25 +230,10 @@ final class Job {
    */
   boolean lacksFirstRows() {
     TableSpec table = plan.table();
-    Dialect dialect = warehouse.dialect();
     return plan.kind() == WarehouseJob.Kind.AS_WRITTEN
         && warehouse
             .describe(table.name())
-            .map(
-                found ->
-                    found.rows() <= 0
-                        && warehouse
-                                .query(
-                                    "select 1 as found from %s where %s limit 1"
-                                        .formatted(
-                                            dialect.quote(table.name()),
-                                            Partitions.everyRow(
-                                                dialect,
-                                                new TableSpec(
-                                                    table.name(), found.columns(), table.layout()),
-                                                "")))
-                                .size()
-                            == 0)
+            .map(found -> TableRows.isEmpty(warehouse, table.name(), table.layout(), found))
             .orElse(true);
   }
 
