@@ -139,8 +139,8 @@ final class Agreement {
                     : e instanceof ColumnRef || e instanceof Literal);
   }
 
-  /** The dialect's own engine must agree, wherever it accepts the original text at all. */
-  void checkOriginal(Engine engine) {
+  /** The dialect's own engine must agree. False if it doesn't accept the original text at all. */
+  boolean checkOriginal(Engine engine) {
     String sql = usage.original() + (usage.use() == Spelling.Use.WINDOW ? OVER : "");
     try {
       Engine.Answer answer = engine.ask(query(sql), type());
@@ -156,8 +156,10 @@ final class Agreement {
       failures.reasons().keySet().stream()
           .limit(2)
           .forEach(row -> checkFailure(engine, "the original", sql, row));
+      return true;
     } catch (SQLException e) {
       // Accrue accepts some calls that the engine doesn't, and gives a value for a few it fails on.
+      return false;
     }
   }
 

@@ -5,6 +5,7 @@ import static dev.accrue.compiler.type.Dialect.DUCKDB;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.SqlText;
@@ -12,6 +13,9 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.zetasql.ZetaSql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -19,11 +23,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -118,17 +124,44 @@ class FunctionTableTest {
     assertThat(differences(List.of(new Usage(BIGQUERY, sql, expr, Spelling.Use.SCALAR)))).isEmpty();
   }
 
+  /** The tests above pass over a spelling that ZetaSQL refuses, so the manual must name it. */
+  @Test
+  void manualListsTheFunctionsThatZetaSqlSkips() throws IOException {
+    assumeTrue(ZetaSql.isOn(), "needs the Maven profile zetasql");
+    Set<String> skipped = new TreeSet<>();
+    Set<String> judged = new HashSet<>();
+    for (Spelling spelling : FunctionTable.INSTANCE.spellings()) {
+      for (String name : spelling.names()) {
+        if (spelling.dialects().contains(BIGQUERY) && !judged.contains(name)) {
+          boolean accepted =
+              Usage.of(spelling, BIGQUERY, "UTC", name).stream()
+                  .filter(FunctionTableTest::isRepeatable)
+                  .anyMatch(usage -> new Agreement(usage).checkOriginal(ORIGINALS.get(BIGQUERY)));
+          (accepted ? judged : skipped).add(name);
+        }
+      }
+    }
+    skipped.removeAll(judged);
+    String page = Files.readString(Path.of("../docs/warehouses.md"));
+    String list = page.substring(page.indexOf("### What ZetaSQL skips"));
+    assertThat(skipped).filteredOn(name -> !list.contains("`" + name + "`")).isEmpty();
+  }
+
+  private static boolean isRepeatable(Usage usage) {
+    return usage
+        .expr()
+        .descendants()
+        .noneMatch(
+            e ->
+                e instanceof Call call
+                    && (Functions.readsClock(call) || Functions.isVolatile(call)));
+  }
+
   static List<String> differences(List<Usage> usages) {
     assertThat(usages).as("uses that bind").isNotEmpty();
     List<String> differences = new ArrayList<>();
     for (Usage usage : usages) {
-      if (usage
-          .expr()
-          .descendants()
-          .noneMatch(
-              e ->
-                  e instanceof Call call
-                      && (Functions.readsClock(call) || Functions.isVolatile(call)))) {
+      if (isRepeatable(usage)) {
         differences.addAll(check(usage).differences);
       }
     }

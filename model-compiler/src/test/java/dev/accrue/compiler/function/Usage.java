@@ -43,6 +43,15 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
                   + "extract=>extract(%s from %s);position=>position(%s in %s);[]=>(%s)[%s];in array=>%s = any(%s);"
                   + "current_date=>current_date;interval=>interval (%s) %s;percentile_cont=>percentile_cont(%s) within group (order by double_0);"
                   + "percentile_disc=>percentile_disc(%s) within group (order by double_0)");
+  private static final Map<String, String> BIGQUERY_SYNTAX =
+      Map.of(
+          "[offset]", "%s[offset(%s)]",
+          "[safe_offset]", "%s[safe_offset(%s)]",
+          "[ordinal]", "%s[ordinal(%s)]",
+          "[safe_ordinal]", "%s[safe_ordinal(%s)]",
+          "array", "[%s]",
+          "in array", "%s in unnest(%s)",
+          "array_agg ignore nulls", "array_agg(%s ignore nulls order by serial_0 nulls last)");
   private static final String DATE_PART =
       "^'((?:iso)?(?:year|week)|\\w*second|minute|hour|day\\w*|month|quarter|date|week.wednesday.)'$";
   private static final Map<String, String> BIGQUERY_WORDS =
@@ -79,7 +88,7 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
         .toList();
   }
 
-  private static List<Usage> of(Spelling spelling, Dialect dialect, String zone, String name) {
+  static List<Usage> of(Spelling spelling, Dialect dialect, String zone, String name) {
     List<Usage> usages = new ArrayList<>();
     for (int arity = spelling.required(); arity <= spelling.params().size(); arity++) {
       List<List<Expr>> choices =
@@ -338,7 +347,10 @@ record Usage(Dialect dialect, String original, Expr expr, Spelling.Use use) {
                         ? BIGQUERY_WORDS.getOrDefault(text, text.replaceFirst(DATE_PART, "$1"))
                         : text)
             .toList();
-    String syntax = SYNTAX.get(name);
+    String syntax =
+        dialect == BIGQUERY
+            ? BIGQUERY_SYNTAX.getOrDefault(name, SYNTAX.get(name))
+            : SYNTAX.get(name);
     if (syntax != null && syntax.split("%s", -1).length == sql.size() + 1) {
       return String.format(syntax, sql.toArray());
     }

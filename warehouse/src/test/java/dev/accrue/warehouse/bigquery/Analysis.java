@@ -18,7 +18,8 @@ final class Analysis {
   /** What BigQuery's manual has and this release of ZetaSQL lacks. */
   private static final Pattern NEWER =
       Pattern.compile(
-          "(?i)Function not found: (timestamp_bucket|datetime_bucket|date_bucket|contains_substr)");
+          "(?i)Function not found: (timestamp_bucket|datetime_bucket|date_bucket|contains_substr)"
+              + "|GROUP BY ALL is not supported");
 
   private Analysis() {}
 
