@@ -175,7 +175,7 @@ public final class Monitor implements Closeable {
     Instant now = Instant.now();
     activity.update(from.workspace().control(), status, jobs);
     List<Report.Rollup> rollups = tables.rollups(status, now);
-    List<Report.Table> all = tables.tables(from.workspace().project(), status, rollups, jobs, now);
+    List<Report.Table> all = tables.tables(from.workspace(), status, rollups, jobs, now);
     samples.add(
         new Report.Sample(
             now,

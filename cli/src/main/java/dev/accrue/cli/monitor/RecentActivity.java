@@ -23,6 +23,7 @@ final class RecentActivity {
       Comparator.comparing(Report.Job::time).reversed();
 
   private final Map<String, List<Report.Job>> jobs = new ConcurrentHashMap<>();
+  private final Map<String, StreamStatus.Publish> lastPublish = new ConcurrentHashMap<>();
   private volatile List<Report.DeadLetter> deadLetters = List.of();
   private List<Object> deadLettersReadAt = List.of();
 
@@ -48,7 +49,9 @@ final class RecentActivity {
       if (last != null
           && table.publishedAt() != null
           && table.phase().hasWrittenTables()
-          && !table.held()) {
+          && !table.held()
+          // A commit that only moves offsets gives the same publish a later time.
+          && !last.equals(lastPublish.put(table.model(), last))) {
         add(
             new Report.Job(
                 table.publishedAt(),

@@ -7,9 +7,11 @@ import dev.accrue.cli.console.Words;
 import dev.accrue.cli.monitor.Report.Condition;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
+import dev.accrue.compiler.rollup.Rollup;
 import dev.accrue.engine.generation.Phase;
 import dev.accrue.engine.jobs.JobStatus;
 import dev.accrue.engine.stream.StreamStatus;
+import dev.accrue.engine.workspace.Workspace;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -20,7 +22,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +64,7 @@ final class TableWatch {
   }
 
   List<Report.Table> tables(
-      Project project,
+      Workspace workspace,
       StreamStatus status,
       List<Report.Rollup> rollups,
       List<JobStatus> jobs,
@@ -70,6 +74,13 @@ final class TableWatch {
     ListMultimap<String, Report.Rollup> generations =
         Multimaps.index(rollups, Report.Rollup::model);
     Map<String, JobStatus> jobOf = Maps.uniqueIndex(jobs, JobStatus::model);
+    // The ledger doesn't know a rollup until its first build starts.
+    Set<String> planned =
+        workspace.compiled().families().stream()
+            .flatMap(family -> family.rollups().stream())
+            .map(Rollup::model)
+            .collect(Collectors.toSet());
+    Project project = workspace.project();
     Map<Node, Report.Table> tables = new LinkedHashMap<>();
     for (Node node : project.nodes()) {
       String name = node.name();
@@ -87,7 +98,9 @@ final class TableWatch {
                 freshness,
                 null));
       } else if (node.kind() == Node.Kind.MODEL
-          && (generations.containsKey(name) || status.stopped().containsKey(name))) {
+          && (planned.contains(name)
+              || generations.containsKey(name)
+              || status.stopped().containsKey(name))) {
         tables.put(node, rollup(name, generations.get(name), status));
       } else if (node.kind() == Node.Kind.MODEL && !above.isEmpty()) {
         tables.put(node, below(name, above, jobOf.get(name), status, now));

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param missingRows how many rows the raw table had lost when the generation was made from it
  * @param at when its offsets last moved
  * @param setAside by position, how many events each family has set aside
- * @param last the latest commit whose cost has been recorded
+ * @param last the latest commit whose cost has been recorded, but for those that only move offsets
  */
 public record Published(
     Phase phase,
@@ -243,7 +243,7 @@ public record Published(
     return with(
         next -> {
           next.bytesBilled += commit.bytesBilled;
-          next.last = commit;
+          next.last = commit.jobs.isEmpty() && last != null ? last : commit;
         });
   }
 
