@@ -6,8 +6,8 @@ import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
-import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -37,6 +37,10 @@ final class Entry {
 
   /** Templates that repeat an argument double the SQL each time that they are nested. */
   private static final int MAX_SQL_LENGTH = 4 << 20;
+
+  /** Named one by one, so that a new dialect is refused until it has SQL of its own. */
+  private static final List<Dialect> USUAL_TARGETS =
+      List.of(Dialect.BIGQUERY, Dialect.REDSHIFT, Dialect.POSTGRES, Dialect.DUCKDB);
 
   private final FunctionTable table;
   private final String name;
@@ -68,7 +72,7 @@ final class Entry {
   }
 
   Entry sql(Sql form, Dialect... targets) {
-    Arrays.stream(targets.length == 0 ? Dialect.values() : targets)
+    (targets.length == 0 ? USUAL_TARGETS : List.of(targets))
         .forEach(target -> sql.put(target, form));
     return this;
   }

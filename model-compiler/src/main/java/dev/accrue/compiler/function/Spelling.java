@@ -60,7 +60,7 @@ record Spelling(
     if (!parts.matches()) {
       throw new IllegalArgumentException(signature);
     }
-    Set<Dialect> dialects = EnumSet.allOf(Dialect.class);
+    Set<Dialect> dialects = EnumSet.copyOf(DIALECTS.values());
     if (parts.group(1) != null) {
       dialects.retainAll(
           Splitter.on(' ').splitToStream(parts.group(1)).map(DIALECTS::get).toList());

@@ -130,7 +130,7 @@ final class Agreement {
     }
   }
 
-  private static boolean runsOnJvm(Expr expr) {
+  static boolean runsOnJvm(Expr expr) {
     return expr.descendants()
         .allMatch(
             e ->

@@ -135,7 +135,7 @@ class FunctionTableTest {
         if (spelling.dialects().contains(BIGQUERY) && !judged.contains(name)) {
           boolean accepted =
               Usage.of(spelling, BIGQUERY, "UTC", name).stream()
-                  .filter(FunctionTableTest::isRepeatable)
+                  .filter(usage -> isRepeatable(usage.expr()))
                   .anyMatch(usage -> new Agreement(usage).checkOriginal(ORIGINALS.get(BIGQUERY)));
           (accepted ? judged : skipped).add(name);
         }
@@ -147,10 +147,8 @@ class FunctionTableTest {
     assertThat(skipped).filteredOn(name -> !list.contains("`" + name + "`")).isEmpty();
   }
 
-  private static boolean isRepeatable(Usage usage) {
-    return usage
-        .expr()
-        .descendants()
+  static boolean isRepeatable(Expr expr) {
+    return expr.descendants()
         .noneMatch(
             e ->
                 e instanceof Call call
@@ -161,7 +159,7 @@ class FunctionTableTest {
     assertThat(usages).as("uses that bind").isNotEmpty();
     List<String> differences = new ArrayList<>();
     for (Usage usage : usages) {
-      if (isRepeatable(usage)) {
+      if (isRepeatable(usage.expr())) {
         differences.addAll(check(usage).differences);
       }
     }
