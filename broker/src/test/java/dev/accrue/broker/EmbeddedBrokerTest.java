@@ -75,6 +75,43 @@ class EmbeddedBrokerTest {
     }
   }
 
+  /** The message depends on Kafka's halting through its internal class {@code Exit}. */
+  @Test
+  @Timeout(120)
+  void aFailingDiskEndsTheProcessWithAMessage(@TempDir Path parent) throws Exception {
+    Path errors = parent.resolve("errors");
+    Process process =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                FailingDisk.class.getName(),
+                parent.resolve("broker").toString())
+            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(errors.toFile())
+            .start();
+    try {
+      assertThat(process.waitFor()).isEqualTo(1);
+    } finally {
+      process.destroyForcibly();
+    }
+    assertThat(errors).content().contains("error: the embedded broker can't go on with its files");
+  }
+
+  /** Has a file where a new topic's directory must go. */
+  static final class FailingDisk {
+    private FailingDisk() {}
+
+    public static void main(String[] arguments) throws Exception {
+      Path directory = Path.of(arguments[0]);
+      EmbeddedBroker broker = EmbeddedBroker.start(directory);
+      Files.createFile(directory.resolve("kept-0"));
+      Admin.create(settings(broker)).createTopics(List.of(new NewTopic("kept", 1, (short) 1)));
+      Thread.currentThread().join();
+    }
+  }
+
   private static long send(EmbeddedBroker broker) throws Exception {
     try (Producer<String, String> producer =
         new KafkaProducer<>(settings(broker), new StringSerializer(), new StringSerializer())) {

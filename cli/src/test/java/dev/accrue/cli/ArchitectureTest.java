@@ -96,6 +96,21 @@ class ArchitectureTest {
         .check(product);
   }
 
+  /**
+   * An upgrade may change these without notice. EmbeddedBrokerTest, StoredHeadersTest and
+   * FamilyStreamTest fail if it changes what the three classes rely on.
+   */
+  @Test
+  void kafkasInternalsAreUsedByOneClassOfAModule() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.(EmbeddedBroker|StoredHeaders|StreamsStore)")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.kafka..internals..")
+        .check(product);
+  }
+
   /** A command may be running for another process, whose surroundings these don't describe. */
   @Test
   void onlyMainReadsTheProcessItself() {

@@ -20,7 +20,6 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
@@ -143,7 +142,6 @@ public final class DeadLetters {
   private static DeadRecord record(TopicList topics, List<@Nullable Object> row) {
     IntFunction<Object> value = column -> Objects.requireNonNull(row.get(column));
     int partition = Math.toIntExact((Long) value.apply(0));
-    byte[] headers = (byte[]) row.get(5);
     ConsumerRecord<byte[], byte[]> record =
         new ConsumerRecord<>(
             topics.partition(partition).topic(),
@@ -155,7 +153,7 @@ public final class DeadLetters {
             ConsumerRecord.NULL_SIZE,
             (byte[]) row.get(3),
             (byte[]) row.get(4),
-            headers == null ? new RecordHeaders() : StoredHeaders.read(headers),
+            StoredHeaders.read((byte[]) row.get(5)),
             Optional.empty());
     return new DeadRecord(
         record,

@@ -24,8 +24,12 @@ final class StoredHeaders {
     return pairs.isEmpty() ? null : pairs.toString().getBytes(UTF_8);
   }
 
-  static Headers read(byte[] stored) {
+  static Headers read(byte @Nullable [] stored) {
+    // Kafka has no public implementation of its interface.
     Headers headers = new RecordHeaders();
+    if (stored == null) {
+      return headers;
+    }
     try {
       for (JsonNode pair : JSON.readTree(stored)) {
         headers.add(pair.path(0).asText(), pair.path(1).binaryValue());
