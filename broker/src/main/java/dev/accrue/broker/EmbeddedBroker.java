@@ -4,6 +4,8 @@ import static java.util.Map.entry;
 
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -28,7 +30,14 @@ import org.apache.kafka.server.common.MetadataVersion;
  */
 public final class EmbeddedBroker implements AutoCloseable {
   private static final int NODE = 1;
-  private static final int PORT_ATTEMPTS = 3;
+
+  /** Another process can take a port between our finding it and the broker's binding it. */
+  private static final RetryPolicy<EmbeddedBroker> WHILE_A_PORT_IS_TAKEN =
+      RetryPolicy.<EmbeddedBroker>builder()
+          .handleIf(
+              (broker, failure) -> failure != null && rootCause(failure) instanceof BindException)
+          .withMaxAttempts(3)
+          .build();
 
   private static final Map<String, String> SETTINGS =
       Map.ofEntries(
@@ -96,20 +105,15 @@ public final class EmbeddedBroker implements AutoCloseable {
   }
 
   private static EmbeddedBroker formatAndStart(Path absolute, Map<String, String> overrides) {
-    for (int attempt = 1; ; attempt++) {
-      try {
-        format(absolute);
-        return startOnFreePorts(withoutCommas(absolute), overrides);
-      } catch (Exception e) {
-        Throwable cause = rootCause(e);
-        // Another process can take a port between our finding it and the broker's binding it.
-        if (!(cause instanceof BindException) || attempt == PORT_ATTEMPTS) {
-          throw new AccrueException(
-              ErrorCode.CANNOT_SERVE,
-              "the embedded broker in " + absolute + " can't start: " + cause.getMessage(),
-              e);
-        }
-      }
+    try {
+      format(absolute);
+      return Failsafe.with(WHILE_A_PORT_IS_TAKEN)
+          .get(() -> startOnFreePorts(withoutCommas(absolute), overrides));
+    } catch (Exception e) {
+      throw new AccrueException(
+          ErrorCode.CANNOT_SERVE,
+          "the embedded broker in " + absolute + " can't start: " + rootCause(e).getMessage(),
+          e);
     }
   }
 

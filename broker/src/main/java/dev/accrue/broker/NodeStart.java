@@ -1,6 +1,7 @@
 package dev.accrue.broker;
 
-import com.google.common.util.concurrent.Uninterruptibles;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.Properties;
@@ -21,7 +22,13 @@ import scala.Option;
 final class NodeStart {
   private static final String SESSION = "broker.session.timeout.ms";
   private static final String HEARTBEAT = "broker.heartbeat.interval.ms";
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final RetryPolicy<Boolean> UNTIL_TRUE =
+      RetryPolicy.<Boolean>builder()
+          .handleIf((holds, failure) -> failure == null && !holds)
+          .withDelay(Duration.ofMillis(5))
+          .withMaxDuration(Duration.ofMinutes(2))
+          .withMaxAttempts(-1)
+          .build();
 
   private NodeStart() {}
 
@@ -74,12 +81,8 @@ final class NodeStart {
   }
 
   private static void await(BooleanSupplier condition) {
-    long end = System.nanoTime() + PATIENCE.toNanos();
-    while (!condition.getAsBoolean()) {
-      if (System.nanoTime() - end > 0) {
-        throw new IllegalStateException("its controller doesn't get ready");
-      }
-      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(5));
+    if (!Failsafe.with(UNTIL_TRUE).get(condition::getAsBoolean)) {
+      throw new IllegalStateException("its controller doesn't get ready");
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.accrue.engine.topic;
 
-import com.google.common.base.Stopwatch;
 import dev.accrue.compiler.diagnostic.AccrueException;
 import dev.accrue.compiler.diagnostic.ErrorCode;
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.RetryPolicy;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -22,13 +24,18 @@ public final class Pause {
   /** Asks at intervals until there is an answer or the time is up. */
   public static <T> Optional<T> until(
       Supplier<Optional<T>> question, Duration interval, Duration limit) {
-    Stopwatch waited = Stopwatch.createStarted();
-    Optional<T> answer = question.get();
-    while (answer.isEmpty() && waited.elapsed().compareTo(limit) < 0) {
-      of(interval);
-      answer = question.get();
+    RetryPolicy<Optional<T>> policy =
+        RetryPolicy.<Optional<T>>builder()
+            .handleIf((answer, failure) -> failure == null && answer.isEmpty())
+            .withDelay(interval)
+            .withMaxDuration(limit)
+            .withMaxAttempts(-1)
+            .build();
+    try {
+      return Failsafe.with(policy).get(question::get);
+    } catch (FailsafeException e) {
+      throw e.getCause() instanceof InterruptedException cause ? interrupted(cause) : e;
     }
-    return answer;
   }
 
   /** Keeps the thread's flag, by which a command tells Ctrl-C from a failure. */

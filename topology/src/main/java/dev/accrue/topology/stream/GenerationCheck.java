@@ -3,13 +3,14 @@ package dev.accrue.topology.stream;
 import static dev.accrue.topology.stream.KafkaFailures.await;
 
 import dev.accrue.topology.StateLostException;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -29,9 +30,12 @@ final class GenerationCheck {
   /**
    * A broker may not have heard of a topic yet that was just made, or that it is catching up on.
    */
-  private static final int LOOKS_FOR_A_TOPIC = 10;
-
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+  private static final RetryPolicy<Object> UNTIL_KNOWN =
+      RetryPolicy.builder()
+          .handle(UnknownTopicOrPartitionException.class)
+          .withDelay(Duration.ofMillis(200))
+          .withMaxAttempts(10)
+          .build();
 
   private final Admin admin;
   private final StreamSettings settings;
@@ -115,23 +119,25 @@ final class GenerationCheck {
   }
 
   private List<TopicDescription> describe(List<String> topics) {
-    for (int look = 1; ; look++) {
-      Map<String, KafkaFuture<TopicDescription>> answers =
-          admin.describeTopics(topics).topicNameValues();
-      List<TopicDescription> found = new ArrayList<>();
-      for (String topic : topics) {
-        KafkaFuture<TopicDescription> answer = Objects.requireNonNull(answers.get(topic));
-        if (KafkaFailures.succeeds(UNREACHABLE, answer, UnknownTopicOrPartitionException.class)) {
-          found.add(requireSame(await(UNREACHABLE, answer)));
-        } else if (look == LOOKS_FOR_A_TOPIC) {
-          throw lost("topic %s doesn't exist", topic);
-        }
-      }
-      if (found.size() == topics.size()) {
-        return found;
-      }
-      LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+    try {
+      return Failsafe.with(UNTIL_KNOWN).get(() -> describeOnce(topics));
+    } catch (UnknownTopicOrPartitionException e) {
+      throw lost("topic %s doesn't exist", String.valueOf(e.getMessage()));
     }
+  }
+
+  private List<TopicDescription> describeOnce(List<String> topics) {
+    Map<String, KafkaFuture<TopicDescription>> answers =
+        admin.describeTopics(topics).topicNameValues();
+    List<TopicDescription> found = new ArrayList<>();
+    for (String topic : topics) {
+      KafkaFuture<TopicDescription> answer = Objects.requireNonNull(answers.get(topic));
+      if (!KafkaFailures.succeeds(UNREACHABLE, answer, UnknownTopicOrPartitionException.class)) {
+        throw new UnknownTopicOrPartitionException(topic);
+      }
+      found.add(requireSame(await(UNREACHABLE, answer)));
+    }
+    return found;
   }
 
   private TopicDescription requireSame(TopicDescription topic) {
