@@ -1,7 +1,6 @@
 package dev.accrue.warehouse.duckdb;
 
 import com.google.common.primitives.Shorts;
-import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.type.Batch;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
@@ -11,7 +10,6 @@ import dev.accrue.warehouse.Stored;
 import dev.accrue.warehouse.jdbc.Loader;
 import dev.accrue.warehouse.jdbc.Session;
 import dev.accrue.warehouse.publish.StagedRows;
-import dev.accrue.warehouse.publish.TableSql;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -20,7 +18,6 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
@@ -31,25 +28,8 @@ final class DuckDbLoader implements Loader {
 
   @Override
   public String createStage(Session session, String stage, StagedRows rows) throws SQLException {
-    List<Column> appendable =
-        rows.columns().stream().map(c -> new Column(c.name(), appendable(c.type()))).toList();
-    session.update(
-        "create temp table " + stage + " " + TableSql.columns(Dialect.DUCKDB, appendable));
-    if (appendable.equals(rows.columns())) {
-      return stage;
-    }
-    StringJoiner casts = new StringJoiner(", ", "(select ", " from " + stage + ")");
-    for (Column column : rows.columns()) {
-      String name = Dialect.DUCKDB.quote(column.name());
-      casts.add(
-          "cast("
-              + name
-              + " as "
-              + TypeNames.write(Dialect.DUCKDB, column.type())
-              + ") as "
-              + name);
-    }
-    return casts.toString();
+    return Loader.createTemporary(
+        session, Dialect.DUCKDB, stage, rows.columns(), DuckDbLoader::appendable);
   }
 
   @Override
