@@ -17,8 +17,10 @@ import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rewrite.Lineage;
 import dev.accrue.compiler.rewrite.Slots;
 import dev.accrue.compiler.rewrite.Trees;
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
@@ -160,7 +162,7 @@ final class HiddenTables {
                 table,
                 Kind.ACCUMULATE,
                 inputs(plan, changing.get()),
-                keys < 0 ? Scope.NONE : new Scope(key, null, true),
+                keys < 0 ? Scope.NONE : new Scope(key, table.layout().partitioning(), true),
                 accumulation.apply(plan, table))));
   }
 
@@ -244,7 +246,30 @@ final class HiddenTables {
     return new TableSpec(
         TableName.of(schema, HiddenTable.PREFIX + hash),
         plan.columns(),
-        new Layout(null, false, order, null, order, false));
+        new Layout(partitioning(plan, key), false, order, null, order, false));
+  }
+
+  /**
+   * By the first key that is a date or a time. A table may have only some thousand partitions, so
+   * they are days only if the key comes from a column by whose days a table is partitioned already.
+   */
+  private Layout.@Nullable Partitioning partitioning(Plan plan, List<String> key) {
+    if (!plans.project().target().dialect().has(Capability.BILLS_BYTES)) {
+      return null;
+    }
+    Lineage lineage = new Lineage(plan);
+    for (Slot slot : plan.outputs()) {
+      if (key.contains(slot.name()) && slot.type().hasDate()) {
+        List<Lineage.Origin> origins = lineage.origins(lineage.resolve(slot.ref()));
+        boolean byDay = origins.size() == 1 && upstream.isPartitionedByDay(origins.get(0));
+        return new Layout.Partitioning(
+            slot.name(),
+            slot.type(),
+            byDay ? Layout.Granularity.DAY : Layout.Granularity.MONTH,
+            null);
+      }
+    }
+    return null;
   }
 
   private static boolean canCluster(SqlType type) {

@@ -13,6 +13,7 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.project.Node;
+import dev.accrue.compiler.rewrite.Lineage;
 import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.SqlType;
@@ -117,6 +118,17 @@ final class Upstream {
             table, Notice.NOTED, false, false, column -> keys.get().contains(column.name()))
         : new Changes(
             table, Notice.WATCHED, false, false, column -> Rewrites.canBeKey(column.type()));
+  }
+
+  boolean isPartitionedByDay(Lineage.Origin column) {
+    HiddenTable step = hidden.get(column.table());
+    Layout.Partitioning by =
+        (step != null ? step.table() : changes(column.table(), List.of()).table())
+            .layout()
+            .partitioning();
+    return by != null
+        && by.granularity() == Layout.Granularity.DAY
+        && by.column().equalsIgnoreCase(column.column().name());
   }
 
   /** Nothing unless the stream publishes the table. */
