@@ -45,7 +45,9 @@ final class Results {
   }
 
   void figure(String what, double value) {
-    figures.add(format("- %s: %.2f", what, value));
+    String line = format("- %s: %.2f", what, value);
+    figures.add(line);
+    System.err.println(line);
   }
 
   void print() {
