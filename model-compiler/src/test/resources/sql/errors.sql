@@ -174,3 +174,19 @@ PIVOT
 select * from generate_series(distinct 1, 3)
 --- error 1
 this call of generate_series can't stand in FROM
+
+=== nanoseconds | duckdb
+select id,
+  cast(k as timestamp_ns) from t
+--- error 2
+it keeps nanoseconds
+
+=== a safe cast to a type that is held in a wider one | duckdb
+select try_cast(v as tinyint) from t
+--- error 1
+this cast to tinyint isn't supported
+
+=== a column beside a key that isn't the primary one | postgres
+select id, k from t group by id
+--- error 1
+column 'k' must be in GROUP BY

@@ -94,3 +94,11 @@ select count(distinct (k, v)) as n from t
 select latest.id, latest.k from (select array_agg(t order by id desc limit 1)[offset(0)] as latest from t)
 --- rows
 6|a
+
+=== NULLs keep their place in an aggregate's order | postgres duckdb
+select string_agg(cast(id as text), ',' order by v, id) as a, array_agg(distinct k order by k) as b,
+  array_agg(distinct v order by v desc nulls first) as c
+from t
+
+=== integers of a group as text, one way | postgres
+select k, array_to_string(array_agg(id order by v, id), ',') as ids from t group by k

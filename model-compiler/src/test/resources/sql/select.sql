@@ -126,3 +126,17 @@ select id from t;
 with x as (from t where id < 4) from x select id, trim(from ' a') as a where exists (from u where u.id = x.id)
 === text wins in a union | duckdb
 select id as n from t union all select '10' order by n
+
+=== casts round to the digits of their type | postgres
+select cast(cast(cast(s as timestamp) as timestamp(0)) as text) as whole, cast(cast(s as timestamp(3)) as text) as millis
+from (values ('2024-01-01 10:00:00.5'), ('1999-01-01 10:00:00.5'), ('2024-12-31 23:59:59.9996'), ('1980-01-01 00:00:01.0015')) as x(s)
+
+=== casts round to seconds and milliseconds | duckdb
+select cast(cast(cast(s as timestamp) as timestamp_s) as text) as whole, cast(cast(cast(s as timestamp) as timestamp_ms) as text) as millis
+from (values ('2024-01-01 10:00:00.5'), ('1969-01-01 10:00:00.5'), ('2024-12-31 23:59:59.9996')) as x(s)
+
+=== an array contains another, one way | postgres
+select id, tags @> array['x'] as a, tags @> '{x,z}' as b, tags <@ array['y', 'x', 'z'] as c, tags @> array['x', null] as d from posts
+
+=== a row as a document | postgres
+select to_jsonb(t) ->> 'k' as k, to_jsonb(t) ->> 'v' as v, cast(to_jsonb(t) ->> 'day' as date) - date '2024-01-01' as days from t

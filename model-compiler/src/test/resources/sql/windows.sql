@@ -51,3 +51,9 @@ select id, 0 - v as v from t qualify rank() over (order by v) = 1
 select id, rank() over (order by id) as v from t qualify v = 5
 === a range given as text, one way | postgres
 select id, sum(v) over (order by "day" range between '1 day' preceding and current row) as n from t
+
+=== NULLs keep their place in a RANGE frame | postgres duckdb
+select id, sum(id) over (order by v) as a, sum(id) over (order by v desc nulls first, k) as b,
+  sum(id) over (order by v range between 5 preceding and current row) as c,
+  sum(id) over (order by v desc nulls first range between unbounded preceding and 10 following) as d
+from t

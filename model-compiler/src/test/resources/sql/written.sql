@@ -44,3 +44,23 @@ where v = (
   from "main"."t" as other
   where k = t.k
 )
+
+=== no aggregate stands inside UNNEST | postgres
+select k, array_to_string(array_agg(id order by v), ',') as ids from t group by k
+--- written bigquery
+select
+  part as k,
+  array_to_string(if(part_1 is null, null, array(select cast(e as string) from unnest(part_1) as e with offset as i order by i)), ',') as ids
+from (
+  select k as part, array_agg(id order by v is null, v) as part_1
+  from `main`.`t`
+  group by k
+) as subquery
+
+=== a RANGE frame has no NULLS LAST | postgres
+select sum(v) over (order by k) as a, sum(id) over (order by v range between 5 preceding and current row) as b from t
+--- written bigquery
+select
+  sum(v) over (order by k is null, k) as a,
+  sum(id) over (order by -v desc range between 5 preceding and current row) as b
+from `main`.`t`

@@ -16,8 +16,10 @@ import dev.accrue.compiler.job.JobPlanner;
 import dev.accrue.compiler.job.LossyFilter;
 import dev.accrue.compiler.model.InformationSchema;
 import dev.accrue.compiler.model.ModelPlans;
+import dev.accrue.compiler.model.StoredValues;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.model.UnreadableModel;
+import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Tables;
 import dev.accrue.compiler.project.Node;
 import dev.accrue.compiler.project.Project;
@@ -39,12 +41,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
 /**
  * A project's models as plans, and where each of them runs. Every answer is worked out when it is
  * first asked for, and only from the models that it needs. Threads may share it.
  */
 public final class CompiledProject {
+  private static final Pattern READS_WHOLE_ROWS =
+      Pattern.compile("(?i)(?<!\\()\\*|\\*(?!\\))|to_json");
+
   private final Project project;
   private final Catalog catalog;
   private final ModelPlans plans;
@@ -157,8 +163,8 @@ public final class CompiledProject {
   }
 
   /**
-   * Rendered SQL as the target runs it. In the target's own dialect it is parsed only to work out a
-   * streamed source's {@code _TABLE_SUFFIX}.
+   * Rendered SQL as the target runs it. In the target's own dialect it is translated only for a
+   * streamed source's {@code _TABLE_SUFFIX} and for {@link StoredValues}.
    */
   public String targetSql(SqlText sql) {
     Dialect target = project.target().dialect();
@@ -185,9 +191,13 @@ public final class CompiledProject {
                   .map(InformationSchema::sql)
                   .orElse(target.quote(table)));
     }
+    Optional<Plan> typed = new StoredValues(plans).toTranslate(sql);
+    if (typed.isPresent()) {
+      return plans.write(typed.get(), target::quote);
+    }
     String text = sql.text();
     for (Node source : sourceNodes.get()) {
-      if (text.contains(target.quote(source.table())) && text.replace("(*)", "").contains("*")) {
+      if (text.contains(target.quote(source.table())) && READS_WHOLE_ROWS.matcher(text).find()) {
         text = withoutOffsets(text, plans.sources().of(source), target);
       }
     }

@@ -29,6 +29,7 @@ final class Binding {
   final Dialect dialect;
   final SessionZone zone;
   final Tables tables;
+  final CastBinder casts = new CastBinder(this);
 
   /** The columns that give their wildcard table its {@code _TABLE_SUFFIX}. */
   final Set<Expr> suffixColumns = new HashSet<>();

@@ -10,6 +10,7 @@ import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
+import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,10 +28,12 @@ final class Groups {
   private final Binding binding;
   private final Map<Integer, Slot> input = new HashMap<>();
   private final List<Expr> keys = new ArrayList<>();
+  private final @Nullable Plan from;
   private List<List<Integer>> sets = List.of();
 
   Groups(Binding binding, @Nullable Plan from) {
     this.binding = binding;
+    this.from = from;
     if (from != null) {
       from.outputs().forEach(slot -> input.put(slot.id(), slot));
     }
@@ -107,6 +110,37 @@ final class Groups {
     Set<Integer> all = new LinkedHashSet<>();
     parts.forEach(all::addAll);
     return List.copyOf(all);
+  }
+
+  /**
+   * PostgreSQL lets a query read any column of a table whose primary key it groups by. Such a
+   * column splits no group, so it becomes a key.
+   */
+  void addDependents(Expr expr) {
+    for (Slot column = ungrouped(expr);
+        column != null && dependsOnKeys(column);
+        column = ungrouped(expr)) {
+      position(column.ref());
+    }
+  }
+
+  private boolean dependsOnKeys(Slot column) {
+    if (from == null || binding.dialect != Dialect.POSTGRES || keys.isEmpty() || !sets.isEmpty()) {
+      return false;
+    }
+    for (Plan.Scan scan : Plans.scans(from)) {
+      if (scan.outputs().stream().anyMatch(slot -> slot.id() == column.id())) {
+        List<String> grouped =
+            scan.outputs().stream()
+                .filter(slot -> keys.contains(slot.ref()))
+                .map(Slot::name)
+                .toList();
+        List<String> primaryKey =
+            grouped.isEmpty() ? List.of() : binding.tables.primaryKey(scan.table());
+        return !primaryKey.isEmpty() && grouped.containsAll(primaryKey);
+      }
+    }
+    return false;
   }
 
   /** The first column that {@code expr} reads outside every aggregate and key. */

@@ -17,6 +17,8 @@ import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,6 +78,13 @@ final class SelectBinder {
     grouped |=
         (qualify != null && CallBinder.aggregates(qualify.expr()))
             || order.stream().anyMatch(key -> CallBinder.aggregates(key.expr()));
+    if (grouped) {
+      items.forEach(item -> groups.addDependents(item.expr()));
+      order.forEach(key -> groups.addDependents(key.expr()));
+      Stream.of(having, qualify)
+          .filter(Objects::nonNull)
+          .forEach(clause -> groups.addDependents(clause.expr()));
+    }
     Location location = binding.locate(select.line());
     Location groupLocation =
         select.groupBy().isEmpty() ? location : binding.locate(select.groupBy().get(0).line());

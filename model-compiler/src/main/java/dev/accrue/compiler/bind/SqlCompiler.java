@@ -21,8 +21,11 @@ public final class SqlCompiler {
 
   /** The plan of one query. */
   public static Plan plan(SqlText sql, Dialect dialect, Tables tables) {
-    QueryBinder queries = new QueryBinder(new Binding(sql, dialect, tables));
-    return queries.typed(queries.bind(SqlParser.query(sql, dialect), Scope.NONE));
+    Binding binding = new Binding(sql, dialect, tables);
+    QueryBinder queries = new QueryBinder(binding);
+    Plan plan = queries.typed(queries.bind(SqlParser.query(sql, dialect), Scope.NONE));
+    binding.casts.requireNoJsonText(plan);
+    return plan;
   }
 
   /** A query of one dialect as the SQL that means the same in another. */

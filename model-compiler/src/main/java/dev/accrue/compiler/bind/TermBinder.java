@@ -7,7 +7,6 @@ import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.Literals;
-import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.parse.Term;
 import dev.accrue.compiler.plan.Clause;
 import dev.accrue.compiler.type.Dialect;
@@ -40,6 +39,9 @@ final class TermBinder {
           "session_user",
           "current_schema",
           "user");
+
+  /** A function of PostgreSQL takes 100 arguments. */
+  private static final int MAX_PAIRS = 50;
 
   final Binding binding;
   final Scope scope;
@@ -131,11 +133,14 @@ final class TermBinder {
           ? comparison
           : Functions.bind(dialect, binding.zone, operation.spelling(), bind(operation.operands()));
     } else if (term instanceof Term.Call call) {
+      Scope.Range row = rowToJsonb(call);
+      if (row != null) {
+        return binding.call(call.name(), names.struct(row.columns()));
+      }
       Expr subquery = subqueries.call(call);
       return subquery != null ? subquery : calls.bind(call);
     } else if (term instanceof Term.Cast cast) {
-      SqlType type = TypeNames.parse(dialect, cast.type());
-      return Functions.cast(dialect, binding.zone, bind(cast.value()), type, cast.safe());
+      return binding.casts.bind(cast, bind(cast.value()));
     } else if (term instanceof Term.Subquery subquery) {
       return subqueries.scalar(subquery);
     } else if (term instanceof Term.Row row
@@ -190,6 +195,27 @@ final class TermBinder {
       return binding.call(keyword);
     }
     throw names.unknown(scope, parts, aliases.fields());
+  }
+
+  /** The table of {@code to_jsonb(t)}, where its row gives the same document as a struct. */
+  private Scope.@Nullable Range rowToJsonb(Term.Call call) {
+    if (binding.dialect != Dialect.POSTGRES
+        || !call.name().equals("to_jsonb")
+        || call.arguments().size() != 1
+        || !call.modifiers().equals(Term.Modifiers.NONE)
+        || !(call.arguments().get(0).bare() instanceof Term.Name name)
+        || scope.levels().stream().anyMatch(level -> names.column(level, name.parts()) != null)) {
+      return null;
+    }
+    Scope.Range range = names.range(scope, name.parts());
+    return range == null
+            || range.optional()
+            || range.value() != null
+            || range.columns().size() > MAX_PAIRS
+            || range.columns().stream()
+                .anyMatch(column -> column.expr().type().equals(SqlType.BYTES))
+        ? null
+        : range;
   }
 
   /** PostgreSQL's rows print, compare and are NULL in ways that no struct is. */

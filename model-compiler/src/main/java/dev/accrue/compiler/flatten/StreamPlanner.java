@@ -221,6 +221,12 @@ public final class StreamPlanner {
                 parent -> StreamedSources.isStreamed(parent) || seenThrough.containsKey(parent))) {
       throw failure;
     }
+    Optional<Node> above = plans.failedAbove(model).filter(parent -> !parent.isEphemeral());
+    if (above.isPresent()) {
+      throw new Refusal(
+          "it reads " + above.get().name() + ", which can't be analysed and isn't built yet",
+          model.location());
+    }
     throw new Refusal(
         "its SQL can't be analysed: " + failure.diagnostic().reason(),
         failure.diagnostic().location());

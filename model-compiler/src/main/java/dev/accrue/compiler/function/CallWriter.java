@@ -149,7 +149,12 @@ record CallWriter(Expr expr, Dialect target, Function<Expr, String> operand, Str
     return (AggregateCall) expr;
   }
 
-  String order(List<SortKey> keys) {
+  String order(List<SortKey> order) {
+    List<SortKey> keys = on(BIGQUERY) ? Functions.withLowestNulls(order) : order;
+    if (on(BIGQUERY) && expr instanceof AggregateCall call && call.distinct()) {
+      // It may be sorted only by its argument, whose NULLs the caller has left out.
+      keys = keys.stream().filter(key -> call.arguments().contains(key.expr())).toList();
+    }
     return keys.stream().map(key -> Functions.write(key, target, operand)).collect(joining(", "));
   }
 

@@ -45,11 +45,17 @@ final class FunctionTable {
     topic("Hashes and bytes", ByteFunctions::define);
     topic("Dates and times", Moments::define, DateParts::define, MomentArithmetic::define);
     topic("Dates and times", IntervalFunctions::define, Zones::define, MomentFormats::define);
-    topic("JSON", JsonFunctions::define, JsonSpellings::define);
+    topic(
+        "JSON",
+        JsonFunctions::define,
+        JsonSpellings::define,
+        NestedAsJson::define,
+        Containment::defineForJson);
     topic(
         "Arrays, structs and maps",
         NestedFunctions::define,
         ArrayFunctions::define,
+        Containment::defineForArrays,
         Series::define);
     use = Spelling.Use.AGGREGATE;
     topic("Aggregates", MergeableAggregates::define, WarehouseAggregates::define);

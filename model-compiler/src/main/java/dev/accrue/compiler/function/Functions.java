@@ -1,5 +1,6 @@
 package dev.accrue.compiler.function;
 
+import static dev.accrue.compiler.type.Dialect.BIGQUERY;
 import static dev.accrue.compiler.type.Dialect.POSTGRES;
 import static dev.accrue.compiler.type.Dialect.REDSHIFT;
 
@@ -9,6 +10,7 @@ import dev.accrue.compiler.expr.Expr.Call;
 import dev.accrue.compiler.expr.Expr.SortKey;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -70,7 +72,7 @@ public final class Functions {
   /** A cast as the dialect does it. A safe one gives NULL where the other fails. */
   public static Expr cast(
       Dialect dialect, SessionZone zone, Expr value, SqlType type, boolean safe) {
-    return zone.cast(dialect, value, type, safe);
+    return zone.cast(dialect, NestedAsJson.beforePrinting(value, type), type, safe);
   }
 
   /** The type to which the dialect brings the branches of a CASE or a UNION. */
@@ -147,6 +149,33 @@ public final class Functions {
         + (key.nullsFirst() == firstByDefault
             ? ""
             : key.nullsFirst() ? " nulls first" : " nulls last");
+  }
+
+  /**
+   * The same order with no NULLS FIRST or NULLS LAST, which BigQuery refuses inside an aggregate
+   * and with a RANGE frame.
+   */
+  public static List<SortKey> withLowestNulls(List<SortKey> order) {
+    List<SortKey> keys = new ArrayList<>();
+    for (SortKey key : order) {
+      if (key.nullsFirst() == key.descending() && !(key.expr() instanceof Expr.Literal)) {
+        keys.add(new SortKey(Exprs.isNull(key.expr()), key.descending(), !key.descending()));
+      }
+      keys.add(new SortKey(key.expr(), key.descending(), !key.descending()));
+    }
+    return keys;
+  }
+
+  /** Whether BigQuery's SQL for the call has a subquery over its arguments. */
+  public static boolean unnestsOnBigQuery(Call call) {
+    return switch (call.function()) {
+      case "cast" ->
+          call.type().kind() == SqlType.Kind.ARRAY
+              && !Casts.sameIn(BIGQUERY, call.arguments().get(0).type(), call.type());
+      case "map_element", "json_strings" -> true;
+      case "series" -> call.type().element().hasDate();
+      default -> false;
+    };
   }
 
   /** The SQL of an expression, in parentheses if an operator beside it could split it. */

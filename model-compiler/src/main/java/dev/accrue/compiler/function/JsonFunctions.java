@@ -32,6 +32,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -100,7 +101,7 @@ final class JsonFunctions {
         .spelt(
             "bq: to_json(any)",
             s -> coalesce(call("to_json", JSON, s.get(0)), new Literal("null", JSON)))
-        .spelt("pg: to_json, to_jsonb(any)", JSON)
+        .spelt("pg: to_json(any)", JSON)
         .sql(
             w ->
                 spellsAlike(w.type(0)) && !w.on(REDSHIFT)
@@ -294,6 +295,11 @@ final class JsonFunctions {
   static Expr at(String function, Expr json, JsonPath path) {
     if (Exprs.isCall(json, "json_extract")) {
       return at(function, json.children().get(0), path(json).then(path));
+    }
+    Optional<Expr> field =
+        function.equals("json_text") ? NestedAsJson.text(json, path) : Optional.empty();
+    if (field.isPresent()) {
+      return field.get();
     }
     boolean gives = function.equals("json_extract");
     return gives && path.steps().isEmpty()

@@ -70,7 +70,7 @@ final class JsonValues {
     return json;
   }
 
-  private static JsonNode read(String text) {
+  static JsonNode read(String text) {
     try {
       return MAPPER.readValue(text, JsonNode.class);
     } catch (JsonProcessingException e) {

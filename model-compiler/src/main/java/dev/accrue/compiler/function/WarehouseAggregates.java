@@ -200,7 +200,10 @@ final class WarehouseAggregates {
             })
         .sql(
             w -> {
-              if (w.on(BIGQUERY) ? w.over().isEmpty() : w.on(POSTGRES) && !w.over().isEmpty()) {
+              if (w.on(BIGQUERY) && w.over().isEmpty()) {
+                return percentileFromArray(w, kind);
+              }
+              if (w.on(POSTGRES) && !w.over().isEmpty()) {
                 return null;
               }
               String within = name + "({a}) within group (order by {0}){over}";
@@ -211,6 +214,21 @@ final class WarehouseAggregates {
                   "quantile_" + kind + "({0}, {a}){over}",
                   requireNonNull(((Literal) w.get(1)).value()));
             });
+  }
+
+  /** A group whose values pass BigQuery's limit for a row fails there; none is approximated. */
+  private static String percentileFromArray(CallWriter w, String kind) {
+    Object fraction = requireNonNull(((Literal) w.get(1)).value());
+    String sorted = w.fill("array_agg({0} ignore nulls order by {0})");
+    if (kind.equals("disc")) {
+      return w.fill(
+          "{a}[safe_ordinal(greatest(1, cast(ceil({b} * count({0})) as int64)))]",
+          sorted, fraction);
+    }
+    String place = w.fill("({a} * (count({0}) - 1))", fraction);
+    String below = w.fill("{a}[safe_offset(cast(floor{b} as int64))]", sorted, place);
+    String above = w.fill("{a}[safe_offset(cast(ceil{b} as int64))]", sorted, place);
+    return w.fill("if({a} = {b}, {a}, {a} + ({b} - {a}) * ({c} - floor{c}))", below, above, place);
   }
 
   private static Expr percentile(Site site, String kind, Expr value, double fraction) {
@@ -254,6 +272,19 @@ final class WarehouseAggregates {
 
   private static String writeArrayAgg(CallWriter w) {
     Expr filter = w.aggregate().filter();
+    if (w.on(BIGQUERY)
+        && filter == null
+        && w.aggregate().distinct()
+        && w.aggregate().order().stream().anyMatch(key -> key.nullsFirst() == key.descending())) {
+      // No key can put the NULL at the other end of distinct values, so it is added there.
+      return w.fill(
+          "if(countif({0} is null) = 0, {a}, array_concat("
+              + (w.aggregate().order().get(0).nullsFirst()
+                  ? "{type}[null], ifnull({a}, {type}[])"
+                  : "ifnull({a}, {type}[]), {type}[null]")
+              + "))",
+          w.fill("array_agg(distinct {0} ignore nulls{order})"));
+    }
     if (w.on(BIGQUERY)) {
       // BigQuery's arrays hold no NULLs, so dropping them is its way to filter.
       boolean onlyNulls = filter == null || filter.equals(not(isNull(w.get(0))));

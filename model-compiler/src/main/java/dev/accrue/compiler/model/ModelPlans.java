@@ -6,6 +6,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
 import dev.accrue.compiler.bind.SqlCompiler;
 import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.Diagnostic;
 import dev.accrue.compiler.diagnostic.OutageException;
 import dev.accrue.compiler.diagnostic.SqlText;
 import dev.accrue.compiler.diagnostic.UnknownColumnException;
@@ -134,16 +135,27 @@ public final class ModelPlans {
     return requireNonNull(failures.get(model));
   }
 
-  /** The model with its {@link #failure}, if it has one. */
+  /** The model with its {@link #failure}, unless it has none or only that of a model above it. */
   public Optional<UnreadableModel> unreadable(Node model) {
     if (plan(model).isPresent()) {
       return Optional.empty();
     }
     AccrueException failure = failure(model);
+    if (failedAbove(model).isPresent()) {
+      return Optional.empty();
+    }
     boolean isWrong =
         failure instanceof UnknownColumnException unknown
             && MissingColumns.isCertain(this, warehouse, model, unknown);
     return Optional.of(new UnreadableModel(render(model, false), failure.diagnostic(), isWrong));
+  }
+
+  /** The parent whose {@link #failure} is also this model's, as its columns are unknown. */
+  public Optional<Node> failedAbove(Node model) {
+    Diagnostic own = failure(model).diagnostic();
+    return project.parents(model).stream()
+        .filter(parent -> failures.containsKey(parent) && failure(parent).diagnostic().equals(own))
+        .findFirst();
   }
 
   /** The plan of the model's SELECT as an incremental run renders it. */
@@ -281,6 +293,16 @@ public final class ModelPlans {
       }
 
       @Override
+      public List<String> primaryKey(TableName table) {
+        return PrimaryKeys.of(table, project.target().dialect(), warehouse);
+      }
+
+      @Override
+      public boolean holdsJsonAsJsonb() {
+        return project.target().dialect() == Dialect.POSTGRES;
+      }
+
+      @Override
       public String timeZone() {
         return warehouse.timeZone();
       }
@@ -297,7 +319,7 @@ public final class ModelPlans {
   }
 
   private Optional<List<Column>> unbuiltColumns(Node node) {
-    if (node.isEphemeral() && failures.containsKey(node)) {
+    if (failures.containsKey(node)) {
       throw failure(node);
     }
     boolean typed =

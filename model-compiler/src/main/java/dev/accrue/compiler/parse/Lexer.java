@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Splits SQL into tokens by one dialect's rules for comments, quotes and letter case. */
 final class Lexer {
@@ -35,6 +36,10 @@ final class Lexer {
   private final String text;
   private final Dialect dialect;
   private final List<Token> tokens = new ArrayList<>();
+
+  /** The value so far of the last token, if it is a string that went on in further ones. */
+  private @Nullable StringBuilder continued;
+
   private int start;
   private int position;
   private int line = 1;
@@ -212,12 +217,25 @@ final class Lexer {
         && (dialect == BIGQUERY
             ? last.end() < start
             : text.substring(last.end(), start).contains("\n"))) {
-      tokens.set(
-          tokens.size() - 1,
-          new Token(kind, last.value() + value, key, last.line(), last.start(), position));
-    } else {
-      tokens.add(new Token(kind, value, key, line, start, position));
+      if (continued == null) {
+        continued = new StringBuilder(last.value());
+      }
+      continued.append(value);
+      setLast(last.value(), position);
+      return;
     }
+    if (last != null && continued != null) {
+      setLast(continued.toString(), last.end());
+      continued = null;
+    }
+    tokens.add(new Token(kind, value, key, line, start, position));
+  }
+
+  private void setLast(String value, int end) {
+    Token last = tokens.get(tokens.size() - 1);
+    tokens.set(
+        tokens.size() - 1,
+        new Token(last.kind(), value, last.key(), last.line(), last.start(), end));
   }
 
   private boolean opensString(int at) {

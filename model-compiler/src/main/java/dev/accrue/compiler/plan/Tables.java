@@ -16,6 +16,16 @@ public interface Tables {
     return null;
   }
 
+  /** The columns of a table's primary key; none if it has none. */
+  default List<String> primaryKey(TableName table) {
+    return List.of();
+  }
+
+  /** Whether the target is PostgreSQL, on which Accrue writes all JSON as {@code jsonb}. */
+  default boolean holdsJsonAsJsonb() {
+    return false;
+  }
+
   /** The schema of a table that is named without one. */
   default String defaultSchema() {
     return "main";

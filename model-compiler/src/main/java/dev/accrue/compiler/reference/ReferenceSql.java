@@ -2,6 +2,7 @@ package dev.accrue.compiler.reference;
 
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.model.ModelPlans;
+import dev.accrue.compiler.model.StoredValues;
 import dev.accrue.compiler.model.StreamedSources;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Plans;
@@ -114,6 +115,7 @@ public final class ReferenceSql {
     String text = END.matcher(plans.render(node, false).text()).replaceFirst("");
     if (plans.project().dialect() != target
         || UniqueKey.latestRows(plans, node).isPresent()
+        || new StoredValues(plans).dependsOnTypes(plan)
         || ANY_VALUE.matcher(text).find()
         || Plans.expressions(plan)
             .anyMatch(

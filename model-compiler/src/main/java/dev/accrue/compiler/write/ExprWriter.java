@@ -9,6 +9,7 @@ import dev.accrue.compiler.expr.Frame;
 import dev.accrue.compiler.function.Exprs;
 import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.function.Literals;
+import dev.accrue.compiler.function.SessionZone;
 import dev.accrue.compiler.function.TypeNames;
 import dev.accrue.compiler.plan.ElementQueries;
 import dev.accrue.compiler.plan.Plan;
@@ -18,10 +19,15 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes expressions: columns, windows and subqueries itself, calls by the function table. */
 final class ExprWriter {
+  private static final Set<String> FRAMELESS =
+      Set.of(
+          "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead");
+
   private final Dialect target;
   private final Columns columns;
   private final @Nullable Statement statement;
@@ -127,13 +133,35 @@ final class ExprWriter {
     }
     Frame frame = window.frame();
     if (!window.orderBy().isEmpty()) {
-      List<String> keys = sortKeys(window.orderBy());
+      List<String> keys =
+          sortKeys(target == Dialect.BIGQUERY ? bigQueryOrder(window) : window.orderBy());
       parts.add("order by " + (keys.isEmpty() ? "(select 1)" : String.join(", ", keys)));
     }
     if (frame != null) {
       parts.add(frame(frame));
     }
     return " over (" + String.join(" ", parts) + ")";
+  }
+
+  private static List<Expr.SortKey> bigQueryOrder(Expr.WindowCall window) {
+    Frame frame = window.frame();
+    if (frame == null
+        ? FRAMELESS.contains(window.function().function())
+        : frame.unit() != Frame.Unit.RANGE) {
+      return window.orderBy();
+    }
+    Expr.SortKey key = window.orderBy().get(0);
+    if (frame == null || (frame.start().distance() == null && frame.end().distance() == null)) {
+      return Functions.withLowestNulls(window.orderBy());
+    }
+    // A distance allows one key only. Negated and sorted the other way, a number keeps its order.
+    return key.nullsFirst() == key.descending() && key.expr().type().isNumeric()
+        ? List.of(
+            new Expr.SortKey(
+                Functions.bind(Dialect.BIGQUERY, SessionZone.UTC, "-", List.of(key.expr())),
+                !key.descending(),
+                key.nullsFirst()))
+        : window.orderBy();
   }
 
   /** BigQuery won't partition by a floating-point number, but will by its text. */

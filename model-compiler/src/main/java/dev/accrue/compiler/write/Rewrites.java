@@ -1,14 +1,19 @@
 package dev.accrue.compiler.write;
 
+import dev.accrue.compiler.diagnostic.AccrueException;
+import dev.accrue.compiler.diagnostic.ErrorCode;
 import dev.accrue.compiler.expr.Expr;
 import dev.accrue.compiler.expr.Expr.SortKey;
+import dev.accrue.compiler.function.Functions;
 import dev.accrue.compiler.plan.Clause;
 import dev.accrue.compiler.plan.Plan;
 import dev.accrue.compiler.plan.Select;
 import dev.accrue.compiler.plan.Slot;
 import dev.accrue.compiler.type.Dialect;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Turns what a target can't say in one SELECT into two, one inside the other. */
 final class Rewrites {
@@ -27,6 +32,10 @@ final class Rewrites {
     if (qualify != null && (target == Dialect.POSTGRES || target == Dialect.REDSHIFT)) {
       return apply(withoutQualify(select, qualify));
     }
+    if (target == Dialect.BIGQUERY
+        && select.expressions().stream().anyMatch(Rewrites::unnestsAggregate)) {
+      return apply(unnestedOutside(select));
+    }
     return select.distinct() && !select.orderBy().isEmpty() ? sortedOutside(select) : select;
   }
 
@@ -41,6 +50,70 @@ final class Rewrites {
     Plan rows = subquery(select, inner, false);
     Clause where = new Clause(rows.outputs().get(select.items().size()).ref(), qualify.location());
     return around(select, inner, rows, select.distinct()).withWhere(where);
+  }
+
+  /** BigQuery allows no aggregate and no window inside UNNEST. */
+  private static boolean unnestsAggregate(Expr expr) {
+    return expr.find(Expr.Call.class).stream()
+        .filter(Functions::unnestsOnBigQuery)
+        .anyMatch(Rewrites::aggregates);
+  }
+
+  private Select unnestedOutside(Select select) {
+    Set<Expr> parts = new LinkedHashSet<>();
+    List<Expr> keys = select.groupBy() == null ? List.of() : select.groupBy().keys();
+    select.items().forEach(item -> collectParts(item.expr(), keys, parts));
+    select.orderBy().forEach(key -> collectParts(key.expr(), keys, parts));
+    List<Select.Item> inner = parts.stream().map(part -> hidden("part", part, select)).toList();
+    Select query =
+        new Select(
+            select.from(),
+            select.where(),
+            select.groupBy(),
+            select.having(),
+            select.qualify(),
+            false,
+            inner,
+            List.of(),
+            null,
+            select.location());
+    if (query.expressions().stream().anyMatch(Rewrites::unnestsAggregate)) {
+      throw new AccrueException(
+              ErrorCode.UNSUPPORTED,
+              select.location(),
+              "reading the elements of an aggregate outside the select list has no faithful translation to bigquery")
+          .withHelp("aggregate in a CTE first");
+    }
+    Plan rows = derived(query);
+    List<Expr> values = List.copyOf(parts);
+    return new Select(
+        rows,
+        null,
+        null,
+        null,
+        null,
+        select.distinct(),
+        select.items().stream()
+            .map(
+                item ->
+                    new Select.Item(item.slot(), over(item.expr(), values, rows), item.location()))
+            .toList(),
+        select.orderBy().stream().map(key -> key.map(expr -> over(expr, values, rows))).toList(),
+        select.limit(),
+        select.location());
+  }
+
+  private static void collectParts(Expr expr, List<Expr> keys, Set<Expr> parts) {
+    if (expr instanceof Expr.Call && !keys.contains(expr) && aggregates(expr)) {
+      expr.children().forEach(child -> collectParts(child, keys, parts));
+    } else if (!(expr instanceof Expr.Literal)) {
+      parts.add(expr);
+    }
+  }
+
+  private static boolean aggregates(Expr expr) {
+    return expr.descendants()
+        .anyMatch(part -> part instanceof Expr.AggregateCall || part instanceof Expr.WindowCall);
   }
 
   /** A sort key may be written with a collation, and then isn't in the select list as it must. */
@@ -61,9 +134,13 @@ final class Rewrites {
             List.of(),
             null,
             select.location());
+    return derived(query);
+  }
+
+  private Plan derived(Select query) {
     List<Slot> outputs =
         query.outputs().stream().map(slot -> new Slot(--lastId, slot.name(), slot.type())).toList();
-    return new Plan.Derived(query, false, "subquery", outputs, select.location());
+    return new Plan.Derived(query, false, "subquery", outputs, query.location());
   }
 
   private static Select around(

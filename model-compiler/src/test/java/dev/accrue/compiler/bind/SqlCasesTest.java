@@ -153,6 +153,18 @@ class SqlCasesTest {
   }
 
   @Test
+  void aStringGoesOnOverManyLines() {
+    String sql = "select " + chain(100_000, "'@'", "\n") + " as a, 'b'\n'c' as b";
+    assertThat(
+            engines
+                .run(
+                    Dialect.DUCKDB,
+                    translate(SqlText.of(sql, "m"), Dialect.POSTGRES, Dialect.DUCKDB))
+                .rows())
+        .containsExactly(chain(100_000, "@", "") + "|bc");
+  }
+
+  @Test
   void inputPastALimitIsRefusedAndInputBelowItWorks() {
     for (String around :
         List.of("(@)", "abs(@)", "(select @)", "case when true then @ end", "not @")) {
