@@ -122,11 +122,16 @@ public final class BigQueryStandIn implements AutoCloseable {
   public void pretendSize(TableName name, long bytes) {
     synchronized (store) {
       store.scales.remove(name);
-      long real =
-          Meter.partitions(store, store.table(name)).values().stream()
-              .mapToLong(Meter.Partition::total)
-              .sum();
-      store.scales.put(name, (double) bytes / real);
+      store.scales.put(name, (double) bytes / size(name));
+    }
+  }
+
+  /** The bytes that reading all of the table bills. */
+  public long size(TableName name) {
+    synchronized (store) {
+      return Meter.partitions(store, store.table(name)).values().stream()
+          .mapToLong(Meter.Partition::total)
+          .sum();
     }
   }
 
