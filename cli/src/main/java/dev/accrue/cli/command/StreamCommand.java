@@ -157,7 +157,7 @@ final class StreamCommand extends ProjectCommand {
                   + source.name()
                   + ": "
                   + Words.count(source.events())
-                  + " events"
+                  + (source.events() == 1 ? " event" : " events")
                   + invalid);
     }
     return ExitCode.OK;
