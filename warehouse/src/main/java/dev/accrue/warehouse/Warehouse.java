@@ -1,11 +1,9 @@
 package dev.accrue.warehouse;
 
 import dev.accrue.compiler.type.Batch;
-import dev.accrue.compiler.type.Column;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
-import dev.accrue.warehouse.publish.TableSql;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -64,16 +62,6 @@ public interface Warehouse extends AutoCloseable {
 
   /** Creates the table, and its schema, unless they exist. */
   void create(TableSpec table);
-
-  /** Gives an existing table those of these columns that it lacks. */
-  default void addMissingColumns(TableSpec table) {
-    List<Column> present = describe(table.name()).orElseThrow().columns();
-    for (Column column : table.columns()) {
-      if (present.stream().noneMatch(other -> other.name().equalsIgnoreCase(column.name()))) {
-        execute(TableSql.addMissingColumn(dialect(), table.name(), column));
-      }
-    }
-  }
 
   /**
    * Makes {@code name} the given thing, whatever it was. Readers see the old or the new, a failure

@@ -10,6 +10,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.schemas.TopicList;
 import dev.accrue.warehouse.Writer;
+import dev.accrue.warehouse.publish.TableSql;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -89,7 +90,7 @@ public final class DeadLetters {
   /** Creates the table, or gives one from an earlier release the columns that it lacks. */
   public static void create(Control control) {
     control.warehouse().create(table(control));
-    control.warehouse().addMissingColumns(table(control));
+    TableSql.addMissingColumns(control.warehouse(), table(control));
   }
 
   public static TableSpec table(Control control) {

@@ -15,6 +15,7 @@ import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.compiler.type.Vector;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
+import dev.accrue.warehouse.publish.TableSql;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -193,7 +194,8 @@ public final class RawTable {
     Warehouse warehouse = control.warehouse();
     Dialect dialect = warehouse.dialect();
     TableName raw = before.definition().table();
-    warehouse.addMissingColumns(new TableSpec(raw, columns, before.definition().layout()));
+    TableSql.addMissingColumns(
+        warehouse, new TableSpec(raw, columns, before.definition().layout()));
     for (Column column : columns) {
       String name = dialect.quote(column.name());
       String type = TypeNames.write(dialect, column.type());

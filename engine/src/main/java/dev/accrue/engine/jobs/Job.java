@@ -19,6 +19,7 @@ import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
+import dev.accrue.warehouse.publish.TableSql;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -179,7 +180,7 @@ final class Job {
             .value();
     missing.forEach(warehouse::create);
     // The first release noted no position within a record, as it had only one event in each.
-    warehouse.addMissingColumns(notes.spec());
+    TableSql.addMissingColumns(warehouse, notes.spec());
     known = null;
     return state;
   }

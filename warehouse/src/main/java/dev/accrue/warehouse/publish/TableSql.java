@@ -12,6 +12,7 @@ import dev.accrue.compiler.type.SqlType;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.compiler.type.TableSpec;
 import dev.accrue.warehouse.Definition;
+import dev.accrue.warehouse.Warehouse;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -56,13 +57,16 @@ public final class TableSql {
     return addColumn(dialect, table, column, "");
   }
 
-  /** The same for a column that another process may be adding too. */
-  public static String addMissingColumn(Dialect dialect, TableName table, Column column) {
-    return addColumn(
-        dialect,
-        table,
-        column,
-        dialect.has(Capability.ADD_COLUMN_IF_NOT_EXISTS) ? "if not exists " : "");
+  /** Gives an existing table the columns that it lacks, which another process may be doing too. */
+  public static void addMissingColumns(Warehouse warehouse, TableSpec table) {
+    Dialect dialect = warehouse.dialect();
+    String unless = dialect.has(Capability.ADD_COLUMN_IF_NOT_EXISTS) ? "if not exists " : "";
+    List<Column> present = warehouse.describe(table.name()).orElseThrow().columns();
+    for (Column column : table.columns()) {
+      if (present.stream().noneMatch(other -> other.name().equalsIgnoreCase(column.name()))) {
+        warehouse.execute(addColumn(dialect, table.name(), column, unless));
+      }
+    }
   }
 
   private static String addColumn(Dialect dialect, TableName table, Column column, String unless) {
