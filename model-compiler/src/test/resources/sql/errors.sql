@@ -190,3 +190,8 @@ this cast to tinyint isn't supported
 select id, k from t group by id
 --- error 1
 column 'k' must be in GROUP BY
+
+=== text and a number in rows | duckdb
+select id from t where (k, v) in (('a', 10), (5, 5))
+--- error 1
+comparing text with a number inside a row

@@ -184,6 +184,14 @@ final class SubqueryBinder {
     List<Expr> equalSoFar = new ArrayList<>();
     List<Expr> decided = new ArrayList<>();
     for (int i = 0; i < left.size(); i++) {
+      if (isTextAndNumber(left.get(i), right.get(i))
+          || isTextAndNumber(right.get(i), left.get(i))) {
+        // DuckDB converts them by other rules in a row than on their own.
+        throw new AccrueException(
+                ErrorCode.UNSUPPORTED,
+                "comparing text with a number inside a row of values isn't supported")
+            .withHelp("cast one of them");
+      }
       if (!operator.equals("=") && !operator.equals("<>")) {
         String strict = i < left.size() - 1 ? operator.substring(0, 1) : operator;
         decided.add(
@@ -196,6 +204,12 @@ final class SubqueryBinder {
       case "<>" -> Exprs.not(Exprs.and(equalSoFar));
       default -> Exprs.or(decided);
     };
+  }
+
+  private static boolean isTextAndNumber(Expr text, Expr number) {
+    return text.type().kind() == SqlType.Kind.STRING
+        && !(text instanceof Expr.Literal)
+        && number.type().isNumeric();
   }
 
   private static Expr exists(Plan plan) {
