@@ -9,8 +9,8 @@ import dev.accrue.engine.generation.Landed;
 import dev.accrue.engine.generation.RawEvents;
 import dev.accrue.engine.generation.SourceState;
 import dev.accrue.engine.generation.TypedEntry;
+import dev.accrue.engine.materialize.TableRows;
 import dev.accrue.warehouse.DerivedNames;
-import dev.accrue.warehouse.TableInfo;
 import dev.accrue.warehouse.Warehouse;
 import java.util.Optional;
 
@@ -76,10 +76,7 @@ final class DeletedRows {
     }
     // A commit between the two only makes the mark differ, which costs a count.
     long landed = landedRows();
-    long rows =
-        dialect.has(Capability.EXACT_ROW_COUNTS)
-            ? warehouse.describe(source.table()).map(TableInfo::rows).orElse(0L)
-            : warehouse.query("select count(*) from " + table).vector(0).getLong(0);
+    long rows = TableRows.count(warehouse, source.table());
     return landed == landedRows() ? String.valueOf(landed - rows) : DerivedNames.unique();
   }
 

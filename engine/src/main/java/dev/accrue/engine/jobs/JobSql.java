@@ -75,7 +75,7 @@ record JobSql(WarehouseJob job, Dialect dialect, Notes notes, SetAside setAside)
         .orElseGet(() -> List.of(appended()));
   }
 
-  private Optional<Input> signedInput() {
+  Optional<Input> signedInput() {
     return job.inputs().stream().filter(input -> input.notice() == Notice.SIGNED).findFirst();
   }
 

@@ -9,9 +9,9 @@ import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.TableName;
 import dev.accrue.engine.datatest.ChangedRows;
 import dev.accrue.engine.materialize.ModelRunner;
+import dev.accrue.engine.materialize.TableRows;
 import dev.accrue.engine.workspace.Workspace;
 import dev.accrue.warehouse.DerivedNames;
-import dev.accrue.warehouse.Warehouse;
 import dev.accrue.warehouse.Work;
 import dev.accrue.warehouse.cost.Budget;
 import java.time.InstantSource;
@@ -256,7 +256,10 @@ public final class Jobs {
     Node model = job.plan().model();
     Kind kind = job.plan().kind();
     JobState state = job.stored().value().orElse(JobState.initial(""));
-    long pending = job.notesTable(state).map(this::count).orElse(0L);
+    long pending =
+        job.notesTable(state)
+            .map(notes -> TableRows.count(workspace.warehouse(), notes))
+            .orElse(0L);
     boolean behind =
         kind.isTriggered()
             ? pending > 0 || state.stale() || !state.notes().equals(job.notes().name().name())
@@ -277,14 +280,6 @@ public final class Jobs {
         pending,
         state.built() == null ? null : state.built().run(),
         message);
-  }
-
-  private long count(TableName table) {
-    Warehouse warehouse = workspace.warehouse();
-    return warehouse
-        .query("select count(*) from " + warehouse.dialect().quote(table))
-        .vector(0)
-        .getLong(0);
   }
 
   /** The statements of {@link #noteReplaced}. */

@@ -56,12 +56,11 @@ final class Schedule {
   }
 
   synchronized void runDue() {
+    Instant now = Instant.now();
     inOrder(
-        turns,
+        turns.stream().filter(turn -> turn.pace.mayCheck(now)).toList(),
         turn -> {
-          if (!Thread.currentThread().isInterrupted()
-              && turn.pace.mayCheck(Instant.now())
-              && budget.allows(budgetName(turn.job))) {
+          if (!Thread.currentThread().isInterrupted() && budget.allows(budgetName(turn.job))) {
             turn.take(false);
           }
         });

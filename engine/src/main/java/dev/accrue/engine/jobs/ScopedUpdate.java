@@ -3,12 +3,14 @@ package dev.accrue.engine.jobs;
 import dev.accrue.compiler.expr.Expr.Literal;
 import dev.accrue.compiler.job.Crossing;
 import dev.accrue.compiler.job.WarehouseJob;
+import dev.accrue.compiler.job.WarehouseJob.Input;
 import dev.accrue.compiler.job.WarehouseJob.Kind;
 import dev.accrue.compiler.rollup.StreamedSource;
 import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
+import dev.accrue.engine.materialize.TableRows;
 import dev.accrue.warehouse.Definition;
 import dev.accrue.warehouse.DerivedNames;
 import dev.accrue.warehouse.TableInfo;
@@ -24,6 +26,8 @@ import java.util.OptionalLong;
 final class ScopedUpdate {
   /** Below this, replacing a table costs more than any statement on it. */
   private static final long FEWEST_ROWS_TO_REBUILD = 1000;
+
+  private static final long FEWEST_CHANGES_TO_REBUILD = 20_000;
 
   private final Warehouse warehouse;
   private final WarehouseJob plan;
@@ -53,6 +57,9 @@ final class ScopedUpdate {
 
   /** The number of changes that were applied; nothing if the table is better rebuilt. */
   OptionalLong apply(TableInfo table, ClockReading clock, Map<Crossing, List<Literal>> moves) {
+    if (hasTooManySignedChanges()) {
+      return OptionalLong.empty();
+    }
     try {
       entry.commit(entry.state().started(), sql.claim(moves));
       Reach reach = new Reach(plan, warehouse, notes);
@@ -119,6 +126,18 @@ final class ScopedUpdate {
                     warehouse.dialect(), table, new Definition.Table(select, Layout.NONE)))
             .bytesBilled());
     return "select * from " + warehouse.dialect().quote(table);
+  }
+
+  /** Each signed change is computed twice and then looked up, where a rebuild reads a row once. */
+  private boolean hasTooManySignedChanges() {
+    Optional<Input> signed = sql.signedInput();
+    if (signed.isEmpty()) {
+      return false;
+    }
+    long changes = TableRows.count(warehouse, notes.name());
+    return changes > FEWEST_CHANGES_TO_REBUILD
+        && changes
+            > warehouse.describe(signed.get().table().name()).map(TableInfo::rows).orElse(0L) / 4;
   }
 
   private boolean rebuildIsCheaper(Reach reach, TableInfo table) {

@@ -1,5 +1,6 @@
 package dev.accrue.engine.materialize;
 
+import dev.accrue.compiler.type.Capability;
 import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.Layout;
 import dev.accrue.compiler.type.TableName;
@@ -21,5 +22,15 @@ public final class TableRows {
     String any =
         "select 1 as found from %s where %s limit 1".formatted(dialect.quote(table), everyRow);
     return found.rows() <= 0 && warehouse.query(any).size() == 0;
+  }
+
+  /** Without a query where the catalog knows, since BigQuery would bill one. */
+  public static long count(Warehouse warehouse, TableName table) {
+    return warehouse.dialect().has(Capability.EXACT_ROW_COUNTS)
+        ? warehouse.describe(table).map(TableInfo::rows).orElse(0L)
+        : warehouse
+            .query("select count(*) from " + warehouse.dialect().quote(table))
+            .vector(0)
+            .getLong(0);
   }
 }

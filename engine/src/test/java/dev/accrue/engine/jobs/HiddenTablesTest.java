@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.accrue.compiler.TestPostgres;
 import dev.accrue.compiler.type.Dialect;
+import dev.accrue.warehouse.Ledger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Hidden tables and indexes come and go with the models that need them. */
@@ -45,6 +47,30 @@ class HiddenTablesTest extends JobsFixture {
     stream.restart();
     assertThat(count("pg_tables where starts_with(tablename, '_accrue_step_')")).isZero();
     assertThat(count("pg_indexes where starts_with(indexname, 'accrue_seek_')")).isZero();
+  }
+
+  @Test
+  void totalsAreRebuiltWhenMostOfTheirInputHasChanged() {
+    project()
+        .model("firsts", TABLE, "select id, amount from " + FIRSTS)
+        .model("one", TABLE, "select amount, count(*) as n from @firsts group by 1");
+    start(IntStream.range(0, 50_000).toArray());
+    send(IntStream.range(0, 100).toArray());
+    stream.jobs().drain();
+    assertThat(lastJobsOfSteps()).containsExactly("accumulate");
+
+    send(IntStream.range(40_000, 60_000).toArray());
+    stream.jobs().drain();
+    assertThat(lastJobsOfSteps()).containsExactly("rebuild");
+    assertThat(test.rows("select n from {{ ref('one') }}")).containsExactly(List.of(60_000L));
+  }
+
+  private List<String> lastJobsOfSteps() {
+    Ledger ledger = test.workspace().warehouse().ledger(test.workspace().controlSchema());
+    return JobRoster.read(ledger).stream()
+        .filter(JobRoster.Member::hidden)
+        .map(step -> step.lastRun(ledger).orElseThrow().job())
+        .toList();
   }
 
   private long count(String rows) {
