@@ -1,9 +1,12 @@
 'use strict';
 
-/** Wide enough for the project's longest name, since names often differ only near their ends. */
+const detailOf = (node) => [node.place, node.materialization].filter(Boolean).join(' · ');
+
+/** Wide enough for the longest name, since names often differ only near their ends, and for a freshness. */
 const BOX = {
   get width() {
-    return this.known ??= Math.max(216, 44 + 7.8 * d3.max(project.nodes, (node) => Math.min(64, node.name.length)));
+    return this.known ??= d3.max(project.nodes,
+        (node) => Math.max(216, 44 + 7.8 * Math.min(64, node.name.length), 136 + 6 * detailOf(node).length));
   },
   height: 46,
   gapX: 48,
@@ -121,7 +124,7 @@ function lineage(nodes, current) {
   links.append('text').attr('class', 'name').attr('x', 30).attr('y', 20)
       .text(({node}) => (node.name.length > 64 ? `${node.name.slice(0, 31)}…${node.name.slice(-32)}` : node.name));
   links.append('text').attr('class', 'detail').attr('x', 30).attr('y', 35)
-      .text(({node}) => [node.place, node.materialization].filter(Boolean).join(' · '))
+      .text(({node}) => detailOf(node))
       .append('tspan').attr('class', 'condition').attr('dx', 6)
       .each(function({node}) {
         withCondition(node, this.closest('a'), this);

@@ -72,7 +72,7 @@ const live = (() => {
     const color = (name) => () => getComputedStyle(document.body).getPropertyValue(name);
     const axis = {stroke: color('--muted'), font: '11px system-ui, sans-serif', ticks: {show: false}};
     const plot = new uPlot({
-      width: 300, height: 120, legend: {show: false}, padding: [10, 4, 0, 0],
+      width: 300, height: 120, legend: {show: false}, padding: [10, 26, 0, 0],
       cursor: {y: false, drag: {x: false}},
       scales: {y: {range: (_, min, max) => [0, Math.max(max ?? 0, 1) * 1.1]}},
       axes: [
