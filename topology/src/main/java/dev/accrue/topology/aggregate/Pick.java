@@ -7,10 +7,10 @@ import dev.accrue.compiler.type.Vector;
 import dev.accrue.topology.encoding.Sink;
 import dev.accrue.topology.encoding.Slice;
 import dev.accrue.topology.encoding.ValueCodec;
-import dev.accrue.topology.encoding.ValueOrder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The row that comes first in an order, held as the bytes of its values, those that sort it
@@ -19,15 +19,22 @@ import java.util.List;
  */
 public final class Pick implements Aggregate {
   private final boolean givesAll;
-  private final List<SqlType> types;
+
   private final List<Direction> order;
   private final ValueCodec[] codecs;
   private Sink first = new Sink();
   private Sink candidate = new Sink();
 
+  /**
+   * The first row so far, while it is still in its batch. Most are beaten before they are written.
+   */
+  private Vector @Nullable [] unwritten;
+
+  private int unwrittenRow;
+
   Pick(Accumulator accumulator) {
     givesAll = accumulator.kind() == Accumulator.Kind.PICK;
-    types = stored(accumulator, accumulator.arguments());
+    List<SqlType> types = stored(accumulator, accumulator.arguments());
     boolean highest =
         accumulator.kind() == Accumulator.Kind.MAX || accumulator.kind() == Accumulator.Kind.MAX_BY;
     order =
@@ -51,13 +58,12 @@ public final class Pick implements Aggregate {
     Slice left = leftRow.copy();
     Slice right = rightRow.copy();
     for (int i = 0; i < order.size(); i++) {
-      Object one = codecs[i].readRaw(left);
-      Object other = codecs[i].readRaw(right);
-      Direction direction = order.get(i);
+      boolean leftIsNull = codecs[i].skipNull(left);
+      boolean rightIsNull = codecs[i].skipNull(right);
       int sign =
-          one == null || other == null
-              ? Boolean.compare(one == null, other == null) * (direction.nullsFirst() ? -1 : 1)
-              : ValueOrder.compare(types.get(i), one, other) * (direction.descending() ? -1 : 1);
+          leftIsNull || rightIsNull
+              ? byNulls(i, leftIsNull, rightIsNull)
+              : directed(i, codecs[i].compareNext(left, right));
       if (sign != 0) {
         return sign;
       }
@@ -65,22 +71,58 @@ public final class Pick implements Aggregate {
     return leftRow.compareBytes(rightRow);
   }
 
+  private int byNulls(int column, boolean leftIsNull, boolean rightIsNull) {
+    return Boolean.compare(leftIsNull, rightIsNull) * (order.get(column).nullsFirst() ? -1 : 1);
+  }
+
+  private int directed(int column, int ascending) {
+    return order.get(column).descending() ? -ascending : ascending;
+  }
+
+  /** Compares a row with the unwritten one as far as both are sorted by numbers or times. */
+  private int compareLeading(Vector[] stored, int row, Vector[] others) {
+    int sign = 0;
+    for (int i = 0;
+        sign == 0 && i < order.size() && stored[i].storage() == Vector.Storage.LONG;
+        i++) {
+      boolean isNull = stored[i].isNull(row);
+      boolean otherIsNull = others[i].isNull(unwrittenRow);
+      sign =
+          isNull || otherIsNull
+              ? byNulls(i, isNull, otherIsNull)
+              : directed(i, Long.compare(stored[i].getLong(row), others[i].getLong(unwrittenRow)));
+    }
+    return sign;
+  }
+
   /** Makes this row the first; no bytes stand for none. */
   public void set(Slice row) {
+    unwritten = null;
     first.clear().write(row);
   }
 
   @Override
   public void reset() {
+    unwritten = null;
     first.clear();
   }
 
   @Override
   public void add(Vector[] stored, int row) {
-    candidate.clear();
-    for (int i = 0; i < codecs.length; i++) {
-      codecs[i].write(stored[i], row, candidate);
+    int sign =
+        unwritten != null ? compareLeading(stored, row, unwritten) : first.size() == 0 ? -1 : 0;
+    if (sign < 0) {
+      unwritten = stored;
+      unwrittenRow = row;
+    } else if (sign == 0) {
+      load(stored, row);
     }
+  }
+
+  @Override
+  public void load(Vector[] stored, int row) {
+    writeFirst();
+    encode(stored, row, candidate);
     if (isBeatenBy(candidate.slice())) {
       Sink beaten = first;
       first = candidate;
@@ -88,8 +130,24 @@ public final class Pick implements Aggregate {
     }
   }
 
+  private void encode(Vector[] stored, int row, Sink bytes) {
+    bytes.clear();
+    for (int i = 0; i < codecs.length; i++) {
+      codecs[i].write(stored[i], row, bytes);
+    }
+  }
+
+  private Slice writeFirst() {
+    if (unwritten != null) {
+      encode(unwritten, unwrittenRow, first);
+      unwritten = null;
+    }
+    return first.slice();
+  }
+
   @Override
   public void merge(Slice state) {
+    writeFirst();
     Slice row = state.readChunk();
     if (!row.isEmpty() && isBeatenBy(row)) {
       set(row);
@@ -102,13 +160,13 @@ public final class Pick implements Aggregate {
 
   @Override
   public void write(Sink state) {
-    state.writeChunk(first.slice());
+    state.writeChunk(writeFirst());
   }
 
   /** Gives the last of the stored values, which is an extreme's first argument. */
   @Override
   public void finish(Vector results) {
-    Slice row = first.slice();
+    Slice row = writeFirst();
     Object value = null;
     for (int i = 0; !row.isEmpty(); i++) {
       value = codecs[i].readRaw(row);
@@ -122,7 +180,7 @@ public final class Pick implements Aggregate {
       finish(columns[start]);
       return;
     }
-    Slice row = first.slice();
+    Slice row = writeFirst();
     for (int i = 0; i < codecs.length; i++) {
       if (row.isEmpty()) {
         columns[start + i].addNull();

@@ -130,6 +130,39 @@ public final class ValueCodec {
     };
   }
 
+  /** Reads the next value if it is NULL, and says whether it was. */
+  public boolean skipNull(Slice bytes) {
+    Slice ahead = bytes.copy();
+    int length = storage == Vector.Storage.LONG ? 2 : 1;
+    if (ahead.readByte() != NULL || (length == 2 && ahead.readByte() != NULL)) {
+      return false;
+    }
+    bytes.read(length);
+    return true;
+  }
+
+  /**
+   * Reads the next value of each, which isn't NULL, and compares them as {@link ValueOrder} does.
+   */
+  public int compareNext(Slice left, Slice right) {
+    if (storage == Vector.Storage.LONG) {
+      return Long.compare(readLong(left), readLong(right));
+    }
+    // UTF-8 sorts by code point.
+    return type.kind() == SqlType.Kind.STRING
+        ? left.read(left.readInt() - 1).compareBytes(right.read(right.readInt() - 1))
+        : ValueOrder.compare(
+            type, Objects.requireNonNull(readRaw(left)), Objects.requireNonNull(readRaw(right)));
+  }
+
+  private static long readLong(Slice bytes) {
+    long code = bytes.readUnsigned();
+    if (code == 0) {
+      bytes.readByte();
+    }
+    return decodeLong(code);
+  }
+
   /** One code stands for both NULL and the lowest long, and a second byte tells them apart. */
   private static void writeLong(long value, Sink sink) {
     sink.writeUnsigned(((value << 1) ^ (value >> 63)) + 1);
