@@ -67,8 +67,9 @@ class RecoveryTest extends Scenario {
           "select count(*) from pg_attribute where attrelid = 'total'::regclass and attname = '"
               + column
               + "'";
-      String isInPhase = ENTRIES + "state ilike '%" + phase + "%'";
-      await("one generation", () -> tables.number(ENTRIES + "name like 'published%'") == 1);
+      String isInPhase =
+          ENTRIES + "name like 'published%' and state::json ->> 'phase' = '" + phase + "'";
+      awaitOneGeneration();
       deployed.stop();
       deployed.cli.write("models/total.sql", model);
 
@@ -178,5 +179,11 @@ class RecoveryTest extends Scenario {
         .filter(log -> log.getKey().topic().contains("shop"))
         .mapToLong(log -> log.getValue().size())
         .sum();
+  }
+
+  /** By the roster, since a kill can leave the entries of a generation that never got into it. */
+  private void awaitOneGeneration() {
+    String isAlone = "name = 'roster' and json_array_length(state::json -> 'generations') = 1";
+    await("one generation", () -> tables.number(ENTRIES + isAlone) == 1);
   }
 }
