@@ -139,7 +139,7 @@ public final class FlinkJob {
   /** Counts the view's rows by a subject and a period, either of which may be empty. */
   private void count(String table, String subject, String period) throws Exception {
     if (subject.isEmpty() && period.isEmpty()) {
-      sink(table, "one INT, n BIGINT", "one", "SELECT 1, COUNT(*) FROM v");
+      sink(table, "k INT, n BIGINT", "k", "SELECT 1, COUNT(*) FROM v");
       return;
     }
     String keys = join(subject, period);
