@@ -86,6 +86,7 @@ class StorefrontBytesTest {
         Bills bills = new Bills(project.bigQuery.bytesBilled() - before, bytesOfRun(workspace));
 
         assertThat(stream.jobs().status()).allMatch(job -> job.phase() == JobStatus.Phase.CURRENT);
+        System.out.println("without " + List.of(models) + ": " + bills);
         assertThat(bills.update()).isPositive();
         assertThat(bills.run()).isGreaterThan(TERABYTE);
         return bills;
