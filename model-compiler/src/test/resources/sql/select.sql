@@ -140,3 +140,11 @@ select id, tags @> array['x'] as a, tags @> '{x,z}' as b, tags <@ array['y', 'x'
 
 === a row as a document | postgres
 select to_jsonb(t) ->> 'k' as k, to_jsonb(t) ->> 'v' as v, cast(to_jsonb(t) ->> 'day' as date) - date '2024-01-01' as days from t
+=== decimals that need over 38 digits together | duckdb postgres
+select coalesce(total, round(total, 1)) as first, case when total > 0 then total else 0.125 end as branch,
+  greatest(total, round(total, 1)) as highest, coalesce(total, whole) as with_integer, total = round(total, 1) as same
+from (select sum(cast(v as decimal(10, 2)) + 0.01) as total, sum(v) as whole from t) as sums
+=== a union of such decimals | duckdb postgres
+select sum(cast(v as decimal(10, 2)) + 0.01) as total from t
+union all
+select round(sum(cast(v as decimal(10, 2))), 1) from t

@@ -173,7 +173,7 @@ final class QueryBinder {
 
   private SqlType commonType(List<Expr> values, String what) {
     try {
-      return Functions.commonType(binding.dialect, values);
+      return Functions.branchType(binding.dialect, values);
     } catch (AccrueException e) {
       throw new AccrueException(ErrorCode.SQL_MEANING, what + ": " + e.diagnostic().reason(), e);
     }

@@ -180,7 +180,7 @@ final class ArrayFunctions {
 
   private static Expr array(Site site, List<Expr> elements) {
     return call(
-        "array", SqlType.array(Types.common(site.dialect(), elements)), site.unify(elements));
+        "array", SqlType.array(Types.ofAnyOf(site.dialect(), elements)), site.unify(elements));
   }
 
   private static Expr length(Expr array) {

@@ -76,6 +76,11 @@ public final class Functions {
   }
 
   /** The type to which the dialect brings the branches of a CASE or a UNION. */
+  public static SqlType branchType(Dialect dialect, List<Expr> values) {
+    return Types.ofAnyOf(dialect, values);
+  }
+
+  /** The type in which the dialect compares the values. */
   public static SqlType commonType(Dialect dialect, List<Expr> values) {
     return Types.common(dialect, values);
   }

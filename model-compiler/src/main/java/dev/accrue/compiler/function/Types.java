@@ -49,6 +49,26 @@ final class Types {
     return hasText && (common.kind() == Kind.NULL || plainText) ? STRING : common;
   }
 
+  /**
+   * The type of a result that is any one of the values. Where decimals need more digits than there
+   * are, DuckDB gives up places here, though not when it compares them or meets an integer.
+   */
+  static SqlType ofAnyOf(Dialect dialect, List<Expr> values) {
+    SqlType common = common(dialect, values);
+    if (dialect != DUCKDB || common.kind() != Kind.DECIMAL || common.precision() == 0) {
+      return common;
+    }
+    int whole =
+        values.stream()
+            .map(Expr::type)
+            .filter(type -> type.kind() == Kind.DECIMAL && !type.equals(Decimals.WIDE_INTEGER))
+            .mapToInt(Decimals::wholeDigits)
+            .max()
+            .orElse(0);
+    return SqlType.decimal(
+        common.precision(), Math.min(common.scale(), Decimals.MAX_DIGITS - whole));
+  }
+
   /** Beside a NUMERIC, BigQuery takes a constant such as 1.5 for one too. */
   private static SqlType exactType(Dialect dialect, Expr value) {
     if (dialect == BIGQUERY
@@ -127,7 +147,7 @@ final class Types {
 
   /** The values, each of their common type. */
   static List<Expr> unify(Dialect dialect, SessionZone zone, List<Expr> values) {
-    SqlType common = common(dialect, values);
+    SqlType common = ofAnyOf(dialect, values);
     return values.stream().map(value -> coerce(dialect, zone, value, common)).toList();
   }
 
