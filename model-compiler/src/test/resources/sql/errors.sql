@@ -195,3 +195,8 @@ column 'k' must be in GROUP BY
 select id from t where (k, v) in (('a', 10), (5, 5))
 --- error 1
 comparing text with a number inside a row
+
+=== a whole row with two columns of one name | duckdb
+select count(x) as n from (select t.id, u.id from t, u) as x
+--- error 1
+its whole row isn't supported here

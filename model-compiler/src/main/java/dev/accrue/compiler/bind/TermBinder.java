@@ -13,6 +13,7 @@ import dev.accrue.compiler.type.Dialect;
 import dev.accrue.compiler.type.SqlType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -220,7 +221,15 @@ final class TermBinder {
 
   /** PostgreSQL's rows print, compare and are NULL in ways that no struct is. */
   private Expr wholeRow(Scope.Range range) {
+    // A struct has no two fields of one name, and each warehouse renames them in its own way.
+    boolean repeatsAName =
+        range.columns().stream()
+                .map(column -> column.name().toLowerCase(Locale.ROOT))
+                .distinct()
+                .count()
+            < range.columns().size();
     if (range.optional()
+        || repeatsAName
         || binding.dialect == Dialect.POSTGRES
         || binding.dialect == Dialect.REDSHIFT) {
       throw new AccrueException(
